@@ -1,0 +1,3 @@
+from cheap_labor.launch.entry import main
+
+main()

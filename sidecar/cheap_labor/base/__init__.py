@@ -1,0 +1,1 @@
+"""Git, paths, processes, redaction, storage and errors."""

@@ -1,0 +1,54 @@
+"""The user's own environment, as their terminal last showed it.
+
+The sidecar may be started by Codex, which passes almost no variables. So programs that it runs for
+the user take their environment from here, and never from the sidecar's own.
+"""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from cheap_labor.base.storage import Store
+
+# An allow-list, so that no key or token is ever stored or passed on.
+REMEMBERED = (
+    *("PATH", "USER", "LOGNAME", "SHELL", "LANG", "TZ", "CODEX_HOME"),
+    *("PYENV_ROOT", "NVM_DIR", "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOROOT", "JAVA_HOME"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"),
+    *("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "GNUPGHOME"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
+)
+_USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
+
+
+@dataclass
+class _Remembered:
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+_store = Store("environment.json", _Remembered)
+
+
+def remember(variables: Mapping[str, str], *, replace: bool = True) -> None:
+    """Keep what a human's door sent. Without `replace`, only gaps are filled."""
+    sent = {name: variables[name] for name in REMEMBERED if name in variables}
+    known = _store.read().variables
+    wanted = {**known, **sent} if replace else {**sent, **known}
+    if wanted != known:
+        with _store.edit() as stored:
+            stored.variables = wanted
+
+
+def for_programs() -> dict[str, str]:
+    """The whole environment of a program run for the user. It holds no secret."""
+    variables = {"LANG": "C.UTF-8", **_store.read().variables, "HOME": os.path.expanduser("~")}
+    folders = [*variables.get("PATH", os.environ.get("PATH", "")).split(os.pathsep), *_USUAL_PATH]
+    # A relative entry would find programs in whichever repository is the working folder.
+    variables["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
+    return variables
+
+
+def find_program(name: str) -> str | None:
+    return shutil.which(name, path=for_programs()["PATH"])

@@ -1,0 +1,90 @@
+"""Reading, fingerprinting and atomically replacing single files."""
+
+import hashlib
+import os
+import stat
+import time
+from pathlib import Path
+
+from cheap_labor.base.errors import UserError
+
+Signature = tuple[int, int, int, int]
+
+_LARGEST_HASHED = 32 << 20
+_SECOND = 1_000_000_000
+
+
+def signature(path: str | Path, *, follow: bool = False) -> Signature | None:
+    """Changes whenever the file does. None if there is no such file."""
+    try:
+        status = os.stat(path, follow_symlinks=follow)
+    except (OSError, ValueError):
+        return None
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def is_settled(seen: Signature | None) -> bool:
+    """False while another write could still fall in the same tick of the file system's clock."""
+    if seen is None:
+        return True
+    tick = 2 * _SECOND if seen[0] % _SECOND == 0 else _SECOND // 50
+    return time.time_ns() - seen[0] > tick
+
+
+def read_regular(path: Path, limit: int, name: str | None = None) -> bytes:
+    """A regular file's bytes. Never waits on a FIFO or a device."""
+    shown = name or str(path)
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        status = os.fstat(descriptor)
+        if stat.S_ISDIR(status.st_mode):
+            raise UserError(f"{shown} is a folder. Name a file in it.")
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(f"{shown} is not a regular file, so it can't be read.")
+        if status.st_size > limit:
+            raise UserError(f"{shown} has {status.st_size:,} bytes, and the limit is {limit:,}.")
+        with open(descriptor, "rb", closefd=False) as file:
+            return file.read()
+    finally:
+        os.close(descriptor)
+
+
+def digest(path: Path) -> str | None:
+    """Identifies what is at `path`: by content, or by signature if it is huge or no regular file."""
+    try:
+        if path.is_symlink():
+            return "link:" + os.readlink(path)
+        return hashlib.sha256(read_regular(path, _LARGEST_HASHED)).hexdigest()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (UserError, OSError):
+        return f"stat:{signature(path)}"
+
+
+def temporary_beside(path: Path) -> Path:
+    return path.with_name(f".cheap-labor-{os.urandom(6).hex()}.tmp")
+
+
+def write_new(path: Path, content: bytes, mode: int | None, *, durable: bool = True) -> None:
+    """Create `path`. With no `mode`, the umask decides."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
+    with open(descriptor, "wb") as file:
+        file.write(content)
+        file.flush()
+        if mode is not None:
+            os.fchmod(descriptor, mode)
+        if durable:
+            os.fsync(descriptor)
+
+
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
+    """Replace `path` in one step. With no `mode`, an existing file keeps its own."""
+    if mode is None and path.exists():
+        mode = stat.S_IMODE(path.stat().st_mode)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_beside(path)
+    try:
+        write_new(temporary, content, mode)
+        os.replace(temporary, path)
+    finally:
+        temporary.unlink(missing_ok=True)

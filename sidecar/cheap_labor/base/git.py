@@ -1,0 +1,216 @@
+"""The git gateway: every git process starts here."""
+
+import functools
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from cheap_labor.base import environment, files
+from cheap_labor.base.errors import UserError
+
+DEFAULT_TIMEOUT = 30.0
+
+# Git sets these for its hooks. Left in place, they would point every call at one repository.
+_LOCATING_VARIABLES = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_NAMESPACE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS"),
+    *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
+)
+_ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_FORMAT = ("core.quotePath=false", "color.ui=never", "gc.auto=0", "maintenance.auto=false")
+_NO_PROGRAMS = (
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "log.showSignature=false",
+    "diff.autoRefreshIndex=false",
+)
+_FILTER_KEYS = r"^filter\..*\.(clean|smudge|process)$"
+_LFS_FILTERS = {"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}
+
+# For any command that prints a diff: no repository-named program runs, and the format is git's own.
+PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
+
+
+class GitError(UserError):
+    """Git failed, or took too long."""
+
+
+@functools.cache
+def inherited_variables() -> dict[str, str]:
+    """Takes git's locating variables out of this process, and returns them."""
+    return {name: os.environ.pop(name) for name in _LOCATING_VARIABLES if name in os.environ}
+
+
+def find_root(folder: Path) -> Path | None:
+    """The top of the work tree that holds `folder`. A submodule or linked worktree is its own."""
+    return next((above for above in (folder, *folder.parents) if _is_top(f"{above}/.git")), None)
+
+
+def _is_top(marker: str) -> bool:
+    return os.path.exists(marker + "/HEAD") or os.path.isfile(marker)
+
+
+def split_paths(output: bytes) -> list[str]:
+    """The fields of `-z` output. Bytes that aren't UTF-8 survive as surrogates."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_paths(paths: Collection[str]) -> bytes:
+    return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+class Git:
+    """Runs git in one folder. Unless a call is `trusted`, nothing that the repository names runs."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self._env = {**_ENVIRONMENT, **(env or {})}
+        self._filters: tuple[files.Signature | None, dict[str, str]] | None = None
+
+    @functools.cached_property
+    def directories(self) -> tuple[Path, Path]:
+        """This work tree's git directory, and the one that it shares with linked worktrees."""
+        own, common = self._plain("rev-parse", "--absolute-git-dir", "--git-common-dir").splitlines()
+        return Path(own), (self.folder / common).resolve()
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes | None = None,
+        ok: Collection[int] = (0,),
+        timeout: float = DEFAULT_TIMEOUT,
+        env: Mapping[str, str] | None = None,
+        trusted: bool = False,
+    ) -> bytes:
+        """Git's output. `trusted` is for the user's own commits, with their hooks and filters."""
+        extra = environment.for_programs() if trusted else self._guarded_environment()
+        return self._finish(args, {**extra, **(env or {})}, stdin, ok, timeout, trusted)
+
+    def text(self, *args: str, ok: Collection[int] = (0,)) -> str:
+        return os.fsdecode(self.run(*args, ok=ok)).strip()
+
+    def paths(self, *args: str, ok: Collection[int] = (0,)) -> list[str]:
+        return split_paths(self.run(*args, ok=ok))
+
+    def commit_id(self, revision: str) -> str | None:
+        verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return self.text(*verify, ok=(0, 1)) or None
+
+    def blobs(self, names: Collection[str]) -> list[bytes | None]:
+        """The contents of objects named by id or as `REV:path`; None for any that isn't a blob."""
+        if any("\n" in name for name in names):
+            return [self.run("cat-file", "blob", name, ok=(0, 128)) or None for name in names]
+        request = os.fsencode("".join(f"{name}\n" for name in names))
+        output = self.run("cat-file", "--batch", stdin=request) if names else b""
+        contents: list[bytes | None] = []
+        position = 0
+        for _ in names:
+            end = output.index(b"\n", position)
+            *_, kind, size = output[position:end].split(b" ")
+            position = end + 1
+            contents.append(
+                output[position : position + int(size)] if size.isdigit() and kind == b"blob" else None
+            )
+            position += int(size) + 1 if size.isdigit() else 0
+        return contents
+
+    @contextmanager
+    def stream(self, *args: str, stdin: bool = False) -> Iterator["subprocess.Popen[bytes]"]:
+        """A running git, for output too large to hold. It ends with the block."""
+        with self._start(args, self._guarded_environment(), stdin, trusted=False) as process:
+            yield process
+
+    def _plain(self, *args: str, ok: Collection[int] = (0,)) -> str:
+        return os.fsdecode(self._finish(args, _OFFLINE, None, ok, DEFAULT_TIMEOUT, trusted=False))
+
+    def _guarded_environment(self) -> dict[str, str]:
+        """Blanks the repository's own clean and smudge filters, which even `git status` would run."""
+        seen = files.signature(self.directories[1] / "config")
+        if self._filters is None or self._filters[0] != seen:
+            fields = self._plain("config", "-z", "--show-scope", "--get-regexp", _FILTER_KEYS, ok=(0, 1))
+            scopes_and_entries = iter(fields.split("\0"))
+            blanked = {}
+            for scope, entry in zip(scopes_and_entries, scopes_and_entries, strict=False):
+                key, _, command = entry.partition("\n")
+                if scope in ("local", "worktree") and command not in _LFS_FILTERS:
+                    blanked |= {key: "", key.rpartition(".")[0] + ".required": "false"}
+            variables = {"GIT_CONFIG_COUNT": str(len(blanked))} if blanked else {}
+            for number, (key, value) in enumerate(blanked.items()):
+                variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+            self._filters = seen, {**_OFFLINE, **variables}
+        return self._filters[1]
+
+    def _finish(
+        self,
+        args: tuple[str, ...],
+        env: Mapping[str, str],
+        stdin: bytes | None,
+        ok: Collection[int],
+        timeout: float,
+        trusted: bool,
+    ) -> bytes:
+        with self._start(args, env, stdin is not None, trusted) as process:
+            # `communicate(timeout=)` polls for the exit, which costs a millisecond a call.
+            deadline = threading.Timer(timeout, _end, [process])
+            deadline.start()
+            try:
+                output, errors = process.communicate(stdin)
+                late = deadline.finished.is_set()
+            finally:
+                deadline.cancel()
+        if process.returncode in ok:
+            return output
+        if late or process.returncode == -signal.SIGKILL:
+            raise GitError(f"`git {args[0]}` took more than {timeout:g} s. Narrow the request and try again.")
+        reason = (errors or output).decode(errors="replace").strip()[-2000:]
+        raise GitError(f"`git {args[0]}` failed in {self.folder}: {reason}")
+
+    @contextmanager
+    def _start(
+        self, args: tuple[str, ...], env: Mapping[str, str], stdin: bool, trusted: bool
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        settings = _FORMAT if trusted else _FORMAT + _NO_PROGRAMS
+        command = [
+            "git",
+            "-C",
+            str(self.folder),
+            *(word for each in settings for word in ("-c", each)),
+            *args,
+        ]
+        try:
+            handle = _runner().execute(
+                command,
+                as_process=True,
+                istream=subprocess.PIPE if stdin else None,
+                env={**self._env, **env},
+                start_new_session=True,
+            )
+        except ValueError as error:
+            raise GitError("A path or revision holds a character that git can't take. Retype it.") from error
+        with handle.proc as process:
+            try:
+                yield process
+            finally:
+                _end(process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+@functools.cache
+def _runner() -> Any:
+    inherited_variables()
+    try:
+        from git.cmd import Git as GitPython  # slow to import, and many verbs never need it
+    except ImportError as error:
+        raise GitError("git is not on the PATH. Install git 2.31 or newer.") from error
+    return GitPython("/")

@@ -1,0 +1,84 @@
+"""The user's settings, in a TOML file that they may edit."""
+
+import functools
+import tomllib
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from cheap_labor.base import files, places, storage
+from cheap_labor.base.errors import UserError
+
+
+@dataclass(frozen=True)
+class Settings:
+    mode: Literal["normal", "auto"] = "normal"
+    strict: bool = False
+    model: str = "gpt-5.6-luna"
+    effort: str = "medium"
+    token_budget: int = 2_000_000
+    job_minutes: float = 60
+    approval_minutes: float = 30
+    idle_minutes: float = 60
+
+
+def path() -> Path:
+    return storage.state_path("settings.toml")
+
+
+def current() -> Settings:
+    return _load()[0]
+
+
+def problems() -> list[str]:
+    """What is wrong in the file. Each setting named here has its default."""
+    return _load()[1]
+
+
+def change(name: str, text: str) -> None:
+    import tomlkit
+
+    value = _validated(name, text)
+    places.make_folders()
+    try:
+        document = tomlkit.parse(path().read_text("utf-8-sig") if path().exists() else "")
+    except ValueError as error:
+        raise UserError(f"{path()} is not valid TOML ({error}). Mend it or delete it.") from error
+    document[name] = value
+    files.write_atomically(path(), tomlkit.dumps(document).encode(), 0o600)
+
+
+def _load() -> tuple[Settings, list[str]]:
+    file = places.state_folder() + "/settings.toml"
+    return _parsed(file, files.signature(file, follow=True))
+
+
+@functools.lru_cache(maxsize=1)
+def _parsed(file: str, signature: files.Signature | None) -> tuple[Settings, list[str]]:
+    settings = Settings()
+    try:
+        typed = tomllib.loads(Path(file).read_text("utf-8-sig")) if signature else {}
+    except (ValueError, OSError) as error:
+        return settings, [f"{file} can't be read ({error}), so every setting has its default."]
+    found = []
+    for name, value in typed.items():
+        try:
+            settings = replace(settings, **{name: _validated(name, value)})
+        except UserError as error:
+            found.append(f"{file}: {error}")
+    return settings, found
+
+
+def _validated(name: str, value: object) -> Any:
+    from pydantic import ValidationError
+
+    names = [field.name for field in fields(Settings)]
+    if name not in names:
+        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(names)}.")
+    try:
+        valid = getattr(storage.adapter(Settings).validate_python({name: value}), name)
+    except ValidationError as error:
+        raise UserError(f"`{name}` can't be {value!r}. {error.errors()[0]['msg']}.") from error
+    if type(valid) in (int, float) and not valid > 0:
+        raise UserError(f"`{name}` must be more than 0.")
+    return valid

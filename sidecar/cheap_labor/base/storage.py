@@ -1,0 +1,92 @@
+"""Per-user state: versioned JSON documents, each described by a dataclass."""
+
+import functools
+import hashlib
+import json
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from cheap_labor.base import files, places
+from cheap_labor.base.errors import UserError
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+    from pydantic import TypeAdapter
+
+FORMAT_VERSION = 1
+
+Shape = TypeVar("Shape", bound="DataclassInstance")
+
+
+def state_path(*parts: str) -> Path:
+    return Path(places.state_folder(), *parts)
+
+
+def project_state(root: Path, *parts: str) -> Path:
+    """A place outside the work tree for what we keep about `root`."""
+    return state_path("projects", hashlib.sha256(os.fsencode(root)).hexdigest()[:16], *parts)
+
+
+@functools.cache
+def adapter(shape: type[Any]) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter  # 90 ms that a run with no stored state needn't pay
+
+    return TypeAdapter(shape)
+
+
+def load(path: Path, shape: type[Shape]) -> Shape | None:
+    """The stored document, or None. A damaged one is set aside, never overwritten."""
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["version"] > FORMAT_VERSION:
+            raise UserError(f"{path} was written by a newer cheap-labor. Upgrade this one.")
+        document: Shape = adapter(shape).validate_python(stored["data"])
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        aside = path.replace(path.with_name(f"{path.name}.damaged-{os.urandom(3).hex()}"))
+        logging.getLogger("cheap_labor").warning("%s was damaged, and is kept as %s", path, aside.name)
+        return None
+    return document
+
+
+def save(path: Path, document: "DataclassInstance") -> None:
+    places.make_folders()
+    text = json.dumps({"version": FORMAT_VERSION, "data": asdict(document)})
+    files.write_atomically(path, text.encode(), 0o600)
+
+
+class Store(Generic[Shape]):
+    """One document in the state folder, shared by the sidecar and the CLI."""
+
+    def __init__(self, name: str, shape: type[Shape]) -> None:
+        self._name = name
+        self._shape = shape
+        self._cached: tuple[object, Shape] | None = None
+
+    def read(self) -> Shape:
+        """The current document. Change it only through `edit`."""
+        path = f"{places.state_folder()}/{self._name}"
+        seen = files.signature(path)
+        if self._cached and self._cached[0] == (path, seen):
+            return self._cached[1]
+        settled = files.is_settled(seen)
+        document = load(Path(path), self._shape) or self._shape()
+        self._cached = ((path, seen), document) if settled else None
+        return document
+
+    @contextmanager
+    def edit(self) -> Iterator[Shape]:
+        from filelock import FileLock
+
+        places.make_folders()
+        path = state_path(self._name)
+        with FileLock(f"{path}.lock"):
+            document = load(path, self._shape) or self._shape()
+            yield document
+            save(path, document)

@@ -1,0 +1,1 @@
+"""The user's own Codex: sandboxed commands, delegation and quota."""

@@ -1,0 +1,1 @@
+"""What the human has agreed to: grants, tokens, approvals and waivers."""

@@ -1,0 +1,1 @@
+"""workspace.json in and out, tiers and verification."""

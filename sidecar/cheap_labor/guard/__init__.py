@@ -1,0 +1,1 @@
+"""The decision, as pure functions, and the patches that it reads."""

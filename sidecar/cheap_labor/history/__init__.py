@@ -1,0 +1,1 @@
+"""What git history says: mining, scoring and the back-test."""

@@ -1,0 +1,56 @@
+"""What history can say about a change. The rest of the product knows history only in these terms."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+Alarm = Literal["none", "warn", "strict"]
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """A claim that a person can check. `command` printed `output` when the claim was made."""
+
+    claim: str
+    command: str | None = None
+    output: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Partner:
+    """A file that changed in `together` of the `changes` commits that changed another."""
+
+    path: str
+    together: int
+    changes: int
+    commits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A file that a change probably lacks. `source` is the changed file that points to it most."""
+
+    path: str
+    probability: float
+    because: str
+    source: str
+    alarm: Alarm = "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Fragility:
+    reason: str
+    score: float
+    evidence: tuple[Observation, ...]
+
+
+class Advisor(Protocol):
+    @property
+    def fragile(self) -> Mapping[str, Fragility]:
+        """The few files that history flags."""
+
+    def partners(self, path: str) -> Sequence[Partner]:
+        """The files worth mentioning to someone who edits `path`, strongest first. Often none."""
+
+    def suggest(self, changed: Sequence[str], covered: Collection[str] = ()) -> Sequence[Suggestion]:
+        """Up to 10 files likeliest to be missing, best first, from neither `changed` nor `covered`."""

@@ -1,0 +1,1 @@
+"""The entry point and the tiny clients. Standard library only, and little of that."""

@@ -1,0 +1,1 @@
+"""Reviewers, their receipts, and whether those still hold."""

@@ -1,0 +1,1 @@
+"""The sidecar process: its sockets, lifetime and control calls."""

@@ -1,0 +1,1 @@
+"""Install, uninstall, doctor and the tunnel."""

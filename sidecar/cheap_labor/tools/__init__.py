@@ -1,0 +1,1 @@
+"""The MCP door: the guard's tools and the ChatGPT bridge."""

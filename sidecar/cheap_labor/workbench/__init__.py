@@ -1,0 +1,1 @@
+"""Reading, searching, editing, plans, checkpoints and commits."""
