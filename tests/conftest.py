@@ -52,6 +52,15 @@ def guarded(home):
 
 
 @pytest.fixture
+def codex(home, monkeypatch):
+    """The real Codex on the PATH, with a scripted model."""
+    from tests.support.codex import real_codex
+
+    with real_codex(home, monkeypatch) as installed:
+        yield installed
+
+
+@pytest.fixture
 def standard():
     """The workspace.json standard's schema, examples and corpus."""
     folder = os.environ.get("WORKSPACE_JSON_STANDARD")

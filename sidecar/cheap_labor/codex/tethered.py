@@ -1,0 +1,37 @@
+"""A child process whose whole tree ends with it, and with us, even if we are killed."""
+
+import os
+import subprocess
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from cheap_labor.codex.keeper import keeper_command
+
+
+class Tethered:
+    def __init__(
+        self, command: list[str], cwd: Path, env: Mapping[str, str], *, stdin: int, stderr: int
+    ) -> None:
+        watched, held = os.pipe()
+        self._lifeline = os.fdopen(held, "wb")
+        self._lock = threading.Lock()
+        try:
+            self.process = subprocess.Popen(
+                keeper_command(watched, command),
+                cwd=cwd,
+                env=env,
+                stdin=stdin,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                pass_fds=[watched],
+                start_new_session=True,
+            )
+        finally:
+            os.close(watched)
+
+    def end(self) -> int:
+        """Ends whatever is still running, and returns the program's exit code."""
+        with self._lock:
+            self._lifeline.close()
+        return self.process.wait()
