@@ -1,0 +1,44 @@
+"""What kind of commit or file this is, judged by its subject, author or name alone."""
+
+import functools
+import re
+
+FIX, REVERT, BOT = 1, 2, 4
+
+_BOT = re.compile(r"\bbot\b|dependabot|renovate|greenkeeper|github.actions")
+_REVERT = re.compile(r"(?:[^\s:]+: *|\[[^\]]*\] *)?(?:revert(?:s|ed|ing)?|roll(?:ed)? ?back)\b")
+_FIX = re.compile(r"\b(?:(?:hot|bug)?fix(?:e[sd]|ing)?|bugs?|regression|crash(?:es)?|segfault)\b")
+_COSMETIC = re.compile(
+    r"\b(?:typos?|spelling|grammar|docs?|documentation|docstrings?|readme|changelog|comments?|whitespace"
+    r"|(?:es)?lint(?:s|er|ing)?|flake8|pep8|clippy|style|formatting|reformat|indentation|deps)\b"
+)
+
+_LOCK_FILE = re.compile(
+    r"(?:^|/)(?:[^/]*[.-]lock(?:b|file|\.json|\.yaml|\.hcl)?|npm-shrinkwrap\.json|go\.(?:work\.)?sum"
+    r"|Package\.resolved)$"
+)
+_NOT_HANDWRITTEN = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rdparty|node_modules|_*generated_*|__snapshots__)/"
+    r"|^(?:deps|dist|external)/"
+    r"|(?:\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap|\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?|\.g\.dart"
+    r"|[._-]generated\.\w+|[._]gen\.(?:go|ts))$"
+)
+
+
+@functools.lru_cache(maxsize=4096)
+def _is_bot(author: str) -> bool:
+    return bool(_BOT.search(author.lower()))
+
+
+def commit_kind(author: str, subject: str) -> int:
+    """BOT, REVERT, FIX or 0. A bot's "fix" is a version bump, and a fixed typo broke nothing."""
+    if _is_bot(author):
+        return BOT
+    subject = subject.lower()
+    kind = REVERT if _REVERT.match(subject) else FIX if _FIX.search(subject) else 0
+    return 0 if kind and _COSMETIC.search(subject) else kind
+
+
+def is_tooling(path: str) -> bool:
+    """Whether the name is that of a lock file, or of generated or vendored code."""
+    return bool(_LOCK_FILE.search(path) or _NOT_HANDWRITTEN.search(path))
