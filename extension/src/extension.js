@@ -1,0 +1,69 @@
+const vscode = require("vscode");
+const { Decorations } = require("./decorations");
+const { provideDocuments, showChanges } = require("./documents");
+const { installSidecar, offerUpdate } = require("./install");
+const { provideMcpServer } = require("./mcp");
+const { confirm, input, pick, reportingErrors } = require("./prompts");
+const { Sidecar } = require("./sidecar");
+const { StatusBar } = require("./status");
+const { runTask } = require("./tasks");
+const { Tree } = require("./tree");
+
+/**
+ * What the sidecar pushes. A part that is left out has not changed.
+ * @typedef {object} State
+ * @property {import("./tree").View} [changes]
+ * @property {import("./tree").View} [work]
+ * @property {import("./tree").View} [fragile]
+ * @property {import("./decorations").Mark[]} [decorations]
+ * @property {import("./status").Item[]} [status]
+ */
+
+/** @type {Sidecar | undefined} */
+let sidecar;
+
+/** @param {vscode.ExtensionContext} context */
+async function activate(context) {
+  const parts = {
+    changes: new Tree("cheapLabor.changes"),
+    work: new Tree("cheapLabor.work"),
+    fragile: new Tree("cheapLabor.fragile"),
+    decorations: new Decorations(),
+    status: new StatusBar(),
+  };
+  sidecar = new Sidecar({
+    onState: (state) => Object.entries(state).forEach(([name, part]) => parts[name]?.draw(part)),
+    onPhase: (phase) => {
+      vscode.commands.executeCommand("setContext", "cheapLabor.phase", phase);
+      if (phase === "ready") return;
+      Object.values(parts).forEach((part) => part.draw());
+      if (phase !== "starting") parts.status.drawOffline();
+    },
+    requests: { input, pick, confirm, showChanges, runTask },
+  });
+  const commands = {
+    restart: () => sidecar.restart(),
+    showLog: () => sidecar.log.show(),
+    installSidecar: () => installSidecar(context.extensionPath, sidecar),
+    setUpChatGPT: () => runTask({ name: "Set up ChatGPT", command: [sidecar.requireProgram(), "tunnel", "setup"] }),
+  };
+  context.subscriptions.push(
+    ...Object.values(parts),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`cheapLabor.${name}`, reportingErrors(run)),
+    ),
+    provideDocuments(sidecar),
+    provideMcpServer(sidecar),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration("cheapLabor.path")) sidecar.connect();
+    }),
+  );
+  await sidecar.connect();
+  offerUpdate(context.extensionPath, sidecar.program);
+}
+
+function deactivate() {
+  return sidecar?.disconnect();
+}
+
+module.exports = { activate, deactivate };

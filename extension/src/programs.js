@@ -1,0 +1,77 @@
+const { execFile } = require("node:child_process");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+const vscode = require("vscode");
+
+// An editor started from the desktop often has a shorter PATH than a terminal.
+const USUAL_FOLDERS = ["~/.local/bin", "/opt/homebrew/bin", "/usr/local/bin", "/usr/bin"];
+
+/** @param {string} file */
+function expandHome(file) {
+  return file.replace(/^~(?=$|\/)/, () => os.homedir());
+}
+
+/** @param {string} file */
+function isProgram(file) {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return fs.statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Every program of this name. Relative PATH entries are skipped: they would find a repository's own files.
+ * @param {string} name
+ */
+function findPrograms(name) {
+  const folders = [...(process.env.PATH ?? "").split(path.delimiter), ...USUAL_FOLDERS.map(expandHome)];
+  return [...new Set(folders)]
+    .filter((folder) => path.isAbsolute(folder))
+    .map((folder) => path.join(folder, name))
+    .filter(isProgram);
+}
+
+/** Where the one-click install goes. A script's first line can't name an interpreter whose path has a space. */
+function privateEnvironment() {
+  const state = path.resolve(expandHome(process.env.CHEAP_LABOR_HOME || "~/.local/state/cheap-labor"));
+  return path.join(/\s/.test(state) ? `/var/tmp/cheap-labor-${process.getuid()}` : state, "venv");
+}
+
+/** @param {string} folder */
+function isPrivate(folder) {
+  const status = fs.lstatSync(folder, { throwIfNoEntry: false });
+  return status?.uid === process.getuid() && !(status.mode & 0o022);
+}
+
+function privateSidecar() {
+  return path.join(privateEnvironment(), "bin", "cheap-labor");
+}
+
+/** @returns {string | undefined} */
+function findSidecar() {
+  const chosen = expandHome(vscode.workspace.getConfiguration("cheapLabor").get("path").trim());
+  if (chosen) return (path.isAbsolute(chosen) ? [chosen] : findPrograms(chosen)).find(isProgram);
+  const installed = isPrivate(path.dirname(privateEnvironment())) ? [privateSidecar()] : [];
+  return [...findPrograms("cheap-labor"), ...installed].find(isProgram);
+}
+
+/**
+ * Runs a program outside any repository. A failure's message is the end of what it printed.
+ * @param {string} program
+ * @param {string[]} args
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<string>}
+ */
+function run(program, args, signal) {
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { cwd: os.homedir(), signal }, (error, stdout, stderr) => {
+      if (error) reject(new Error((stderr || stdout || error.message).trim().slice(-600)));
+      else resolve(stdout);
+    });
+  });
+}
+
+module.exports = { findPrograms, findSidecar, isPrivate, privateEnvironment, privateSidecar, run };

@@ -1,0 +1,17 @@
+const os = require("node:os");
+const vscode = require("vscode");
+
+/**
+ * Runs a program, with no shell, in a terminal that stays open when it ends.
+ * @param {{name: string, command: string[], cwd?: string}} task
+ */
+async function runTask({ name, command: [program, ...args], cwd = os.homedir() }) {
+  // A window with no folder has no tasks.
+  if (!vscode.workspace.workspaceFolders) throw new Error(`Open a project's folder, then run “${name}” again.`);
+  const execution = new vscode.ProcessExecution(program, args, { cwd });
+  const task = new vscode.Task({ type: "cheap-labor", name }, vscode.TaskScope.Workspace, name, "cheap-labor", execution);
+  task.presentationOptions = { focus: true, clear: true, panel: vscode.TaskPanelKind.Dedicated };
+  await vscode.tasks.executeTask(task);
+}
+
+module.exports = { runTask };

@@ -1,0 +1,74 @@
+const vscode = require("vscode");
+
+/**
+ * @typedef {object} Row
+ * @property {string} id unique in its view, and stable, so that the row stays expanded and selected
+ * @property {string} label
+ * @property {string} [description]
+ * @property {string} [tooltip]
+ * @property {string} [icon] a codicon; without one, a row with a `uri` has its file type's icon
+ * @property {string} [color] a theme colour for the icon
+ * @property {string} [uri]
+ * @property {object} [target] the argument of the row's commands
+ * @property {string} [click] the command for a click or Enter
+ * @property {string[]} [actions] the commands in its buttons and menu
+ * @property {Row[]} [children]
+ * @property {boolean} [expanded]
+ *
+ * @typedef {object} View
+ * @property {Row[]} rows
+ * @property {string} [message]
+ * @property {string} [description]
+ * @property {vscode.ViewBadge} [badge]
+ */
+
+/** @implements {vscode.TreeDataProvider<Row>} */
+class Tree {
+  /** @type {Row[]} */
+  #rows = [];
+  #view;
+  #changed = new vscode.EventEmitter();
+  onDidChangeTreeData = this.#changed.event;
+
+  /** @param {string} id */
+  constructor(id) {
+    this.#view = vscode.window.createTreeView(id, { treeDataProvider: this });
+  }
+
+  /** @param {View} [view] */
+  draw({ rows, message, description, badge } = { rows: [] }) {
+    this.#rows = rows;
+    Object.assign(this.#view, { message, description, badge: badge ?? { value: 0, tooltip: "" } });
+    this.#changed.fire();
+  }
+
+  /** @param {Row} [row] */
+  getChildren(row) {
+    return row ? row.children : this.#rows;
+  }
+
+  /** @param {Row} row */
+  getTreeItem(row) {
+    const { None, Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const folding = row.expanded ? Expanded : Collapsed;
+    const summary = [row.label, row.description].filter(Boolean).join(", ");
+    const color = row.color && new vscode.ThemeColor(row.color);
+    return Object.assign(new vscode.TreeItem(row.label, row.children ? folding : None), {
+      id: row.id,
+      description: row.description,
+      // A string, never Markdown: these words come from repositories and models.
+      tooltip: row.tooltip ?? summary,
+      accessibilityInformation: { label: summary },
+      iconPath: row.icon ? new vscode.ThemeIcon(row.icon, color) : row.uri && vscode.ThemeIcon.File,
+      resourceUri: row.uri && vscode.Uri.parse(row.uri),
+      contextValue: row.actions?.join(" "),
+      command: row.click && { title: row.label, command: `cheapLabor.${row.click}`, arguments: [row.target] },
+    });
+  }
+
+  dispose() {
+    this.#view.dispose();
+  }
+}
+
+module.exports = { Tree };
