@@ -135,7 +135,7 @@ class Git:
         if self._filters is None or self._filters[0] != seen:
             fields = self._plain("config", "-z", "--show-scope", "--get-regexp", _FILTER_KEYS, ok=(0, 1))
             scopes_and_entries = iter(fields.split("\0"))
-            blanked = {}
+            blanked: dict[str, str] = {}
             for scope, entry in zip(scopes_and_entries, scopes_and_entries, strict=False):
                 key, _, command = entry.partition("\n")
                 if scope in ("local", "worktree") and command not in _LFS_FILTERS:

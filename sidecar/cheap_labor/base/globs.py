@@ -1,0 +1,45 @@
+"""Globs as people type them: `*`, `?`, `**`, `[ab]` and `{a,b}`."""
+
+import functools
+import re
+
+from cheap_labor.base.errors import UserError
+
+_MOST_STARS = 6
+_TOKEN = re.compile(r"\*\*/|\*\*+|\*|\?|\[[^\]/]+\]|\{[^{}]*,[^{}]*\}|.", re.DOTALL)
+_WILDCARDS = {"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}
+
+
+def is_glob(text: str) -> bool:
+    return any(char in text for char in "*?[{")
+
+
+@functools.lru_cache(maxsize=256)
+def compiled(glob: str) -> re.Pattern[str]:
+    """Matches a path or any folder above it. A glob with no slash matches at any depth."""
+    if len(re.findall(r"\*+", glob)) > _MOST_STARS:
+        raise UserError(f"The glob {glob} has more than {_MOST_STARS} wildcards. Simplify it.")
+    glob = glob.removeprefix("./").rstrip("/")
+    try:
+        return re.compile(f"{'' if '/' in glob else '(?:.*/)?'}{_translated(glob)}(?:/|\\Z)", re.DOTALL)
+    except re.error as error:
+        raise UserError(f"{glob} is not a valid glob ({error.msg}).") from error
+
+
+def _translated(glob: str) -> str:
+    return "".join(map(_token, _TOKEN.findall(glob)))
+
+
+def _token(token: str) -> str:
+    if token in _WILDCARDS:
+        return _WILDCARDS[token]
+    if len(token) == 1:
+        return re.escape(token)
+    if token[0] == "*":
+        return ".*"
+    if token[0] == "{":
+        return f"(?:{'|'.join(map(_translated, token[1:-1].split(',')))})"
+    negated = token[1] in "!^" and len(token) > 3
+    members = re.escape(token[1 + negated : -1]).replace("\\-", "-")
+    # Brackets also stand for themselves, as in the route folder of `app/[id]/*.tsx`.
+    return f"(?:[{'^' * negated}{members}]|{re.escape(token)})"

@@ -1,0 +1,57 @@
+"""The one containment check: where a path really leads, and whether that is inside a folder."""
+
+import os
+from pathlib import Path
+
+from cheap_labor.base import places, sensitive
+from cheap_labor.base.errors import UserError
+
+
+def relative(root: str | Path, real: str) -> str | None:
+    """`real` as a POSIX path from `root` ("" for the root itself), or None if it lies outside."""
+    prefix = str(root).rstrip("/") + "/"
+    return (real + "/")[len(prefix) : -1] if (real + "/").startswith(prefix) else None
+
+
+def contained(root: Path, path: str, *, follow: bool = True) -> str:
+    """`path` from the real folder `root`, with links resolved. Refuses whatever leads outside.
+
+    Without `follow`, a final link names itself, though it must still point inside.
+    """
+    if "\0" in path:
+        raise UserError("A path can't hold a NUL character.")
+    joined = os.path.join(root, path)
+    candidates = [os.path.realpath(joined)]
+    if not follow and os.path.islink(joined):
+        candidates.append(os.path.join(os.path.realpath(os.path.dirname(joined)), os.path.basename(joined)))
+    for real in candidates:
+        inside = relative(root, real)
+        if inside is None:
+            raise UserError(f"{path} leads outside the project. Use a path inside {root}.")
+        if sensitive.is_inside_git(inside) or is_our_state(real):
+            raise UserError(f"{path} is private to git or to cheap-labor, so no tool may use it.")
+    assert inside is not None
+    return inside
+
+
+def is_our_state(real: str) -> bool:
+    ours = (places.state_folder(), places.socket_folder(), os.path.expanduser("~/.config/tunnel-client"))
+    return any(relative(os.path.realpath(folder).casefold(), real.casefold()) is not None for folder in ours)
+
+
+def existing_folder(text: str, start: Path | None = None) -> Path:
+    """A folder as a person types it, `~` included, made real."""
+    folder = Path(os.path.realpath((start or Path()) / os.path.expanduser(text.replace("\0", ""))))
+    if not folder.is_dir():
+        raise UserError(f"{text} is not a folder. Check the path.")
+    return folder
+
+
+def decode_quoted(text: str) -> str:
+    """A path as git prints it without `-z`: plain, or in quotes with C escapes."""
+    if len(text) < 2 or text[0] != '"' or text[-1] != '"':
+        return text
+    try:
+        return os.fsdecode(os.fsencode(text[1:-1]).decode("unicode_escape").encode("latin-1"))
+    except UnicodeError:
+        return text
