@@ -6,6 +6,11 @@ from typing import Literal, Protocol
 
 Alarm = Literal["none", "warn", "strict"]
 
+FEWEST_COMMITS = 10
+MOST_SUGGESTIONS = 10
+MOST_PARTNERS = 5
+MOST_FLAGGED = 40
+
 
 @dataclass(frozen=True, slots=True)
 class Observation:

@@ -1,65 +1,75 @@
 """Advice from plain counts of joint changes, for when nothing richer is on record."""
 
-import math
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from cheap_labor.history.advice import Alarm, Fragility, Partner, Suggestion
+from cheap_labor.history.advice import MOST_PARTNERS, MOST_SUGGESTIONS, Alarm, Fragility, Partner, Suggestion
 
-MOST_SUGGESTIONS = 10
-MOST_PARTNERS = 5
+FEWEST_TOGETHER = 3
 
-# Lower bounds on the share of a file's commits. Twenty of twenty gives 0.84, and 35 of 35 gives 0.90.
-WARN_SHARE = 0.8
-STRICT_SHARE = 0.9
-NOTABLE_SHARE = 0.25
+# Bounds on `least_share`: 9 of 9 reaches the second, and 35 of 35 the third.
+_NOTABLE, _WARN, _STRICT = 0.2, 0.7, 0.9
 
 
-def least_share(together: float, changes: float) -> float:
-    """The share that these counts make all but certain: Wilson's lower bound, at 95%."""
-    spread = 1.96 * math.sqrt(together * (changes - together) / changes + 0.96)
+def least_share(together: Any, changes: Any) -> Any:
+    """The share that these counts, or arrays of them, all but prove: Wilson's lower bound at 95%."""
+    spread = 1.96 * (together * (changes - together) / changes + 0.96) ** 0.5
     return (together + 1.92 - spread) / (changes + 3.84)
 
 
-def is_notable(partner: Partner) -> bool:
-    return partner.together >= 3 and least_share(partner.together, partner.changes) >= NOTABLE_SHARE
+def exists_in(root: Path, path: str) -> bool:
+    return os.path.lexists(f"{root}/{path}")
+
+
+def joint_changes(source: str, partner: Partner) -> str:
+    cited = f" ({', '.join(partner.commits)})" if partner.commits else ""
+    return f"changed together with {source} in {partner.together:,} of {partner.changes:,} commits{cited}"
 
 
 class PairAdvisor:
     def __init__(
-        self, partners: dict[str, list[Partner]], fragile: Mapping[str, Fragility], root: Path
+        self,
+        counted: Iterable[tuple[str, Partner]],
+        rated: Iterable[tuple[str, str, float]],
+        fragile: Mapping[str, Fragility],
+        exists: Callable[[str], bool],
     ) -> None:
-        """Each list in `partners` has the strongest first."""
-        self._partners = partners
-        self._root = root
+        """`rated` pairs have a rate and no counts, so they are suggested but never alarm."""
         self.fragile = fragile
+        self._exists = exists
+        self._partners: dict[str, list[Partner]] = {}
+        # For each source, best first: the negated probability, the missing file, and its counts.
+        self._leads: dict[str, list[tuple[float, str, Partner | None]]] = {}
+        shares = ((least_share(each.together, each.changes), source, each) for source, each in counted)
+        for share, source, partner in sorted(shares, key=lambda each: (-each[0], each[2].path)):
+            self._leads.setdefault(source, []).append((-share, partner.path, partner))
+            if share >= _NOTABLE and partner.together >= FEWEST_TOGETHER:
+                self._partners.setdefault(source, []).append(partner)
+        for source, path, rate in sorted(rated, key=lambda each: (-each[2], each[1])):
+            self._leads.setdefault(source, []).append((-rate, path, None))
 
     def partners(self, path: str) -> Sequence[Partner]:
-        notable = (each for each in self._candidates(path) if is_notable(each) and self._exists(each.path))
-        return list(notable)[:MOST_PARTNERS]
+        existing = (each for each in self._partners.get(path, ()) if self._exists(each.path))
+        return list(islice(existing, MOST_PARTNERS))
 
     def suggest(self, changed: Sequence[str], covered: Collection[str] = ()) -> Sequence[Suggestion]:
-        present = set(changed)
-        best: dict[str, tuple[float, str, Partner]] = {}
-        for source in sorted(present):
-            for partner in self._candidates(source):
-                if partner.path not in present and partner.path not in covered:
-                    share = least_share(partner.together, partner.changes)
-                    if partner.path not in best or share > best[partner.path][0]:
-                        best[partner.path] = share, source, partner
+        seen = set(changed)
+        leads = [(*lead, source) for source in sorted(seen) for lead in self._leads.get(source, ())]
         suggestions: list[Suggestion] = []
-        for share, source, partner in sorted(best.values(), key=lambda each: (-each[0], each[2].path)):
-            if len(suggestions) < MOST_SUGGESTIONS and self._exists(partner.path):
-                alarm: Alarm = (
-                    "strict" if share >= STRICT_SHARE else "warn" if share >= WARN_SHARE else "none"
-                )
-                because = f"changed together with {source} in {partner.together} of {partner.changes} commits"
-                suggestions.append(Suggestion(partner.path, round(share, 3), because, source, alarm))
+        for negated, path, partner, source in sorted(leads, key=lambda lead: lead[0]):
+            if path not in seen and path not in covered and self._exists(path):
+                suggestions.append(_suggestion(path, -negated, partner, source))
+                if len(suggestions) == MOST_SUGGESTIONS:
+                    break
+            seen.add(path)
         return suggestions
 
-    def _candidates(self, path: str) -> Sequence[Partner]:
-        return self._partners.get(path, ())
 
-    def _exists(self, path: str) -> bool:
-        return os.path.lexists(f"{self._root}/{path}")
+def _suggestion(path: str, share: float, partner: Partner | None, source: str) -> Suggestion:
+    if partner is None:
+        return Suggestion(path, share, f"recorded as changing with {source} at a rate of {share:.0%}", source)
+    alarm: Alarm = "strict" if share >= _STRICT else "warn" if share >= _WARN else "none"
+    return Suggestion(path, round(share, 3), joint_changes(source, partner), source, alarm)

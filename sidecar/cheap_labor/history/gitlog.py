@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from cheap_labor.base.git import Git, GitError
@@ -40,8 +41,9 @@ class Graph:
     unreadable: set[bytes]  # merges, and a shallow clone's oldest commits, which seem to add every file
 
 
-def is_shallow(git: Git) -> bool:
-    return (git.directories[1] / "shallow").exists()
+def shallow_marker(git: Git) -> Path:
+    """The file in which a shallow clone lists its oldest commits. Other clones have none."""
+    return git.directories[1] / "shallow"
 
 
 def read_graph(git: Git, head: str, base: str | None = None) -> Graph:
@@ -49,8 +51,8 @@ def read_graph(git: Git, head: str, base: str | None = None) -> Graph:
     listing = git.run("rev-list", "--parents", head, *([f"^{base}"] if base else []), "--", timeout=PATIENCE)
     parents = {ids[0]: ids[1:] for ids in map(bytes.split, listing.splitlines())}
     unreadable = {commit for commit, its in parents.items() if len(its) > 1}
-    if is_shallow(git):
-        unreadable.update((git.directories[1] / "shallow").read_bytes().split())
+    if shallow_marker(git).exists():
+        unreadable.update(shallow_marker(git).read_bytes().split())
 
     line, commit = set(), head.encode()
     while commit in parents:

@@ -37,6 +37,9 @@ class Journal:
     def commit_id(self, commit: int) -> str:
         return bytes(self.ids[commit]).hex()
 
+    def short_id(self, commit: int) -> str:
+        return self.commit_id(commit)[:10]
+
     def changes(self, commit: int) -> dict[str, str]:
         """Git's status letter for each path that the commit changed."""
         span = slice(self.starts[commit], self.starts[commit + 1])
@@ -59,12 +62,11 @@ class Journal:
             renames=self.renames[self.renames[:, 0] < count],
         )
 
-    def extended(
-        self, git: Git, graph: gitlog.Graph, report: Callable[[float], None] = lambda share: None
-    ) -> "Journal":
-        """This journal, followed by the graph's commits."""
-        if not graph.order:
+    def up_to(self, git: Git, head: str, report: Callable[[float], None] = lambda share: None) -> "Journal":
+        """The journal of `head`, which this one must begin."""
+        if head == self.head:
             return self
+        graph = gitlog.read_graph(git, head, self.head)
         numbers = {os.fsencode(name): number for number, name in enumerate(self.names)}
         times: list[int] = []
         kinds, sizes, entries, renames, statuses = [], [], [], [], bytearray()

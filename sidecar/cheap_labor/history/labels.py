@@ -14,14 +14,18 @@ _COSMETIC = re.compile(
 )
 
 _LOCK_FILE = re.compile(
-    r"(?:^|/)(?:[^/]*[.-]lock(?:b|file|\.json|\.yaml|\.hcl)?|npm-shrinkwrap\.json|go\.(?:work\.)?sum"
-    r"|Package\.resolved)$"
+    r"(?:\.lock(?:b|file)?|[.-]lock\.(?:json|yaml|hcl)|shrinkwrap\.json|Package\.resolved)$"
+    r"|(?:^|/)go\.(?:work\.)?sum$"
 )
 _NOT_HANDWRITTEN = re.compile(
     r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rdparty|node_modules|_*generated_*|__snapshots__)/"
     r"|^(?:deps|dist|external)/"
     r"|(?:\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap|\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?|\.g\.dart"
     r"|[._-]generated\.\w+|[._]gen\.(?:go|ts))$"
+)
+_GENERATED_MARK = re.compile(
+    rb"@generated|generated\b.{0,120}\bdo not (?:edit|modify)|(?:file|code) (?:is|was) auto\w*[- ]?generated",
+    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -42,3 +46,8 @@ def commit_kind(author: str, subject: str) -> int:
 def is_tooling(path: str) -> bool:
     """Whether the name is that of a lock file, or of generated or vendored code."""
     return bool(_LOCK_FILE.search(path) or _NOT_HANDWRITTEN.search(path))
+
+
+def says_generated(beginning: bytes) -> bool:
+    """Whether a file's first bytes hold one of the usual marks of a generator."""
+    return bool(_GENERATED_MARK.search(beginning))

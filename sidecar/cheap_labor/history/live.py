@@ -1,15 +1,24 @@
 """One repository's history, kept up with its HEAD in the background."""
 
+import os
+import subprocess
+import sys
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
-from cheap_labor.base import errors
+from cheap_labor.base import errors, files
 from cheap_labor.base.git import Git
-from cheap_labor.history.advice import Advisor
+from cheap_labor.history.advice import FEWEST_COMMITS, Advisor
 
-FEWEST_COMMITS = 10
+if TYPE_CHECKING:
+    from cheap_labor.history.learned import Learned
+
+_RETRY_SECONDS = 30
+_PROGRESS_SECONDS = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,28 +28,38 @@ class HistoryStatus:
     progress: float | None = None
 
 
-_MINING = HistoryStatus("mining", "Git history is still being read.")
+_MINING = "Git history is still being read."
+_SHALLOW = "This clone is shallow, so it lacks older history. `git fetch --unshallow` brings it."
+
+
+def thin_note(commits: int) -> str:
+    return f"Advice from git history needs at least {FEWEST_COMMITS} usable commits; it has {commits}."
 
 
 class LiveHistory:
     def __init__(self, git: Git, on_change: Callable[[], None]) -> None:
         """`on_change` is called, on any thread, when `advisor` or `status` changed."""
         self.advisor: Advisor | None = None
-        self.status = _MINING
+        self.status = HistoryStatus("mining", _MINING)
+        self.learned: Learned | None = None
         self._git = git
         self._on_change = on_change
         self._lock = threading.Lock()
         self._wanted: str | None = ""
+        self._again = False
         self._closed = False
         self._idle = threading.Event()
         self._idle.set()
+        self._miner: subprocess.Popen[bytes] | None = None
+        self._shallow: tuple[Path, files.Signature | None] | None = None
+        self._finished = 0.0
 
     def follow(self, head: str | None) -> None:
-        """Start catching up with `head`, unless that has been done. None means no commits."""
+        """Start catching up with `head`, unless that is done or under way. None means no commits."""
         with self._lock:
-            if head == self._wanted or self._closed:
+            if self._closed or (head == self._wanted and not self._is_outdated()):
                 return
-            self._wanted = head
+            self._wanted, self._again = head, True
             if self._idle.is_set():
                 self._idle.clear()
                 threading.Thread(target=self._work, name="history", daemon=True).start()
@@ -49,30 +68,87 @@ class LiveHistory:
         self._idle.wait()
 
     def close(self) -> None:
-        self._closed = True
+        with self._lock:
+            self._closed = True
+            if self._miner:
+                self._miner.kill()
+
+    def _is_outdated(self) -> bool:
+        """A failure may pass, and a shallow clone may deepen, with HEAD unmoved."""
+        if not self._idle.is_set():
+            return False
+        if self.status.state == "shallow" and self._shallow:
+            return files.signature(self._shallow[0]) != self._shallow[1]
+        return self.status.state == "failed" and time.monotonic() - self._finished > _RETRY_SECONDS
 
     def _work(self) -> None:
         while True:
-            head = self._wanted
-            try:
-                self.advisor, self.status = self._learn(head)
-            except Exception as error:
-                self.status = HistoryStatus("failed", f"Git history can't be read. {errors.explain(error)}")
-            self._on_change()
             with self._lock:
-                if head == self._wanted or self._closed:
+                if self._closed or not self._again:
+                    self._finished = time.monotonic()
                     self._idle.set()
                     return
+                head, self._again = self._wanted, False
+            try:
+                self._publish(*self._learn(head))
+            except Exception as error:
+                self.learned = None
+                note = f"Git history can't be read. {errors.explain(error)}"
+                self._publish(self.advisor, HistoryStatus("failed", note))
+
+    def _publish(self, advisor: Advisor | None, status: HistoryStatus) -> None:
+        if not self._closed:
+            self.advisor, self.status = advisor, status
+            try:
+                self._on_change()
+            except Exception as error:
+                errors.explain(error)  # logs it; `wait` must still return
 
     def _learn(self, head: str | None) -> tuple[Advisor | None, HistoryStatus]:
-        from cheap_labor.history import gitlog, journal, mined, timeline
-
-        thin = HistoryStatus("thin", f"Advice from git history needs at least {FEWEST_COMMITS} commits.")
         if head is None:
-            return None, thin
-        read = journal.EMPTY.extended(self._git, gitlog.read_graph(self._git, head))
-        line = timeline.Timeline.of(read, gitlog.read_tree(self._git, head))
-        advisor = mined.MinedAdvisor(line, self._git.folder) if line.commit_count >= FEWEST_COMMITS else None
-        if gitlog.is_shallow(self._git):
-            return advisor, HistoryStatus("shallow", "This clone is shallow. Run `git fetch --unshallow`.")
-        return advisor, HistoryStatus("ready") if advisor else thin
+            return None, HistoryStatus("thin", thin_note(0))
+        from cheap_labor.history import gitlog
+        from cheap_labor.history.learned import Learned, cache_file  # numpy is slow to import
+
+        marker = gitlog.shallow_marker(self._git)
+        shallow = files.signature(marker)
+        cache = cache_file(self._git)
+        if self.learned is None or self._shallow != (marker, shallow):
+            self.learned = Learned.from_file(cache)
+        self._shallow = marker, shallow
+
+        known = self.learned.towards(self._git, head)
+        if not known.is_near(self._git, head):
+            known = Learned.from_bytes(self._mine(head, cache))
+        self.learned, timeline = known.caught_up(self._git, head, gitlog.read_tree(self._git, head))
+        advisor = self.learned.advisor(self._git, timeline)
+        if shallow:
+            return advisor, HistoryStatus("shallow", _SHALLOW)
+        return advisor, HistoryStatus("ready") if advisor else HistoryStatus(
+            "thin", thin_note(timeline.commit_count)
+        )
+
+    def _mine(self, head: str, cache: Path | None) -> bytes:
+        command = [sys.executable, "-I", "-m", "cheap_labor.history.miner", str(self._git.folder), head]
+        with self._lock:
+            if self._closed:
+                raise errors.UserError("The project was closed.")
+            self._miner = miner = subprocess.Popen(
+                [*command, *([str(cache)] if cache else [])],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                cwd="/",
+                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+                start_new_session=True,
+            )
+        with miner:
+            assert miner.stdout
+            reported = 0.0
+            while line := miner.stdout.readline().strip():
+                if self.advisor is None and time.monotonic() - reported > _PROGRESS_SECONDS:
+                    reported = time.monotonic()
+                    self._publish(None, HistoryStatus("mining", _MINING, round(0.95 * float(line), 2)))
+            result = miner.stdout.read()
+            if miner.wait():
+                raise errors.UserError(os.fsdecode(result[:2000]) or "Its reader was stopped. Try again.")
+        return result

@@ -1,5 +1,6 @@
 """Which of today's files each past commit changed, with renames followed and dead files dropped."""
 
+import itertools
 from collections.abc import Collection
 from functools import cached_property
 
@@ -10,13 +11,17 @@ from cheap_labor.history.journal import Array, Journal
 # Larger commits reformat, vendor or move things, and say nothing about what belongs together.
 LARGEST_COMMIT = 30
 
+# It is made from history, so it can't also be part of it.
+ARTIFACT = ".agents/workspace.json"
+
 
 class Lists:
     """Numbered lists of numbers, kept in one array."""
 
     def __init__(self, owners: Array, values: Array, count: int) -> None:
         """`values[n]` joins the list `owners[n]`, in the order given."""
-        self.values = values[np.argsort(owners, kind="stable")]
+        # The narrowest type sorts fastest.
+        self.values = values[np.argsort(owners.astype(np.min_scalar_type(count)), kind="stable")]
         self.sizes = np.bincount(owners, minlength=count)
         self.ends = np.cumsum(self.sizes)
 
@@ -46,7 +51,7 @@ class Timeline:
 
     @classmethod
     def of(cls, journal: Journal, existing: Collection[str]) -> "Timeline":
-        paths = sorted(existing)
+        paths = sorted(path for path in existing if path != ARTIFACT)
         numbers = {path: number for number, path in enumerate(paths)}
         sizes = np.diff(journal.starts)
         commits = np.repeat(np.arange(len(journal)), sizes)
@@ -54,6 +59,14 @@ class Timeline:
         commits = commits[modest]
         files = _follow_renames(journal, numbers, commits, journal.entries[modest])
         return cls(paths, commits[files >= 0], files[files >= 0], len(journal))
+
+    def first(self, count: int) -> "Timeline":
+        """The oldest `count` commits, without the files that first changed later."""
+        files, commits, _ = self.files_of.gather(np.arange(count))
+        kept = self.commits_of.sizes == 0
+        kept[files] = True
+        paths = list(itertools.compress(self.paths, kept.tolist()))
+        return Timeline(paths, commits, np.cumsum(kept)[files] - 1, count)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -66,7 +79,9 @@ class Timeline:
 
     def shared(self, first: int, second: int) -> Array:
         """The commits that changed both files, oldest first."""
-        return np.intersect1d(self.commits_of[first], self.commits_of[second], assume_unique=True)
+        fewer, more = sorted((self.commits_of[first], self.commits_of[second]), key=len)
+        both: Array = fewer[more.take(more.searchsorted(fewer), mode="clip") == fewer]
+        return both
 
 
 def _follow_renames(journal: Journal, numbers: dict[str, int], commits: Array, names: Array) -> Array:

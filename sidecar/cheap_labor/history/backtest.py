@@ -1,0 +1,123 @@
+"""How good the advice would have been on a repository's own recent commits."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import Git
+from cheap_labor.history import baselines, calibration, fragility, labels, replay
+from cheap_labor.history.journal import Array, Journal
+from cheap_labor.history.mined import MinedAdvisor
+from cheap_labor.history.scoring import Weights
+from cheap_labor.history.timeline import LARGEST_COMMIT
+
+FEWEST_TESTED = 10
+
+WARN, STRICT = "cheap-labor, warn", "cheap-labor, strict"
+ROSE, TARMAQ, ANY_PARTNER = "ROSE", "TARMAQ", "any usual partner"
+OURS, BUGSPOTS, MOST_CHANGED = "cheap-labor", "bugspots", "most changed files"
+
+
+@dataclass
+class Tally:
+    """Weighted counts for one method. Each figure is a share, from 0 to 1."""
+
+    ranks: bool = False
+    alarms: bool = False
+    _sums: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    def add(self, trial: replay.Trial, ranked: list[str] | None, alarmed: set[str] | None) -> None:
+        self.ranks, self.alarms = ranked is not None, alarmed is not None
+        if trial.hidden is None:
+            self._sums["complete"] += 1
+            self._sums["false_alarms"] += bool(alarmed)
+            return
+        rank = ranked.index(trial.hidden) + 1 if ranked and trial.hidden in ranked else math.inf
+        caught = trial.hidden in (alarmed or ())
+        outcomes = {"incomplete": 1, "hit1": rank <= 1, "hit3": rank <= 3, "mrr": 1 / rank, "recall": caught}
+        for name, outcome in outcomes.items():
+            self._sums[name] += trial.weight * outcome
+
+    def __getitem__(self, figure: str) -> float:
+        """One of hit1, hit3, mrr, recall and false_alarms."""
+        return self._sums[figure] / (
+            self._sums["complete" if figure == "false_alarms" else "incomplete"] or 1
+        )
+
+
+@dataclass(frozen=True)
+class Report:
+    commits: int
+    omissions: int
+    methods: dict[str, Tally]
+    without_bots: dict[str, Tally]
+    fixes_foreseen: dict[str, float]  # the share of later fixes that touched each method's top 5% of files
+
+
+def run(
+    git: Git, journal: Journal, weights: Weights, report: Callable[[float], None] = lambda share: None
+) -> Report:
+    commits = replay.tested_commits(journal)
+    testable = np.count_nonzero(np.diff(journal.starts)[commits] > 1)
+    if testable < FEWEST_TESTED:
+        raise UserError(
+            f"A back-test needs at least {FEWEST_TESTED} commits of 2 to {calibration.LARGEST_TESTED} files "
+            f"after those that it learns from, and there are {testable}. Try again when history is longer."
+        )
+    methods: dict[str, Tally] = {}
+    without_bots: dict[str, Tally] = {}
+    omissions = 0
+    for timeline, trials in replay.rounds(git, journal, commits):
+        thresholds = calibration.calibrate(timeline, weights)
+        advisor = MinedAdvisor(timeline, weights, thresholds, {}, journal.short_id, lambda path: True)
+        for trial in trials:
+            omissions += trial.hidden is not None
+            for method, ranked, alarmed in _answers(advisor, trial.changed):
+                methods.setdefault(method, Tally()).add(trial, ranked, alarmed)
+                if journal.kinds[trial.commit] != labels.BOT:
+                    without_bots.setdefault(method, Tally()).add(trial, ranked, alarmed)
+            report(float(np.searchsorted(commits, trial.commit)) / len(commits))
+    return Report(len(commits), omissions, methods, without_bots, _fixes_foreseen(git, journal, commits))
+
+
+def _answers(
+    advisor: MinedAdvisor, changed: list[str]
+) -> Iterator[tuple[str, list[str] | None, set[str] | None]]:
+    suggestions = advisor.suggest(changed)
+    yield OURS, [each.path for each in suggestions], None
+    yield WARN, None, {each.path for each in suggestions if each.alarm != "none"}
+    yield STRICT, None, {each.path for each in suggestions if each.alarm == "strict"}
+    yield TARMAQ, *baselines.tarmaq(advisor.timeline, changed)
+    yield ROSE, *baselines.rose(advisor.timeline, changed)
+    yield MOST_CHANGED, *baselines.most_changed(advisor.timeline, changed)
+    yield ANY_PARTNER, None, {each.path for path in changed for each in advisor.partners(path)} - set(changed)
+
+
+def _fixes_foreseen(git: Git, journal: Journal, commits: Array) -> dict[str, float]:
+    """Files are ranked once, before the first tested commit. Empty if no fix came later."""
+    start = int(commits[0])
+    is_fix = np.isin(journal.kinds, (labels.FIX, labels.REVERT))
+    later = np.flatnonzero(is_fix & (np.diff(journal.starts) <= LARGEST_COMMIT))
+    fixed = Counter(
+        path
+        for commit in later[later >= start]
+        for path, status in journal.changes(commit).items()
+        if status == "M" and not labels.is_tooling(path)
+    )
+    timeline = replay.timeline_before(git, journal, start)
+    eligible = np.flatnonzero([not labels.is_tooling(path) for path in timeline.paths])
+
+    def foreseen(scores: Array) -> float:
+        top = eligible[np.argsort(-scores[eligible], kind="stable")[: math.ceil(len(eligible) / 20)]]
+        return sum(fixed[timeline.paths[file]] for file in top) / fixed.total()
+
+    rankings = {
+        OURS: fragility.scores(journal.first(start), timeline),
+        BUGSPOTS: baselines.bugspots(journal.times, is_fix, timeline),
+        MOST_CHANGED: timeline.commits_of.sizes,
+    }
+    return {method: foreseen(scores) for method, scores in rankings.items()} if fixed else {}

@@ -1,0 +1,143 @@
+"""Which files keep getting fixed or reverted. This mostly follows activity, so it is worded as counts."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+
+import numpy as np
+
+from cheap_labor.base import wording
+from cheap_labor.base.git import Git, join_paths, split_paths
+from cheap_labor.history import labels, names
+from cheap_labor.history.advice import MOST_FLAGGED, Fragility, Observation
+from cheap_labor.history.habits import halved
+from cheap_labor.history.journal import Array, Journal
+from cheap_labor.history.timeline import Timeline
+
+FEWEST_FIXES = 3  # in a year; a revert counts twice
+
+_FLAGGED_SHARE, _FEWEST_FLAGGED = 0.03, 3
+_YEAR = 365 * 24 * 3600
+_CITED = 3
+
+
+@dataclass(frozen=True)
+class Record:
+    """A file's commits of each kind, oldest first."""
+
+    changes: Array
+    fixes: Array
+    reverts: Array
+
+
+def record(journal: Journal, timeline: Timeline, file: int, since: int | None = None) -> Record:
+    commits = timeline.commits_of[file]
+    if since is not None:
+        commits = commits[journal.times[commits] >= since]
+    kinds = journal.kinds[commits]
+    return Record(commits, commits[kinds == labels.FIX], commits[kinds == labels.REVERT])
+
+
+def scores(journal: Journal, timeline: Timeline) -> Array:
+    """For each file, from 0 to 1: its fixes and reverts, halved every 1,500 commits."""
+    commits, file, _ = timeline.commits_of.gather(np.arange(len(timeline.paths)))
+    sizes, kinds = timeline.files_of.sizes, journal.kinds
+    harm = np.select([kinds == labels.REVERT, kinds == labels.FIX, kinds == labels.BOT], [2, 1, 0], 0.1)
+    weight = harm * halved(np.cumsum(sizes[::-1] > 0)[::-1], 1500) * np.minimum(1, 4 / np.maximum(sizes, 1))
+    total = np.bincount(file, weight[commits], len(timeline.paths))
+    scaled: Array = total / (total + 10)
+    return scaled
+
+
+def last_year(journal: Journal) -> int:
+    """The start of the day a year before the latest commit."""
+    latest = int(journal.times[journal.times > 0][-20:].max(initial=0))
+    return (latest - _YEAR) // 86400 * 86400
+
+
+def day(time: int) -> str:
+    return datetime.fromtimestamp(min(max(time, 0), 1 << 37), UTC).date().isoformat()
+
+
+def not_handwritten(git: Git, paths: Sequence[str]) -> set[str]:
+    """Lock, generated and vendored files, told by name, by .gitattributes or by a generator's mark."""
+    if not paths:
+        return set()
+    check = ("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored")
+    fields = split_paths(git.run(*check, stdin=join_paths(paths)))
+    declared = {
+        path for path, value in zip(fields[::3], fields[2::3], strict=True) if value in ("set", "true")
+    }
+    return declared | {
+        path for path in paths if labels.is_tooling(path) or labels.says_generated(_beginning(git, path))
+    }
+
+
+def flag(git: Git, journal: Journal, timeline: Timeline) -> dict[str, Fragility]:
+    """The few files to flag, worst first. Tests and prose come along with fixes, and aren't their cause."""
+    since, score = last_year(journal), scores(journal, timeline)
+    most = int(np.clip(_FLAGGED_SHARE * len(timeline.paths), _FEWEST_FLAGGED, MOST_FLAGGED))
+    is_code = names.traits(timeline.paths)[:, [names.IS_TEST, names.IS_PROSE]].sum(axis=1) == 0
+    ranked = np.argsort(-score, kind="stable")
+    records = {
+        timeline.paths[file]: each
+        for file in ranked[is_code[ranked]][: 4 * MOST_FLAGGED].tolist()
+        if len((each := record(journal, timeline, file, since)).fixes) + 2 * len(each.reverts) >= FEWEST_FIXES
+    }
+    left_out = not_handwritten(git, list(records))
+    records = dict(islice(((path, each) for path, each in records.items() if path not in left_out), most))
+    cited = {
+        commit
+        for each in records.values()
+        for kind in (each.fixes, each.reverts)
+        for commit in kind[-_CITED:]
+    }
+    subject = subjects(git, journal, sorted(cited))
+
+    def observe(claim: str, commits: Array) -> Observation:
+        latest = commits[-_CITED:][::-1]
+        ids = " ".join(journal.commit_id(commit)[:12] for commit in latest)
+        return Observation(
+            claim, f"git show -s --format=%s {ids}", "\n".join(subject[each] for each in latest)
+        )
+
+    flagged = {}
+    for path, each in records.items():
+        kinds = {
+            f"{verb} {_times(len(commits))}": commits
+            for verb, commits in (("fixed", each.fixes), ("reverted", each.reverts))
+            if len(commits)
+        }
+        flagged[path] = Fragility(
+            f"{' and '.join(kinds)} in {wording.count(len(each.changes), 'commit')} since {day(since)}",
+            round(float(score[timeline.numbers[path]]), 3),
+            tuple(observe(f"{claim} since {day(since)}", commits) for claim, commits in kinds.items()),
+        )
+    return flagged
+
+
+def subjects(git: Git, journal: Journal, commits: Sequence[int]) -> dict[int, str]:
+    if not commits:
+        return {}
+    request = "".join(f"{journal.commit_id(commit)}\n" for commit in commits).encode()
+    output = git.run("log", "--no-walk=unsorted", "--stdin", "-z", "--format=%s", stdin=request)
+    return dict(zip(commits, output.decode(errors="replace").split("\0"), strict=False))
+
+
+def _times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
+
+
+def _beginning(git: Git, path: str) -> bytes:
+    try:
+        with open(git.folder / path, "rb", buffering=0, opener=_open_plainly) as file:
+            return file.read(400) or b""
+    except OSError:
+        return b""
+
+
+def _open_plainly(path: str, flags: int) -> int:
+    """Neither waits on a FIFO nor follows a link."""
+    return os.open(path, flags | os.O_NONBLOCK | os.O_NOFOLLOW)

@@ -1,0 +1,57 @@
+"""Walks through a repository's recent commits, showing each only the history that came before it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from cheap_labor.base.git import Git
+from cheap_labor.history import calibration, gitlog
+from cheap_labor.history.advice import FEWEST_COMMITS
+from cheap_labor.history.journal import Array, Journal
+from cheap_labor.history.learned import REFRESH
+from cheap_labor.history.timeline import ARTIFACT, Timeline
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A commit with one modified file hidden, or with none. A commit's hidden files together weigh 1."""
+
+    commit: int
+    changed: list[str]
+    hidden: str | None
+    weight: float
+
+
+def tested_commits(journal: Journal, length: int = calibration.WINDOW) -> Array:
+    """In a short history, the older half is kept for learning."""
+    sizes = np.diff(journal.starts)
+    readable = np.flatnonzero(sizes)
+    first = max(FEWEST_COMMITS, min(len(readable) // 2, 200))
+    commits = calibration.window(sizes, length)
+    return commits[np.searchsorted(readable, commits) >= first]
+
+
+def timeline_before(git: Git, journal: Journal, commit: int) -> Timeline:
+    landed = np.flatnonzero(journal.on_line[:commit])[-1]
+    paths = set(gitlog.read_tree(git, journal.commit_id(landed)))
+    for pending in range(landed + 1, commit):
+        paths |= {path for path, status in journal.changes(pending).items() if status in "AR"}
+    return Timeline.of(journal.first(commit), paths)
+
+
+def rounds(git: Git, journal: Journal, commits: Array) -> Iterator[tuple[Timeline, list[Trial]]]:
+    for start in range(0, len(commits), REFRESH):
+        block = commits[start : start + REFRESH].tolist()
+        trials = [trial for commit in block for trial in _trials(journal, commit)]
+        yield timeline_before(git, journal, block[0]), trials
+
+
+def _trials(journal: Journal, commit: int) -> Iterator[Trial]:
+    changes = journal.changes(commit)
+    paths = sorted(changes.keys() - {ARTIFACT})
+    if paths:
+        yield Trial(commit, paths, None, 1)
+    modified = [path for path in paths if changes[path] == "M"] if len(paths) > 1 else []
+    for hidden in modified:
+        yield Trial(commit, [path for path in paths if path != hidden], hidden, 1 / len(modified))

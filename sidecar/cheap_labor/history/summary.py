@@ -1,0 +1,69 @@
+"""A repository's history as the plain counts that workspace.json holds."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cheap_labor.base.git import Git
+from cheap_labor.history import calibration, fragility, portable
+from cheap_labor.history.advice import MOST_PARTNERS
+from cheap_labor.history.counts import FEWEST_TOGETHER
+from cheap_labor.history.journal import Journal
+from cheap_labor.history.learned import Learned
+from cheap_labor.history.recorded import RecordedFragility, RecordedPair
+from cheap_labor.history.scoring import shipped_weights
+from cheap_labor.history.timeline import Timeline
+
+_LEAST_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class Summary:
+    commits: int
+    pairs: list[RecordedPair]
+    fragility: list[RecordedFragility]
+    extras: dict[str, Any]
+    entries: dict[str, dict[str, Any]]
+
+
+def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
+    """The same journal and paths always give the same summary."""
+    timeline = Timeline.of(journal, paths)
+    pairs = sorted(set(_pairs(timeline)), key=lambda pair: (pair.first, pair.second))
+    paired = {path for pair in pairs for path in (pair.first, pair.second)}
+    records = {path: fragility.record(journal, timeline, file) for file, path in enumerate(timeline.paths)}
+    listed = [
+        path for path, each in records.items() if path in paired or len(each.fixes) or len(each.reverts)
+    ]
+    excluded = fragility.not_handwritten(git, listed)
+    scores = dict(zip(timeline.paths, fragility.scores(journal, timeline).round(3).tolist(), strict=True))
+    fragile = [
+        RecordedFragility(
+            path,
+            len(records[path].changes),
+            len(records[path].reverts),
+            0 if path in excluded else scores[path],
+            path in excluded,
+        )
+        for path in listed
+    ]
+    advisor = Learned(journal, calibration.calibrate(timeline, shipped_weights())).advisor(git, timeline)
+    extras, entries = portable.export(advisor, journal) if advisor else ({}, {})
+    return Summary(timeline.commit_count, pairs, fragile, extras, entries)
+
+
+def _pairs(timeline: Timeline) -> Iterator[RecordedPair]:
+    """Each file's most frequent partners."""
+    changes = timeline.commits_of.sizes.tolist()
+    for file in np.flatnonzero(timeline.commits_of.sizes >= FEWEST_TOGETHER).tolist():
+        others, counts = np.unique(timeline.files_of.gather(timeline.commits_of[file])[0], return_counts=True)
+        counts[others == file] = 0
+        for place in np.argsort(-counts, kind="stable")[:MOST_PARTNERS]:
+            other, together = int(others[place]), int(counts[place])
+            if together >= max(FEWEST_TOGETHER, _LEAST_SHARE * changes[file]):
+                first, second = sorted((timeline.paths[file], timeline.paths[other]))
+                yield RecordedPair(
+                    first, second, together, changes[file] + changes[other] - together, None, None
+                )
