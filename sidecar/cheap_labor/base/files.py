@@ -54,11 +54,15 @@ def digest(path: Path) -> str | None:
     try:
         if path.is_symlink():
             return "link:" + os.readlink(path)
-        return hashlib.sha256(read_regular(path, _LARGEST_HASHED)).hexdigest()
+        return digest_of(read_regular(path, _LARGEST_HASHED))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (UserError, OSError):
         return f"stat:{signature(path)}"
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def temporary_beside(path: Path) -> Path:

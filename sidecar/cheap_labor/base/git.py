@@ -56,6 +56,10 @@ def _is_top(marker: str) -> bool:
     return os.path.exists(marker + "/HEAD") or os.path.isfile(marker)
 
 
+def create_repository(folder: Path) -> None:
+    Git(folder).run("init", "--quiet", trusted=True)
+
+
 def split_paths(output: bytes) -> list[str]:
     """The fields of `-z` output. Bytes that aren't UTF-8 survive as surrogates."""
     return os.fsdecode(output).split("\0")[:-1]

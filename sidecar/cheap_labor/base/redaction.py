@@ -38,7 +38,7 @@ def redact_values(value: Any) -> Any:
         return {key: redact_values(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [redact_values(item) for item in value]
-    return str(redact(value)) if isinstance(value, str) else value
+    return redact(value).encode(errors="replace").decode() if isinstance(value, str) else value
 
 
 def redact_diff(diff: str) -> Masked:

@@ -65,6 +65,9 @@ _LONGEST_KEY = 20_000
 # A hunk or a page of output can show a key's body without its header.
 _LONE_KEY_LINE = re.compile(r"\n[ \t+-]*+([A-Za-z0-9+/]{63,76}={0,2})(?=\r?\n|\Z)")
 
+_LAST_KEY_LINE = re.compile(r"\n[ \t+-]*+([A-Za-z0-9+/=]+)\r?\n[ \t+-]*END [A-Z0-9 ]*PRIVATE KEY")
+_BLOCK_OPENING = re.compile(r"""[:=][ \t]*(?:[|>][+-]?[ \t]*\r?\n|[bru]?(?:\"\"\"|'''))""")
+
 _STRONG_WORDS = ("password", "passwd", "passphrase", "secret")
 _WEAK_WORDS = ("token", "key", "pass", "pwd", "auth", "credential", "credentials")
 _TYPE = r"(?::[ \t]*&?(?:str|string|secretstr|final(?:\[str\])?)[ \t]*(?==))?"
@@ -125,6 +128,15 @@ def find_secrets(text: str, path: str | None = None) -> list[Secret]:
     return merged
 
 
+def may_hold_long_secret(text: str) -> bool:
+    """Whether a secret may span lines, so that a few lines alone can't be masked reliably."""
+    names = (
+        text[max(0, block.start() - 60) : block.start()].lower() for block in _BLOCK_OPENING.finditer(text)
+    )
+    words = _STRONG_WORDS + _WEAK_WORDS
+    return "PRIVATE KEY" in text or any(word in name.rpartition("\n")[2] for name in names for word in words)
+
+
 def _keys(text: str, lowered: str) -> Iterator[Secret]:
     for pattern in _VENDOR_KEYS:
         for match in pattern.finditer(text):
@@ -148,6 +160,8 @@ def _keys(text: str, lowered: str) -> Iterator[Secret]:
             text, header.end(), footer.start() if footer and is_whole else body.end()
         ):
             yield Secret(*piece.span(), "key")
+    if "PRIVATE KEY" in text:
+        yield from (Secret(*match.span(1), "key") for match in _LAST_KEY_LINE.finditer(text))
     for match in _LONE_KEY_LINE.finditer(text):
         if match[1] != match[1].lower() and match[1] != match[1].upper():
             yield Secret(*match.span(1), "value")

@@ -1,0 +1,168 @@
+"""The team's rules: the `manual` section, in every form that people write it."""
+
+import difflib
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from cheap_labor.base import globs
+from cheap_labor.base.errors import UserError
+from cheap_labor.evidence import keys
+from cheap_labor.evidence.problems import Location, Problem
+from cheap_labor.history.advice import Observation
+
+_SECTIONS = ("fragileFiles", "coChangePatterns")
+
+
+@dataclass(frozen=True, slots=True)
+class FragileRule:
+    """`path` is a file, a folder or a glob."""
+
+    path: str
+    reason: str | None = None
+    score: float | None = None
+    evidence: tuple[Observation, ...] = ()
+
+
+@dataclass
+class Rules:
+    fragile: dict[str, FragileRule] = field(default_factory=dict)
+    globs: list[tuple[re.Pattern[str], FragileRule]] = field(default_factory=list)
+    groups: dict[str, list[list[str]]] = field(default_factory=dict)
+    _partners: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def fragility(self, path: str) -> FragileRule | None:
+        """The nearest rule with evidence, else the nearest: a bare entry can't weaken its folder's."""
+        bare = None
+        for rule in self._matching(path):
+            if rule.evidence:
+                return rule
+            bare = bare or rule
+        return bare
+
+    def partners(self, path: str) -> tuple[str, ...]:
+        if path not in self.groups:
+            return ()
+        if path not in self._partners:
+            members = dict.fromkeys(member for group in self.groups[path] for member in group)
+            self._partners[path] = tuple(member for member in members if member != path)
+        return self._partners[path]
+
+    def joined(self, other: "Rules") -> "Rules":
+        """Every rule of both, each at its stronger form."""
+        evidenced = {path: rule for path, rule in self.fragile.items() if rule.evidence}
+        members = {**self.groups, **other.groups}
+        return Rules(
+            {**self.fragile, **other.fragile, **evidenced},
+            self.globs + other.globs,
+            {path: self.groups.get(path, []) + other.groups.get(path, []) for path in members},
+        )
+
+    def _matching(self, path: str) -> Iterator[FragileRule]:
+        above = path
+        while above:
+            if above in self.fragile:
+                yield self.fragile[above]
+            above = above.rpartition("/")[0]
+        yield from (rule for pattern, rule in self.globs if pattern.match(path))
+
+
+class RuleReader:
+    """Reads `manual`. `exists` tells a file named `app/[id].tsx` from a glob."""
+
+    def __init__(self, exists: Callable[[str], bool]) -> None:
+        self.rules = Rules()
+        self.problems: list[Problem] = []
+        self._exists = exists
+
+    def read(self, manual: Any) -> None:
+        if not isinstance(manual, dict):
+            self._report(("manual",), "should be an object")
+            return
+        for name in manual.keys() - _SECTIONS:
+            for meant in difflib.get_close_matches(name, _SECTIONS, 1, 0.75):
+                self._report(("manual", name), f"isn't read. Did you mean {meant}?")
+        for location, entry in self._entries(manual.get("fragileFiles"), ("manual", "fragileFiles")):
+            self._read_fragile(entry, location)
+        patterns, location = manual.get("coChangePatterns"), ("manual", "coChangePatterns")
+        if isinstance(patterns, dict) and not isinstance(patterns.get("files"), list):
+            for hub, partners in patterns.items():
+                self._read_hub(hub, partners, (*location, hub))
+        else:
+            for entry_location, entry in self._entries(patterns, location):
+                self._read_group(entry, entry_location)
+
+    def _entries(self, value: Any, location: Location) -> list[tuple[Location, Any]]:
+        """A list's items. One item written without its brackets counts too."""
+        if isinstance(value, list):
+            return [((*location, number), item) for number, item in enumerate(value)]
+        return [] if value is None else [(location, value)]
+
+    def _read_fragile(self, entry: Any, location: Location) -> None:
+        fields = entry if isinstance(entry, dict) else {"path": entry}
+        path = self._key(fields.get("path", fields.get("file")), location)
+        if path is None or path in self.rules.fragile:
+            return
+        reason, score = (
+            fields.get("reason", fields.get("description")),
+            fields.get("score", fields.get("fragility")),
+        )
+        records = self._entries(fields.get("evidence"), (*location, "evidence"))
+        rule = FragileRule(
+            path,
+            _text(reason),
+            score if type(score) is int or (type(score) is float and math.isfinite(score)) else None,
+            tuple(filter(None, (self._observation(record, where) for where, record in records))),
+        )
+        self.rules.fragile[path] = rule
+        if globs.is_glob(path) and not self._exists(path):
+            try:
+                self.rules.globs.append((globs.compiled(path), rule))
+            except UserError as error:
+                self._report(location, str(error))
+
+    def _observation(self, record: Any, location: Location) -> Observation | None:
+        fields = record if isinstance(record, dict) else {"claim": record}
+        if claim := _text(fields.get("claim")):
+            return Observation(claim, _text(fields.get("command")), _text(fields.get("output")))
+        self._report(location, "is no evidence: give a sentence, or an object with a `claim`")
+        return None
+
+    def _read_group(self, entry: Any, location: Location) -> None:
+        if isinstance(entry, dict) and "files" in entry:
+            entry, location = entry["files"], (*location, "files")
+        if not isinstance(entry, list) or len(entry) < 2:
+            self._report(location, 'should name two or more files, as in {"files": ["a", "b"]}')
+            return
+        self._join([self._key(typed, (*location, number)) for number, typed in enumerate(entry)])
+
+    def _read_hub(self, hub: str, partners: Any, location: Location) -> None:
+        key = self._key(hub, location)
+        for partner_location, typed in self._entries(partners, location):
+            self._join([key, self._key(typed, partner_location)])
+
+    def _join(self, members: list[str | None]) -> None:
+        group = [member for member in members if member]
+        for member in group:
+            self.rules.groups.setdefault(member, []).append(group)
+
+    def _key(self, typed: Any, location: Location) -> str | None:
+        if not isinstance(typed, str):
+            self._report(location, "names no path, so it is skipped")
+            return None
+        key = keys.respelled(typed)
+        if key is None:
+            fault = keys.fault(typed.strip().replace("\\", "/"))
+            self._report(location, f"{typed!r} is skipped, as {fault}. Write it from the repository's root")
+        elif typed not in (key, key + "/"):
+            self._report(location, f"{typed!r} is read as {key!r}. Respell it so that other tools match it")
+        return key
+
+    def _report(self, location: Location, message: str) -> None:
+        self.problems.append(Problem(location, message))
+
+
+def _text(value: Any) -> str | None:
+    return value if isinstance(value, str) and value.strip() else None

@@ -1,0 +1,147 @@
+"""Codex's patch grammar: which files a patch changes, and to what."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from cheap_labor.base.errors import UserError
+
+_BEGIN, _END = "*** Begin Patch", "*** End Patch"
+_MOVE, _END_OF_FILE = "*** Move to: ", "*** End of File"
+Kind = Literal["add", "delete", "update"]
+_HEADERS: dict[str, Kind] = {
+    "*** Add File: ": "add",
+    "*** Delete File: ": "delete",
+    "*** Update File: ": "update",
+}
+_HEADER_PREFIXES = tuple(_HEADERS)
+
+_COMMAND_START = r"(?:^|[;&|({\"']|\b(?:then|do|else))[ \t]*"
+_INVOCATION = re.compile(_COMMAND_START + r"(?:\S*/)?apply_?patch(?![\w.-])", re.MULTILINE)
+_CHANGE_FOLDER = re.compile(
+    _COMMAND_START + r"""cd[ \t]+((?:'[^']*'|"[^"]*"|\\.|[^\s;&|'"])+)""", re.MULTILINE
+)
+_LOOSENINGS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+
+
+class PatchMismatch(Exception):
+    """A chunk's lines aren't in the file."""
+
+
+@dataclass(slots=True)
+class Chunk:
+    anchor: str | None = None
+    old: list[str] = field(default_factory=list)
+    new: list[str] = field(default_factory=list)
+    at_end: bool = False
+
+
+@dataclass(slots=True)
+class Operation:
+    kind: Kind
+    path: str
+    move_to: str | None = None
+    chunks: list[Chunk] = field(default_factory=list)
+
+    @property
+    def is_context_only(self) -> bool:
+        return self.kind == "update" and bool(self.chunks) and all(c.old == c.new for c in self.chunks)
+
+    def result(self, before: bytes) -> bytes:
+        """The content that an add or an update leaves."""
+        text = before.decode(errors="surrogateescape") if self.kind == "update" else ""
+        ending = "\r\n" if "\r\n" in text else "\n"
+        lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+        position = 0
+        for chunk in self.chunks:
+            if chunk.anchor:
+                position = _find(lines, [chunk.anchor], position, at_end=False) + 1
+            if not chunk.old:
+                lines += chunk.new
+                continue
+            old, new = chunk.old, chunk.new
+            try:
+                start = _find(lines, old, position, chunk.at_end)
+            except PatchMismatch:
+                if old[-1]:
+                    raise
+                old, new = old[:-1], new[:-1] if new and not new[-1] else new
+                start = _find(lines, old, position, chunk.at_end)
+            lines[start : start + len(old)] = new
+            position = start + len(new)
+        return "".join(line + ending for line in lines).encode(errors="surrogateescape")
+
+
+def parse(patch: str) -> list[Operation]:
+    operations: list[Operation] = []
+    current: Operation | None = None
+    for line in patch.replace("\r\n", "\n").strip().split("\n"):
+        # Inside an update, a leading space marks context. Elsewhere headers may be indented.
+        marker = line.rstrip() if current and current.kind == "update" else line.strip()
+        if marker.startswith(_HEADER_PREFIXES):
+            prefix = marker[: marker.index(": ") + 2]
+            current = Operation(_HEADERS[prefix], marker.removeprefix(prefix))
+            operations.append(current)
+        elif marker == _END:
+            break
+        elif current is not None:
+            _extend(current, line, marker)
+    if not operations:
+        raise UserError("the patch names no file in Codex's `*** Begin Patch` form")
+    return operations
+
+
+def in_shell_command(command: str) -> list[Operation]:
+    """The operations of each `apply_patch` in a script, with paths from where the script starts."""
+    if _BEGIN not in command:
+        return []
+    scripts, patches = [], []
+    rest = command
+    while (start := rest.find(_BEGIN)) >= 0:
+        end = rest.find("\n" + _END, start)
+        end = len(rest) if end < 0 else end + 1 + len(_END)
+        scripts.append(rest[:start])
+        patches.append(rest[start : end - len(_END)] if rest.endswith(_END, 0, end) else rest[start:])
+        rest = rest[end:]
+    if not _INVOCATION.search("\n".join([*scripts, rest])):
+        return []
+    operations = []
+    folder = ""
+    for script, patch in zip(scripts, patches, strict=True):
+        for quoted in _CHANGE_FOLDER.findall(script):
+            folder = posixpath.join(folder, shlex.split(quoted)[0])
+        for operation in parse(patch):
+            operation.path = posixpath.join(folder, operation.path)
+            operation.move_to = operation.move_to and posixpath.join(folder, operation.move_to)
+            operations.append(operation)
+    return operations
+
+
+def _extend(operation: Operation, line: str, marker: str) -> None:
+    chunks = operation.chunks
+    if marker.startswith(_MOVE):
+        operation.move_to = marker.removeprefix(_MOVE)
+    elif marker == _END_OF_FILE and chunks:
+        chunks[-1].at_end = True
+    elif marker.startswith("@@"):
+        chunks.append(Chunk(marker[3:] or None))
+    elif line[:1] in ("", " ", "+", "-"):
+        if not chunks:
+            chunks.append(Chunk())
+        if line[:1] != "+" and operation.kind == "update":
+            chunks[-1].old.append(line[1:])
+        if line[:1] == "+" or (line[:1] != "-" and operation.kind == "update"):
+            chunks[-1].new.append(line[1:])
+
+
+def _find(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int:
+    last = len(lines) - len(wanted)
+    for loosen in _LOOSENINGS:
+        have, want = list(map(loosen, lines)), list(map(loosen, wanted))
+        for position in range(max(last, 0) if at_end else start, last + 1):
+            if have[position : position + len(want)] == want:
+                return position
+    raise PatchMismatch
