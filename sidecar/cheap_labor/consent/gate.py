@@ -1,0 +1,140 @@
+"""The approval gate. Only a human's door calls `answer`: no tool can."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from cheap_labor.base import settings
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.events import Signal
+from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.consent import desktop, grants
+
+MOST_WAITING = 50
+
+Answer = Literal["approved", "denied", "withdrawn", "expired"]
+
+
+class Declined(UserError):
+    """The action wasn't approved, and nothing was done."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """One exact action. `title` is a line, and `detail` is all of it: the command, the diff, the files.
+
+    `remember_as` lets the human approve every later request of this project with the same key.
+    `fingerprint` describes what the action would touch. If that changes, the approval lapses.
+    """
+
+    folder: Path
+    title: str
+    detail: str = ""
+    even_in_auto: bool = True
+    remember_as: str | None = None
+    fingerprint: Callable[[], object] | None = field(default=None, compare=False)
+
+
+@dataclass(eq=False)
+class Approval:
+    request: Request
+    shown: object
+    id: str = field(default_factory=lambda: secrets.token_hex(3))
+    created: float = field(default_factory=time.time)
+    answer: Answer | None = None
+    answered: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def instructions(self) -> str:
+        return (
+            f"Waiting for the user's approval: {one_line(self.request.title)}\n"
+            f"Ask them to answer in VS Code, or to run `cheap-labor approve {self.id}` in a terminal."
+        )
+
+
+class Gate:
+    def __init__(self) -> None:
+        self.changed = Signal()
+        self._waiting: dict[str, Approval] = {}
+        self._attendants = 0
+        self._lock = threading.Lock()
+
+    def waiting(self) -> list[Approval]:
+        return list(self._waiting.values())
+
+    def needs_answer(self, request: Request) -> bool:
+        if request.remember_as and grants.is_remembered(request.folder, request.remember_as):
+            return False
+        return request.even_in_auto or settings.current().mode != "auto"
+
+    def ask(self, request: Request) -> Approval:
+        """Shows `request` to the human. The caller then waits for it."""
+        approval = Approval(request, request.fingerprint() if request.fingerprint else None)
+        with self._lock:
+            if len(self._waiting) >= MOST_WAITING:
+                raise UserError(
+                    f"{MOST_WAITING} approvals are waiting. Ask the user to run `cheap-labor approve`."
+                )
+            self._waiting[approval.id] = approval
+        self.changed.emit()
+        if not self._attendants:
+            body = f"{shortened(one_line(request.title), 200)}\nRun: cheap-labor approve {approval.id}"
+            threading.Thread(
+                target=desktop.notify, args=("cheap-labor needs an answer", body), daemon=True
+            ).start()
+        return approval
+
+    def wait(self, approval: Approval) -> None:
+        """Returns if the human approved and nothing has changed since. Raises `Declined` otherwise."""
+        if not approval.answered.wait(min(settings.current().approval_minutes * 60, threading.TIMEOUT_MAX)):
+            self._settle(approval.id, "expired")
+        request = approval.request
+        if approval.answer != "approved":
+            why = {"denied": "The user denied", "expired": "Nobody answered"}.get(
+                str(approval.answer), "Withdrawn"
+            )
+            raise Declined(f"{why}: {one_line(request.title)}. It was not done.")
+        if request.fingerprint and request.fingerprint() != approval.shown:
+            raise Declined("The approval lapsed: what it would act on changed after it was shown. Ask again.")
+
+    def answer(self, approval_id: str, *, approve: bool, remember: bool = False) -> Approval:
+        approval = self.find(approval_id)
+        if approve and remember:
+            if not approval.request.remember_as:
+                raise UserError("This kind of action can't be remembered. Approve it once instead.")
+            grants.remember(approval.request.folder, approval.request.remember_as)
+        self._settle(approval.id, "approved" if approve else "denied")
+        return approval
+
+    def find(self, approval_id: str) -> Approval:
+        if approval := self._waiting.get(approval_id):
+            return approval
+        raise UserError(
+            f"No approval {one_line(approval_id)} is waiting. `cheap-labor approve` lists those that are."
+        )
+
+    def withdraw(self, approval: Approval) -> None:
+        self._settle(approval.id, "withdrawn")
+
+    @contextmanager
+    def attended(self) -> Iterator[None]:
+        """While a door shows approvals to the human, the desktop isn't notified."""
+        with self._lock:
+            self._attendants += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._attendants -= 1
+
+    def _settle(self, approval_id: str, answer: Answer) -> None:
+        with self._lock:
+            if approval := self._waiting.pop(approval_id, None):
+                approval.answer = answer
+                approval.answered.set()
+        self.changed.emit()

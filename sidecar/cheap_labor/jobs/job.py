@@ -1,0 +1,142 @@
+"""One job: its stored record, and what its work can do while it runs."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from cheap_labor.base import storage
+from cheap_labor.base.events import Signal
+from cheap_labor.base.redaction import redact
+from cheap_labor.base.wording import shortened
+from cheap_labor.consent.gate import Approval, Gate, Request
+
+State = Literal["waiting", "running", "done", "incomplete", "failed", "cancelled", "lost"]
+
+_MOST_STEPS = 500
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: State
+    text: str
+
+
+@dataclass
+class Record:
+    """`data` is the kind's own JSON, such as a Codex thread, a checkpoint or tokens spent."""
+
+    id: str
+    folder: str
+    kind: str
+    title: str
+    state: State = "running"
+    started: float = field(default_factory=time.time)
+    ended: float | None = None
+    steps: list[str] = field(default_factory=list)
+    step_count: int = 0
+    result: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("waiting", "running")
+
+
+def record_path(job_id: str) -> Path:
+    return storage.state_path("jobs", f"{job_id}.json")
+
+
+class Job:
+    def __init__(self, record: Record, gate: Gate, changed: Signal) -> None:
+        self.record = record
+        self.cancelled = threading.Event()
+        self.approvals: list[Approval] = []
+        self._gate = gate
+        self._changed = changed
+        self._progress = threading.Condition()
+        self._on_cancel: list[Callable[[], None]] = []
+        self._reported_steps = record.step_count
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.record.folder)
+
+    def step(self, text: str) -> None:
+        """Notes progress, for `job_wait` and the editor."""
+        with self._progress:
+            self.record.steps = [*self.record.steps[1 - _MOST_STEPS :], shortened(redact(text), 500)]
+            self.record.step_count += 1
+        self._changed.emit()
+
+    def store(self, **data: Any) -> None:
+        """Adds to the record's `data`, durably."""
+        self.update(data={**self.record.data, **data})
+
+    def update(self, **fields: Any) -> None:
+        with self._progress:
+            for name, value in fields.items():
+                setattr(self.record, name, value)
+            self._progress.notify_all()
+            storage.save(record_path(self.id), self.record)
+        self._changed.emit()
+
+    def require(self, request: Request) -> None:
+        """Waits for the human where `request` needs them. Raises `Declined` unless they approve."""
+        if self._gate.needs_answer(request):
+            self.await_answer(self.ask(request))
+
+    def ask(self, request: Request) -> Approval:
+        approval = self._gate.ask(request)
+        with self._progress:
+            self.approvals = [*self.approvals, approval]
+            self.update(state="waiting")
+        return approval
+
+    def await_answer(self, approval: Approval) -> None:
+        try:
+            with self.on_cancel(lambda: self._gate.withdraw(approval)):
+                self._gate.wait(approval)
+        finally:
+            with self._progress:
+                self.approvals = [each for each in self.approvals if each is not approval]
+                if self.record.state == "waiting" and not self.approvals:
+                    self.update(state="running")
+
+    @contextmanager
+    def on_cancel(self, stop: Callable[[], None]) -> Iterator[None]:
+        """While the block runs, cancelling calls `stop` from the canceller's thread."""
+        self._on_cancel.append(stop)
+        try:
+            if self.cancelled.is_set():
+                stop()
+            yield
+        finally:
+            self._on_cancel.remove(stop)
+
+    def cancel(self) -> None:
+        self.cancelled.set()
+        for stop in list(self._on_cancel):
+            stop()
+
+    def wait(self, seconds: float) -> None:
+        """Until the job ends, or asks the human something new."""
+        with self._progress:
+            known = set(self.approvals)
+            self._progress.wait_for(
+                lambda: not self.record.is_active or not known >= set(self.approvals), seconds
+            )
+
+    def new_steps(self) -> list[str]:
+        """The steps since the last time that this was asked."""
+        with self._progress:
+            fresh = self.record.step_count - self._reported_steps
+            self._reported_steps = self.record.step_count
+            return self.record.steps[-fresh:] if fresh else []

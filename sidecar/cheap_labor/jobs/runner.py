@@ -1,0 +1,157 @@
+"""The job runner: each job is a thread, with a record that outlives the sidecar."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from cheap_labor.base import paths, storage
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.events import Signal
+from cheap_labor.base.redaction import redact
+from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.consent.gate import Approval, Declined, Gate, Request
+from cheap_labor.jobs.job import Job, Outcome, Record, record_path
+
+MOST_ACTIVE = 100
+_MOST_KEPT = 500
+_CANCEL_SECONDS = 15
+_TURN_SECONDS = 30
+
+Work = Callable[[Job], Outcome]
+
+
+class Jobs:
+    def __init__(self, gate: Gate) -> None:
+        self.changed = Signal()
+        self._gate = gate
+        self._jobs: dict[str, Job] = {}
+        self._writers: dict[Path, Job | None] = {}
+        self._lock = threading.Condition()
+
+    def recover(self) -> None:
+        """Loads the stored jobs. Those that an earlier sidecar left unfinished are lost."""
+        records = [storage.load(path, Record) for path in storage.state_path("jobs").glob("*.json")]
+        for record in sorted(filter(None, records), key=lambda record: record.started):
+            job = self._jobs[record.id] = Job(record, self._gate, self.changed)
+            if record.is_active:
+                self._finish(job, Outcome("lost", "The sidecar stopped before this job ended."))
+
+    def start(
+        self,
+        folder: Path,
+        kind: str,
+        title: str,
+        work: Work,
+        *,
+        writes: bool = False,
+        request: Request | None = None,
+    ) -> Job:
+        """Runs `work` once `request`, if any, is approved. One job at a time `writes` in a project."""
+        record = Record(secrets.token_hex(4), str(folder), kind, shortened(one_line(redact(title)), 200))
+        return self.resume(Job(record, self._gate, self.changed), work, writes=writes, request=request)
+
+    def resume(self, job: Job, work: Work, *, writes: bool = False, request: Request | None = None) -> Job:
+        """Runs more work under a job that has ended."""
+        with self._lock:
+            if job.id in self._jobs and job.record.is_active:
+                raise UserError(f"Job {job.id} is still going. Call job_wait.")
+            if len(self.active()) >= MOST_ACTIVE:
+                raise UserError(f"{MOST_ACTIVE} jobs are going already. Wait for one, or cancel it.")
+            if writes:
+                self._refuse_beside_writing_job(job.folder)
+            job.cancelled.clear()
+            approval = job.ask(request) if request and self._gate.needs_answer(request) else None
+            job.update(state="waiting" if approval else "running", ended=None, result="")
+            self._jobs[job.id] = job
+            self._forget_old()
+        threading.Thread(target=self._run, args=(job, work, writes, approval), daemon=True).start()
+        self.changed.emit()
+        return job
+
+    def find(self, job_id: str, folder: Path | None = None) -> Job:
+        """With `folder`, another project's job is as good as unknown."""
+        job = self._jobs.get(job_id.strip())
+        if job is None or folder not in (None, job.folder):
+            raise UserError(f"This project has no job {one_line(job_id)}. Use the id from a `job:` line.")
+        return job
+
+    def listed(self, folder: Path | None = None) -> list[Job]:
+        """Newest first; with `folder`, those at or below it."""
+        jobs = reversed(list(self._jobs.values()))
+        return [
+            job for job in jobs if folder is None or paths.relative(folder, job.record.folder) is not None
+        ]
+
+    def active(self) -> list[Job]:
+        return [job for job in list(self._jobs.values()) if job.record.is_active]
+
+    def cancel(self, job: Job) -> None:
+        if job.record.is_active:
+            job.cancel()
+            job.wait(_CANCEL_SECONDS)
+
+    @contextmanager
+    def writing(self, folder: Path, job: Job | None = None) -> Iterator[None]:
+        """The sole right to write in `folder`. Short writers queue; beside a job they are refused."""
+
+        def is_free() -> bool:
+            self._refuse_beside_writing_job(folder)
+            return not any(_overlap(folder, taken) for taken in self._writers)
+
+        with self._lock:
+            if not self._lock.wait_for(is_free, _TURN_SECONDS):
+                raise UserError("Another change to this project is still being written. Try again shortly.")
+            self._writers[folder] = job
+            self._lock.notify_all()
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._writers[folder]
+                self._lock.notify_all()
+
+    def _refuse_beside_writing_job(self, folder: Path) -> None:
+        for taken, job in self._writers.items():
+            if job and _overlap(folder, taken):
+                raise UserError(
+                    f"Job {job.id} is writing in this project, so nothing else may. "
+                    "Wait for it with job_wait, or end it with job_cancel."
+                )
+
+    def _run(self, job: Job, work: Work, writes: bool, approval: Approval | None) -> None:
+        try:
+            if approval:
+                job.await_answer(approval)
+            if writes:
+                with self.writing(job.folder, job):
+                    outcome = work(job)
+            else:
+                outcome = work(job)
+        except Declined as error:
+            outcome = Outcome("cancelled", str(error))
+        except Exception as error:
+            outcome = Outcome("cancelled" if job.cancelled.is_set() else "failed", explain(error))
+        self._finish(job, outcome)
+
+    def _finish(self, job: Job, outcome: Outcome) -> None:
+        for approval in job.approvals:
+            self._gate.withdraw(approval)
+        try:
+            job.update(result=redact(outcome.text), ended=time.time(), state=outcome.state)
+        except OSError as error:
+            logging.getLogger("cheap_labor").warning("job %s ended but wasn't stored: %s", job.id, error)
+            self.changed.emit()
+
+    def _forget_old(self) -> None:
+        for job in [job for job in self._jobs.values() if not job.record.is_active][:-_MOST_KEPT]:
+            del self._jobs[job.id]
+            with suppress(OSError):
+                record_path(job.id).unlink()
+
+
+def _overlap(first: Path, second: Path) -> bool:
+    return first.is_relative_to(second) or second.is_relative_to(first)
