@@ -1,0 +1,145 @@
+"""One repository, or one plain folder, and all that is known about it now."""
+
+import functools
+import os
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cheap_labor.base import paths
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.events import Signal
+from cheap_labor.base.git import Git
+from cheap_labor.base.storage import Store
+from cheap_labor.guard.decision import Evidence
+from cheap_labor.history.live import LiveHistory
+from cheap_labor.project import sources
+from cheap_labor.project.baseline import Baseline, BaselineCache, find_baseline
+from cheap_labor.project.change import Change, ChangeCache, scan
+from cheap_labor.project.watching import Watcher
+
+Resolver = Callable[[str], str]
+
+
+@dataclass
+class _ChosenBases:
+    by_root: dict[str, str] = field(default_factory=dict)
+
+
+_bases = Store("bases.json", _ChosenBases)
+
+
+class Project:
+    """`changed` fires when anything shown about it may differ. Files fire it only while `watched`."""
+
+    def __init__(self, root: Path, is_repository: bool, artifact_path: Path | None = None) -> None:
+        self.root = root
+        self.changed = Signal()
+        self.last_used = time.monotonic()
+        self.git = Git(root) if is_repository else None
+        self.history = LiveHistory(self.git, self.changed.emit) if self.git else None
+        self.watcher = Watcher(root, self.git, artifact_path, self.changed.emit)
+        self._artifact = sources.ArtifactCache(root, artifact_path)
+        self._baselines = BaselineCache(self.git) if self.git else None
+        self._changes = ChangeCache(self.git) if self.git else None
+
+    def require_git(self) -> Git:
+        if self.git is None:
+            raise UserError(f"{self.root} is not in a git repository. Run `git init` there first.")
+        return self.git
+
+    def artifact_file(self) -> sources.ArtifactFile:
+        return self._artifact.current()
+
+    def evidence(self, baseline: Baseline | None = None, *, wait: bool = False) -> Evidence:
+        """With `wait`, history is read to its end first."""
+        if self.history:
+            self.history.follow((baseline or self.baseline()).head)
+            if wait:
+                self.history.wait()
+        return sources.gather(self.artifact_file(), self.history)
+
+    @property
+    def chosen_base(self) -> str | None:
+        return _bases.read().by_root.get(str(self.root))
+
+    def choose_base(self, revision: str | None) -> None:
+        """None goes back to the default."""
+        find_baseline(self.require_git(), revision)
+        with _bases.edit() as bases:
+            bases.by_root.pop(str(self.root), None)
+            bases.by_root |= {str(self.root): revision} if revision else {}
+        self.changed.emit()
+
+    def baseline(self) -> Baseline:
+        if self._baselines is None:
+            return Baseline(label="no repository")
+        try:
+            return self._baselines.current(self.chosen_base)
+        except UserError:
+            # A chosen branch may have been deleted since. The label shows which base is in use.
+            return self._baselines.current(None)
+
+    def change(self, baseline: Baseline | None = None) -> Change:
+        baseline = baseline or self.baseline()
+        return scan(self.git, baseline) if self.git else Change(baseline)
+
+    def changed_among(self, baseline: Baseline, keys: Collection[str] | None) -> tuple[set[str], set[str]]:
+        """Which of `keys`, or of all, recent work changed; and which only a long branch's old commits did."""
+        return self._changes.among(baseline, keys) if self._changes else (set(), set())
+
+    def tracked(self) -> frozenset[str]:
+        return self._changes.tracked() if self._changes else frozenset()
+
+    def content_at(self, revision: str | None, key: str) -> bytes | None:
+        return self.git.blobs([f"{revision}:{key}"])[0] if self.git and revision else None
+
+    def key(self, path: str, start: Path | None = None, resolve: Resolver = os.path.realpath) -> str | None:
+        """A host path as the evidence spells it, or None if it lies outside. A link is its own key."""
+        if "\0" in path:
+            return None
+        folder, name = os.path.split(os.path.join(start or self.root, path).rstrip("/"))
+        key = paths.relative(self.root, os.path.normpath(os.path.join(resolve(folder), name)))
+        return self.tracked_spelling(key) if key else None
+
+    def typed_key(self, path: str, cwd: Path) -> str:
+        return self.typed_keys([path], cwd)[0]
+
+    def typed_keys(self, typed: Iterable[str], cwd: Path, *, root_first: bool = False) -> list[str]:
+        """The keys of typed paths: each from `cwd`, or from the root if it exists only there."""
+        starts = dict.fromkeys([self.root, cwd] if root_first else [cwd, self.root])
+        resolve = functools.cache(os.path.realpath)
+        found = []
+        for path in typed:
+            keys = [key for start in starts if (key := self.key(path, start, resolve))]
+            if not keys:
+                raise UserError(f"{path} is not a file inside {self.root}. Give a path in that folder.")
+            found.append(keys[0] if len(keys) == 1 else next(filter(self._exists, keys), keys[0]))
+        return found
+
+    def _exists(self, key: str) -> bool:
+        return os.path.lexists(self.root / key) or key in self.tracked()
+
+    def tracked_spelling(self, key: str) -> str:
+        """On a file system that ignores case, `src/auth.ts` names the tracked `src/Auth.ts`."""
+        if self._ignores_case and key not in self.tracked():
+            return next((name for name in self.tracked() if name.casefold() == key.casefold()), key)
+        return key
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        self.watcher.acquire()
+        try:
+            yield
+        finally:
+            self.watcher.release()
+
+    def close(self) -> None:
+        if self.history:
+            self.history.close()
+
+    @functools.cached_property
+    def _ignores_case(self) -> bool:
+        return os.path.lexists(self.root / ".GIT")

@@ -1,0 +1,84 @@
+"""Joins the two sources of evidence, workspace.json and git history, and says what is missing."""
+
+import functools
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from cheap_labor.base import files, settings
+from cheap_labor.evidence import artifact as artifacts
+from cheap_labor.evidence.artifact import Artifact, UnreadableArtifact
+from cheap_labor.evidence.rules import Rules
+from cheap_labor.guard.decision import Evidence
+from cheap_labor.history.advice import Advisor
+from cheap_labor.history.live import LiveHistory
+from cheap_labor.history.recorded import recorded_advisor
+
+_MOST_PROBLEMS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class ArtifactFile:
+    """workspace.json as it is now: read, unreadable (`error`), or absent (`name` is None)."""
+
+    root: Path
+    name: str | None = None
+    artifact: Artifact | None = None
+    error: UnreadableArtifact | None = None
+
+    @functools.cached_property
+    def advisor(self) -> Advisor | None:
+        if self.artifact is None:
+            return None
+        mined = self.artifact.generated
+        return recorded_advisor(mined.pairs, mined.fragility, mined.extras, mined.file_index, self.root)
+
+    @functools.cached_property
+    def notes(self) -> tuple[str, ...]:
+        problems = self.artifact.problems if self.artifact else []
+        notes = [f"{self.name}: {str(problem)[:300]}" for problem in problems[:_MOST_PROBLEMS_SHOWN]]
+        if left_out := len(problems[_MOST_PROBLEMS_SHOWN:]):
+            notes.append(f"{self.name} has {left_out:,} more such problems; the editor lists them.")
+        return tuple(notes)
+
+
+class ArtifactCache:
+    def __init__(self, root: Path, chosen: Path | None) -> None:
+        self._root = root
+        self._chosen = chosen
+        self._cached: tuple[object, ArtifactFile] = (None, ArtifactFile(root))
+        self._lock = threading.Lock()
+
+    def current(self) -> ArtifactFile:
+        name = str(self._chosen) if self._chosen else artifacts.locate(self._root)
+        if name is None:
+            return ArtifactFile(self._root)
+        path = self._root / name
+        with self._lock:
+            seen = files.signature(path, follow=True)
+            if self._cached[0] != (name, seen):
+                key = (name, seen) if files.is_settled(seen) else None
+                try:
+                    artifact = artifacts.parse(artifacts.read_bytes(path, name), name, self._root)
+                    self._cached = key, ArtifactFile(self._root, name, artifact)
+                except UnreadableArtifact as error:
+                    self._cached = key, ArtifactFile(self._root, name, error=error)
+            return self._cached[1]
+
+
+def gather(file: ArtifactFile, history: LiveHistory | None) -> Evidence:
+    state = history.status.state if history else None
+    live = history.advisor if history else None
+    advisor = live if live and state != "shallow" else file.advisor or live
+    lack = history.status.note if history else f"{file.root} is not in a git repository."
+    notes = [*file.notes, *settings.problems()]
+    unavailable = None
+    if file.error:
+        unavailable = f"{file.error} Until then the team's rules aren't checked."
+    elif file.artifact is None and advisor is None:
+        unavailable = f"there is no {artifacts.LOCATION}, and no usable history. {lack}"
+    if file.name is None and (misplaced := artifacts.misplaced(file.root)):
+        notes.append(misplaced)
+    if (state in ("mining", "failed") and not live) or (state == "shallow" and not file.advisor):
+        notes += [] if unavailable and lack in unavailable else [lack]
+    return Evidence(file.artifact.rules if file.artifact else Rules(), advisor, unavailable, tuple(notes))
