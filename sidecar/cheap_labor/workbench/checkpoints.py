@@ -1,0 +1,170 @@
+"""Checkpoints: snapshots that are kept, each with a record of when and why."""
+
+import os
+import re
+import time
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from cheap_labor.base import files, storage
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import find_root
+from cheap_labor.base.redaction import Masked, redact
+from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.workbench import diffs, listing, snapshots
+from cheap_labor.workbench.bench import Workbench
+from cheap_labor.workbench.snapshots import Snapshot
+
+# An automatic checkpoint goes only when it is past both limits. A named one stays.
+KEPT_AUTOMATIC = 200
+KEPT_DAYS = 14
+
+# A "backup" holds only the files of one edit. The others hold the whole folder.
+Kind = Literal["named", "automatic", "backup"]
+
+_ID = re.compile(r"[0-9a-f]{8}")
+
+
+@dataclass
+class Checkpoint:
+    """`paths` are covered even if git ignores them: to restore one that the tree lacks is to delete it."""
+
+    id: str
+    kind: Kind
+    note: str
+    created: float
+    snapshot: Snapshot
+    head: str | None = None
+    branch: str | None = None
+    paths: list[str] = field(default_factory=list)
+
+    @property
+    def summary(self) -> str:
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(self.created))
+        return f"{self.id}  {when}  {self.kind}  {self.note}".rstrip()
+
+
+def take(bench: Workbench, note: str, kind: Kind = "automatic") -> Checkpoint:
+    with snapshots.lock_of(bench.folder):
+        return keep(bench, snapshots.of_everything(bench.folder), note, kind)
+
+
+def back_up(bench: Workbench, paths: Collection[str], note: str) -> Checkpoint:
+    with snapshots.lock_of(bench.folder):
+        snapshot = snapshots.of_files(bench.folder, paths)
+        if snapshot.uncovered:
+            raise UserError(f"{snapshot.uncovered[0]} can't be backed up, so it is left alone. Ask the user.")
+        return keep(bench, snapshot, note, "backup", paths)
+
+
+def keep(
+    bench: Workbench, snapshot: Snapshot, note: str, kind: Kind, paths: Collection[str] = ()
+) -> Checkpoint:
+    baseline = bench.project.baseline()
+    note = shortened(one_line(redact(note)), 200)
+    made = Checkpoint(
+        os.urandom(4).hex(), kind, note, time.time(), snapshot, baseline.head, baseline.branch, list(paths)
+    )
+    # The ref keeps git from pruning the tree.
+    files.write_atomically(_ref(bench.folder, made.id), f"{snapshot.tree}\n".encode())
+    storage.save(_records(bench.folder) / f"{made.id}.json", made)
+    if made.id < "08":  # now and then
+        listing.beside.submit(prune, bench.folder)
+    bench.project.changed.emit()
+    return made
+
+
+def listed(folder: Path, most: int | None = None) -> list[Checkpoint]:
+    """Newest first."""
+    records = sorted(
+        _records(folder).glob("*.json"), key=lambda path: files.signature(path) or (0,), reverse=True
+    )
+    loaded = filter(None, (storage.load(path, Checkpoint) for path in records[:most]))
+    return sorted(loaded, key=lambda each: -each.created)
+
+
+def folder_above(start: Path) -> Path:
+    """The nearest folder at or above `start` that has checkpoints, within its repository."""
+    top = find_root(start)
+    nearby = (folder for folder in (start, *start.parents) if top is None or folder.is_relative_to(top))
+    return next((folder for folder in nearby if _records(folder).is_dir()), start)
+
+
+def lookup(folder: Path, checkpoint_id: str) -> Checkpoint | None:
+    return (
+        storage.load(_records(folder) / f"{checkpoint_id}.json", Checkpoint)
+        if _ID.fullmatch(checkpoint_id)
+        else None
+    )
+
+
+def find(folder: Path, checkpoint_id: str | None) -> Checkpoint:
+    """With no id, the newest that holds the whole folder."""
+    if checkpoint_id:
+        found = lookup(folder, checkpoint_id.strip())
+    else:
+        whole = (each for most in (20, None) for each in listed(folder, most) if each.kind != "backup")
+        found = next(whole, None)
+    if found is None:
+        raise UserError(
+            f"There is no checkpoint {one_line(checkpoint_id or 'yet')}. `checkpoints` lists them."
+        )
+    return found
+
+
+def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
+    """The folder as it is now, over the same ground as `checkpoint`, also where git has come to ignore it."""
+    if checkpoint.kind == "backup":
+        return snapshots.of_files(folder, checkpoint.paths)
+    now = snapshots.of_everything(folder, checkpoint.paths)
+    missing = snapshots.git_of(folder).paths(
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--diff-filter=D",
+        checkpoint.snapshot.tree,
+        now.tree,
+    )
+    hidden = [path for path in missing if os.path.lexists(folder / path) and not is_below(path, now.nested)]
+    return snapshots.of_everything(folder, [*checkpoint.paths, *hidden]) if hidden else now
+
+
+def changes_since(bench: Workbench, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Masked]:
+    """The paths that differ from the checkpoint, and their diff."""
+    git = snapshots.git_of(bench.folder)
+    trees = ("-r", checkpoint.snapshot.tree, present(bench.folder, checkpoint).tree, "--", path or ".")
+    changed = git.paths("diff-tree", "-z", "--name-only", "--no-renames", *trees)
+    return changed, diffs.from_git(git, bench, "diff-tree", *trees)
+
+
+def content_at(folder: Path, checkpoint: Checkpoint, path: str) -> bytes | None:
+    return snapshots.git_of(folder).blobs([f"{checkpoint.snapshot.tree}:{path}"])[0]
+
+
+def is_below(path: str, tops: Collection[str]) -> bool:
+    while path and path not in tops:
+        path = path.rpartition("/")[0]
+    return bool(path)
+
+
+def prune(folder: Path) -> None:
+    with snapshots.lock_of(folder):
+        automatic = [each for each in listed(folder) if each.kind != "named"][KEPT_AUTOMATIC:]
+        old = [each for each in automatic if time.time() - each.created > KEPT_DAYS * 86400]
+        for checkpoint in old:
+            (_records(folder) / f"{checkpoint.id}.json").unlink()
+            _ref(folder, checkpoint.id).unlink(missing_ok=True)
+    if old:
+        snapshots.git_of(folder).run("prune", "--expire=1.day.ago", timeout=600)
+
+
+def _records(folder: Path) -> Path:
+    return storage.project_state(folder, "checkpoints")
+
+
+def _ref(folder: Path, checkpoint_id: str) -> Path:
+    return snapshots.directory(folder) / "refs/checkpoints" / checkpoint_id

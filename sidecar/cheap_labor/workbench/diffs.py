@@ -1,0 +1,139 @@
+"""Masked unified diffs: of two texts, and of whatever git compares."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from rapidfuzz.distance import Levenshtein
+
+from cheap_labor.base import paths
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import PLAIN_DIFF, Git
+from cheap_labor.base.redaction import Masked, redact, redact_diff
+from cheap_labor.base.secret_patterns import may_hold_long_secret
+from cheap_labor.base.wording import one_line
+from cheap_labor.project.change import Change
+from cheap_labor.workbench import text
+from cheap_labor.workbench.bench import Workbench
+
+_LARGEST = 8 << 20
+_LARGEST_NEW_FILE = 1 << 20
+_MOST_NAMED = 200
+_SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
+_HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
+
+
+def between(
+    path: str, before: bytes | None, after: bytes | None, context: int = 3, *, masked: bool = True
+) -> Masked:
+    """Only the human is shown a diff that isn't `masked`: a mask could hide code from an approval."""
+    name = one_line(path)
+    if not text.is_text((before or b"") + (after or b"")):
+        return Masked(f"Binary file {name} differs\n")
+    old, new = "/dev/null" if before is None else f"a/{name}", "/dev/null" if after is None else f"b/{name}"
+    sides = f"--- {old}\n+++ {new}\n"
+    return Masked(sides + "".join(_hunks((path, before or b""), (path, after or b""), context, masked)))
+
+
+def uncommitted(
+    bench: Workbench, change: Change, path: str = "", *, cached: bool = False, since: str | None = None
+) -> Masked:
+    """The work tree with its new files, or with `cached` the index, against HEAD or the commit `since`."""
+    git = bench.project.require_git()
+    keys = bench.keys_below(change.uncommitted, path)
+    new = [key for key in keys if change.uncommitted[key].code == "??"]
+    known = sorted(set(keys).difference(new))
+    scope = known if since is None and len(known) <= _MOST_NAMED else [bench.key(path) or "."]
+    old = since or change.baseline.head or git.text("hash-object", "-t", "tree", os.devnull)
+    relative = [f"--relative={bench.prefix}"] if bench.prefix else []
+    parts: list[str] = (
+        [from_git(git, bench, "diff", *relative, *["--cached"] * cached, old, "--", *scope)] if scope else []
+    )
+    size = 0
+    for key in [] if cached else new:
+        parts.append(_new_file(bench, key.removeprefix(bench.prefix), is_wanted=size < _LARGEST))
+        size += len(parts[-1])
+    return Masked("".join(parts))
+
+
+def from_git(git: Git, bench: Workbench, command: str, *args: str) -> Masked:
+    """The diff that a git command prints. Its paths must be relative to the bench's folder."""
+    output = git.run(command, *PLAIN_DIFF, "-p", "-M", "-U3", "--submodule=short", *args)
+    if len(output) > _LARGEST:
+        raise UserError(
+            f"The diff is over {_LARGEST >> 20} MB. Ask for one folder or file at a time, with `path`."
+        )
+    sections = _SECTION.split(output.decode(errors="surrogateescape"))
+    masked = "".join(_masked_section(git, bench, section) for section in sections)
+    return Masked(text.legible(masked).replace("\r\n", "\n"))
+
+
+def _masked_section(git: Git, bench: Workbench, section: str) -> str:
+    """A hunk can show the middle of a long secret without its start. Such a file is masked whole."""
+    header = _HEADER.search(section)
+    if header is None or "/dev/null" in header.group(3, 4):
+        return redact_diff(section)
+    old_path, new_path = (paths.decode_quoted(name)[2:] for name in header.group(3, 4))
+    on_disk = b""
+    with suppress(UserError, OSError):
+        on_disk = text.read_bytes(bench.folder, bench.path(new_path))
+    if on_disk and not may_hold_long_secret(on_disk.decode(errors="replace") + section):
+        return redact_diff(section)
+    before, after = git.blobs(header.group(1, 2))
+    if before is None:  # a submodule
+        return redact_diff(section)
+    return redact(section[: header.end()]) + "".join(
+        _hunks((old_path, before), (new_path, on_disk if after is None else after), 3)
+    )
+
+
+def _new_file(bench: Workbench, path: str, *, is_wanted: bool) -> str:
+    heading = one_line(f"diff --git a/{path} b/{path}") + "\nnew file\n"
+    place = bench.folder / path
+    if place.is_symlink():
+        return f"{heading}A link to {one_line(os.readlink(place))}\n"
+    with suppress(UserError, OSError):
+        if is_wanted:
+            return heading + between(
+                path, None, text.read_bytes(bench.folder, bench.path(path), _LARGEST_NEW_FILE)
+            )
+    return f"{heading}Not shown, as it is too large or unreadable. Try read_file.\n"
+
+
+def _hunks(
+    before: tuple[str, bytes], after: tuple[str, bytes], context: int, masked: bool = True
+) -> Iterator[str]:
+    """Compares the real lines, and prints the masked ones."""
+    old, new = (text.lines_of(text.shown(content, path, masked=masked)) for path, content in (before, after))
+    numbers: dict[bytes, int] = {}
+    real = [
+        [numbers.setdefault(line, len(numbers)) for line in re.findall(rb"[^\n]*\n|[^\n]+", side[1])]
+        for side in (before, after)
+    ]
+    for group in _groups(real[0], real[1], context):
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        yield f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@\n"
+        for tag, old_from, old_to, new_from, new_to in group:
+            if tag != "equal":
+                yield from (f"-{line}\n" for line in old[old_from:old_to])
+            yield from (f"{' ' if tag == 'equal' else '+'}{line}\n" for line in new[new_from:new_to])
+
+
+def _groups(
+    old: list[int], new: list[int], context: int
+) -> Sequence[Sequence[tuple[str, int, int, int, int]]]:
+    """difflib's grouping, on rapidfuzz's much quicker alignment."""
+    steps: list[tuple[str, int, int, int, int]] = []
+    for tag, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new).as_list():
+        if steps and "equal" not in (tag, steps[-1][0]):
+            _, old_from, _, new_from, _ = steps.pop()
+        steps.append((tag, old_from, old_to, new_from, new_to))
+    matcher = difflib.SequenceMatcher()
+    vars(matcher)["opcodes"] = steps
+    return list(matcher.get_grouped_opcodes(context))
+
+
+def _span(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"

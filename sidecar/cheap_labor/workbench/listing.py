@@ -1,0 +1,114 @@
+"""The files of a folder that git doesn't ignore, whether or not the folder is in a repository."""
+
+import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from cheap_labor.base import files, places, sensitive, storage
+from cheap_labor.base.bridge_folder import NAME as BRIDGE_FOLDER
+from cheap_labor.base.git import Git, find_root
+
+_CONFIG = b"""[core]
+repositoryformatversion = 0
+filemode = true
+symlinks = true
+autocrlf = false
+protectNTFS = false
+looseCompression = 1
+splitIndex = false
+sparseCheckout = false
+"""
+_BYTE_FOR_BYTE = b"* -text -eol -filter -ident -working-tree-encoding !diff\n"
+
+beside = ThreadPoolExecutor(16, "git")
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Paths from the folder. `nested` holds other repositories inside it, which are never entered."""
+
+    files: list[str]
+    nested: list[str]
+
+
+def private_git(folder: Path, directory: Path, index: str = "index") -> Git:
+    """Git with `folder` as its work tree and a directory of ours, which it makes if need be."""
+    if not (directory / "HEAD").exists():
+        places.make_folders()
+        for name in ("objects", "refs"):
+            (directory / name).mkdir(parents=True, exist_ok=True)
+        files.write_atomically(directory / "config", _CONFIG)
+        files.write_atomically(directory / "info/attributes", _BYTE_FOR_BYTE)
+        files.write_atomically(directory / "HEAD", b"ref: refs/heads/none\n")
+    return _private_git(folder, directory, index)
+
+
+def git_for(folder: Path) -> Git:
+    """The git whose ignore rules hold in `folder`. Its output is relative to `folder`."""
+    top = find_root(folder)
+    if top is not None:
+        git = _own_git(folder, top)
+        literal = {"GIT_LITERAL_PATHSPECS": "0"}
+        if top == folder or not git.run("check-ignore", ".", ok=(0, 1), env=literal):
+            return git
+    # A repository that ignores the whole folder has nothing to say about what is in it.
+    return private_git(folder, storage.state_path("no-repository.git"))
+
+
+def untracked(git: Git) -> list[str]:
+    return git.paths("ls-files", "-z", "--others", "--exclude-standard")
+
+
+def list_files(folder: Path) -> Listing:
+    """Tracked files may be listed although they are deleted."""
+    git = git_for(folder)
+    others = beside.submit(untracked, git)
+    staged = git.paths("ls-files", "-z", "--stage")
+    names = [entry.partition("\t")[2] + ("/" if entry.startswith("160000") else "") for entry in staged]
+    names = [name for name in dict.fromkeys(names + others.result()) if is_listed(name)]
+    return Listing(
+        [name for name in names if name[-1] != "/"], [name[:-1] for name in names if name[-1] == "/"]
+    )
+
+
+def ignored_paths(folder: Path) -> list[str]:
+    """What git ignores in `folder`. An ignored folder is named, and not entered."""
+    git = git_for(folder)
+    flags = ("--porcelain=v2", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules=all", "-uall")
+    prefix = git.text("rev-parse", "--show-prefix") if find_root(folder) != folder else ""
+    records = git.paths("status", *flags, "--", ".")
+    return [record[2:].removeprefix(prefix).rstrip("/") for record in records if record[0] == "!"]
+
+
+def is_listed(path: str) -> bool:
+    return BRIDGE_FOLDER not in path or BRIDGE_FOLDER not in path.split("/")
+
+
+class RealFolders:
+    """Tells whether a listed path lies in real folders: a tracked folder may since have become a link."""
+
+    def __init__(self, folder: Path) -> None:
+        self._top = f"{folder}/"
+        self._known = {"": True}
+
+    def hold(self, path: str) -> bool:
+        above = path.rpartition("/")[0]
+        if above not in self._known:
+            is_real = not os.path.islink(self._top + above) and not sensitive.is_inside_git(above)
+            self._known[above] = is_real and self.hold(above)
+        return self._known[above]
+
+
+@functools.lru_cache(maxsize=128)
+def _own_git(folder: Path, _top: Path) -> Git:
+    return Git(folder)
+
+
+@functools.lru_cache(maxsize=128)
+def _private_git(folder: Path, directory: Path, index: str) -> Git:
+    return Git(
+        folder,
+        {"GIT_DIR": str(directory), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(directory / index)},
+    )

@@ -1,0 +1,124 @@
+"""The plan files in `.codex-bridge/`, and the tasks in TASKS.md."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from cheap_labor.base import bridge_folder, files
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.redaction import redact
+from cheap_labor.base.wording import listed
+from cheap_labor.workbench import checkpoints, text
+from cheap_labor.workbench.bench import Workbench
+
+PlanFile = Literal["PLAN.md", "SPEC.md", "TASKS.md"]
+Status = Literal["todo", "in-progress", "done", "blocked"]
+
+PLAN_FILES: tuple[PlanFile, ...] = get_args(PlanFile)
+LARGEST = 200_000
+
+_MARKERS: dict[Status, str] = {"todo": " ", "in-progress": "~", "done": "x", "blocked": "!"}
+_STATUSES: dict[str, Status] = {marker: status for status, marker in _MARKERS.items()}
+_NOTE = " — "
+_ITEM = re.compile(
+    r"(?P<lead>\ufeff?\s*(?P<bullet>(?:[-*+•]|\d+[.)])\s+)?)(?:\[(?P<marker>[\s~xX!]?)\](?!\()\s*)?(?P<rest>\S.*?)(?P<end>\s*)",
+    re.DOTALL,
+)
+_FENCE = re.compile(r"\s*(?:```|~~~)")
+_PATH_LIKE = re.compile(r"[\w@.\[(+$-][\w@./\[\]()+$-]*")
+
+
+@dataclass(frozen=True)
+class Task:
+    """`line` counts from 0."""
+
+    line: int
+    text: str
+    status: Status
+    note: str = ""
+
+
+def read(folder: Path, name: PlanFile) -> str | None:
+    """Unmasked, and exactly as stored. None if there is no such file."""
+    path = bridge_folder.locate(folder, name)
+    shown = f"{bridge_folder.NAME}/{name}"
+    return text.decoded(files.read_regular(path, 4 * LARGEST, shown), shown) if path.exists() else None
+
+
+def write(bench: Workbench, name: PlanFile, content: str) -> str | None:
+    """Returns the id of the backup that holds the file's old text, if it had any."""
+    if len(content) > LARGEST or "\0" in content:
+        raise UserError(f"A plan file is plain text of at most {LARGEST:,} characters. Shorten it.")
+    backup = None
+    if bridge_folder.locate(bench.folder, name).exists():
+        backup = checkpoints.back_up(bench, [f"{bridge_folder.NAME}/{name}"], f"before rewriting {name}").id
+    bridge_folder.write(bench.folder, name, content)
+    bench.project.changed.emit()
+    return backup
+
+
+def tasks(folder: Path) -> list[Task]:
+    return parse_tasks(read(folder, "TASKS.md") or "")
+
+
+def parse_tasks(content: str) -> list[Task]:
+    """The lines with a marker. In a file that has none, the list items."""
+    marked: list[Task] = []
+    bare: list[Task] = []
+    in_code = False
+    for number, line in enumerate(content.split("\n")):
+        in_code ^= bool(_FENCE.match(line))
+        item = None if in_code else _ITEM.fullmatch(line)
+        if item and (item["bullet"] or item["marker"] is not None):
+            title, _, note = item["rest"].partition(_NOTE)
+            task = Task(number, title, _STATUSES.get((item["marker"] or "").lower(), "todo"), note)
+            (bare if item["marker"] is None else marked).append(task)
+    outermost = [task for task in bare if not content.split("\n")[task.line][:1].isspace()]
+    return sorted(marked + outermost, key=lambda task: task.line) if marked else bare
+
+
+def update_task(bench: Workbench, wanted: str, status: Status, note: str | None) -> tuple[Task, list[Task]]:
+    """Returns the task as it now stands, and all of them."""
+    content = read(bench.folder, "TASKS.md")
+    if content is None:
+        raise UserError("There is no TASKS.md yet. Write it with plan_write, a `- [ ] task` on each line.")
+    task = _matching(parse_tasks(content), wanted)
+    lines = content.split("\n")
+    item = _ITEM.fullmatch(lines[task.line])
+    assert item
+    notes = " ".join(note.split()) if note else ""
+    kept = item["rest"] if not notes or item["rest"].endswith(_NOTE + notes) else item["rest"] + _NOTE + notes
+    lines[task.line] = f"{item['lead']}[{_MARKERS[status]}] {kept}{item['end']}"
+    files.write_atomically(bridge_folder.prepare(bench.folder, "TASKS.md"), text.encoded("\n".join(lines)))
+    bench.project.changed.emit()
+    now = parse_tasks("\n".join(lines))
+    return next(each for each in now if each.line == task.line), now
+
+
+def named_files(bench: Workbench, content: str) -> list[str]:
+    """The existing files that a plan names, as paths from the folder."""
+    words = [*re.findall(r"`([^`\n]+)`", content), *_PATH_LIKE.findall(content)]
+    spellings = (each for word in words for each in (word, word.strip("()[]").rstrip(".,)")))
+    names = dict.fromkeys(each.removeprefix("./") for each in spellings)
+    tracked = bench.project.tracked()
+    return [name for name in names if bench.prefix + name in tracked]
+
+
+def _matching(all_tasks: list[Task], wanted: str) -> Task:
+    """On masked text, as the model sees it."""
+    needle = _folded(wanted)
+    titles = {task: _folded(redact(task.text)) for task in all_tasks}
+    wholes = {task: _folded(redact(f"{task.text}{_NOTE}{task.note}")) for task in all_tasks}
+    found = [task for task in all_tasks if needle in (titles[task], wholes[task])]
+    found = found or [task for task in all_tasks if needle and needle in wholes[task]]
+    if len(found) == 1:
+        return found[0]
+    names = listed([f'"{task.text}"' for task in found or all_tasks], 20)
+    if found:
+        raise UserError(f'"{wanted}" matches {len(found)} tasks: {names}. Quote one in full.')
+    raise UserError(f'No task matches "{wanted}". The tasks are: {names or "none"}.')
+
+
+def _folded(words: str) -> str:
+    return " ".join(text.legible(words).casefold().split())

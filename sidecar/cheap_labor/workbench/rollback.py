@@ -1,0 +1,164 @@
+"""Puts files back as a checkpoint has them. Only the work tree changes, and the present is saved first."""
+
+import os
+import stat
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cheap_labor.base import sensitive
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import split_paths
+from cheap_labor.base.wording import count, listed, one_line
+from cheap_labor.workbench import checkpoints, listing, snapshots, transaction
+from cheap_labor.workbench.bench import Workbench
+from cheap_labor.workbench.checkpoints import Checkpoint, is_below
+from cheap_labor.workbench.snapshots import Snapshot
+from cheap_labor.workbench.transaction import Write
+
+
+@dataclass(frozen=True)
+class Step:
+    """`blob` is None for a deletion, and `replaces` for a file that is gone now."""
+
+    path: str
+    blob: str | None
+    mode: int
+    replaces: str | None
+
+
+@dataclass
+class Plan:
+    checkpoint: Checkpoint
+    now: Snapshot
+    steps: list[Step] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    head_moved: bool = False
+
+    def describe(self, most: int = 40) -> str:
+        verbs = [f"{'restore' if step.blob else 'delete'} {step.path}" for step in self.steps[:most]]
+        more = [f"and {len(self.steps) - most:,} more"] if len(self.steps) > most else []
+        return "\n".join(map(one_line, [*self.remarks, *verbs, *more]))
+
+
+def plan(
+    bench: Workbench, checkpoint: Checkpoint, only: Sequence[str] = (), *, by_human: bool = False
+) -> Plan:
+    """`only` narrows it to some files or folders. A model's rollback leaves protected files alone."""
+    now = checkpoints.present(bench.folder, checkpoint)
+    result = Plan(checkpoint, now)
+    steps = [
+        step
+        for step in _differences(bench.folder, now, checkpoint.snapshot)
+        if not only or "" in only or is_below(step.path, only)
+    ]
+    for path in only:
+        if not os.path.lexists(bench.folder / path) and not any(
+            is_below(step.path, [path]) for step in steps
+        ):
+            raise UserError(f"{path} is neither here nor in checkpoint {checkpoint.id}. Check the path.")
+    # The checkpoint can't say what these held, so it gives no reason to delete them.
+    unknown = set(checkpoint.snapshot.uncovered).difference(checkpoint.paths)
+    steps = [
+        step
+        for step in steps
+        if step.blob or step.path in checkpoint.paths or not is_below(step.path, unknown)
+    ]
+    protected = [step.path for step in steps if not by_human and sensitive.protected_name(step.path)]
+    going = {step.path for step in steps if step.blob is None}.difference(protected)
+    blocked = [step.path for step in steps if _is_blocked(bench.folder, step, now, going)]
+    skipped = {*protected, *blocked}
+    result.steps = [step for step in steps if step.path not in skipped]
+    left_alone = {
+        "another repository": [path for path in now.nested if path not in checkpoint.snapshot.nested],
+        "only the user may change it": protected,
+        "something that can't be saved is in its place": blocked,
+        "too large for a checkpoint": now.too_large,
+    }
+    result.remarks = [f"Left alone ({why}): {listed(paths)}" for why, paths in left_alone.items() if paths]
+    _note_git_state(bench, result)
+    return result
+
+
+def perform(bench: Workbench, planned: Plan) -> str:
+    """Carries out a fresh plan, and says what happened. The caller holds the right to write."""
+    target = planned.checkpoint
+    if not planned.steps:
+        return "\n".join(
+            filter(None, [planned.describe(), f"Nothing to restore from checkpoint {target.id}."])
+        )
+    paths = [step.path for step in planned.steps]
+    kind: checkpoints.Kind = "backup" if target.kind == "backup" else "automatic"
+    covered = target.paths if kind == "backup" else paths
+    undo = checkpoints.keep(bench, planned.now, f"before the rollback to {target.id}", kind, covered)
+    contents = iter(snapshots.git_of(bench.folder).blobs([step.blob for step in planned.steps if step.blob]))
+    writes = [Write(step.path, next(contents) if step.blob else None, step.mode) for step in planned.steps]
+    if any(step.blob and write.content is None for step, write in zip(planned.steps, writes, strict=True)):
+        raise UserError(f"Checkpoint {target.id} is damaged, so nothing was changed. Try another.")
+    transaction.apply(bench, writes, undo.id)
+    return "\n".join(
+        [
+            f"Rolled back {count(len(paths), 'file')} to {target.id}.",
+            planned.describe(),
+            f"To undo this, roll back to checkpoint: {undo.id}",
+        ]
+    )
+
+
+def _differences(folder: Path, now: Snapshot, then: Snapshot) -> list[Step]:
+    git = snapshots.git_of(folder)
+    fields = iter(split_paths(git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", now.tree, then.tree)))
+    steps = {}
+    for summary, path in zip(fields, fields, strict=True):
+        _, mode, present, blob, status = summary.split(" ")
+        full_mode = then.modes.get(path, int(mode, 8))
+        steps[path] = Step(
+            path, None if status == "D" else blob, full_mode, None if status == "A" else present
+        )
+    if remoded := [
+        path
+        for path in {*now.modes, *then.modes} - steps.keys()
+        if now.modes.get(path) != then.modes.get(path)
+    ]:
+        for entry in git.paths("ls-tree", "-r", "-z", then.tree):
+            summary, _, path = entry.partition("\t")
+            if path in remoded:
+                mode, _, blob = summary.split(" ")
+                steps[path] = Step(path, blob, then.modes.get(path, int(mode, 8)), blob)
+    return [steps[path] for path in sorted(steps)]
+
+
+def _is_blocked(folder: Path, step: Step, now: Snapshot, going: set[str]) -> bool:
+    """Whether the step would enter another repository, or displace what the snapshot doesn't hold."""
+    if is_below(step.path, now.nested):
+        return True
+    if step.replaces:
+        return False
+    for above in map(str, reversed(Path(step.path).parents[:-1])):
+        if above in going:
+            return False
+        if os.path.lexists(folder / above) and not stat.S_ISDIR(os.lstat(folder / above).st_mode):
+            return True
+    place = folder / step.path
+    if place.is_symlink() or not place.is_dir():
+        return os.path.lexists(place)
+    inside = (each for each in place.rglob("*") if each.is_symlink() or not each.is_dir())
+    return any(str(each.relative_to(folder)) not in going for each in inside)
+
+
+def _note_git_state(bench: Workbench, planned: Plan) -> None:
+    then, now = planned.checkpoint, bench.project.baseline()
+    if (then.head, then.branch) != (now.head, now.branch):
+        planned.head_moved = True
+        places = [
+            f"{each.branch or 'a detached HEAD'} at {(each.head or 'no commit')[:8]}" for each in (then, now)
+        ]
+        planned.remarks.insert(
+            0, f"HEAD has moved from {places[0]} to {places[1]}. Commits and branches stay."
+        )
+    if bench.project.git and planned.steps:
+        staged = listing.git_for(bench.folder).paths(
+            "diff", "--cached", "--name-only", "--relative", "--no-renames", "-z"
+        )
+        if still := sorted({step.path for step in planned.steps}.intersection(staged)):
+            planned.remarks.append(f"Still staged, as the index is never touched: {listed(still)}")

@@ -1,0 +1,202 @@
+"""grep. Matching is on masked text, so no pattern can probe a secret.
+
+Git finds the files that hold a literal which the pattern needs, and only those are read.
+"""
+
+import os
+import re
+import re._parser as parser  # type: ignore[import-not-found]
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import regex
+
+from cheap_labor.base import globs
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import one_line
+from cheap_labor.workbench import listing, text
+from cheap_labor.workbench.bench import Workbench
+
+_SECONDS = 20.0
+_SECONDS_A_FILE = 2.0
+_LONGEST_PATTERN = 2000
+_LONGEST_LINE = 240
+_MOST_LITERALS = 12
+_LARGEST_REPEAT = 1000
+
+
+@dataclass(frozen=True)
+class Query:
+    pattern: str
+    path: str = ""
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    ignore_case: bool = False
+    context: int = 0
+    most: int = 50
+    offset: int = 0
+
+
+@dataclass
+class Matches:
+    """`total` and `files` count everything; `lines` is one page of `shown` matches."""
+
+    lines: list[str] = field(default_factory=list)
+    shown: int = 0
+    total: int = 0
+    files: int = 0
+    skipped: list[str] = field(default_factory=list)
+
+
+def search(bench: Workbench, query: Query, room: int) -> Matches:
+    deadline = time.monotonic() + _SECONDS
+    pattern, literals = _compiled(query)
+    found = Matches()
+    for path in _candidates(bench, query, literals):
+        try:
+            content = text.read_bytes(bench.folder, path)
+        except (UserError, OSError):
+            found.skipped += [path] if os.path.isfile(bench.folder / path) else []
+            continue
+        if not text.is_text(content) or not _holds(content, literals, query.ignore_case):
+            continue
+        source = text.shown(content, path)
+        hits = dict(_hits(pattern, source, deadline))
+        wanted = list(hits)[max(0, query.offset - found.total) :][
+            : query.most - found.shown if room > 0 else 0
+        ]
+        lines = text.lines_of(source) if wanted else []
+        printed = -1
+        for number in wanted:
+            block = range(
+                max(printed + 1, number - query.context), min(len(lines), number + query.context + 1)
+            )
+            rows = [_row(path, each, lines[each], hits.get(each)) for each in block]
+            if (room := room - sum(len(row) + 1 for row in rows)) < 0 and found.shown:
+                break
+            found.lines += rows
+            found.shown += 1
+            printed = block.stop - 1
+        found.total += len(hits)
+        found.files += bool(hits)
+    return found
+
+
+def _row(path: str, number: int, line: str, column: int | None) -> str:
+    start = max(0, (column or 0) - 80) if len(line) > _LONGEST_LINE else 0
+    excerpt = (
+        "…" * bool(start) + line[start : start + _LONGEST_LINE] + "…" * (len(line) > start + _LONGEST_LINE)
+    )
+    mark = "-" if column is None else ":"
+    return f"{one_line(path)}{mark}{number + 1}{mark}{excerpt}"
+
+
+def _hits(pattern: "regex.Pattern[str]", source: str, deadline: float) -> Iterator[tuple[int, int]]:
+    """The line index and column of each line's first match."""
+    deadline = min(deadline, time.monotonic() + _SECONDS_A_FILE + len(source) / 2e6)
+    position = number = 0
+    try:
+        while position < len(source):
+            match = pattern.search(
+                source, position, timeout=max(0.001, deadline - time.monotonic()), concurrent=True
+            )
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            if match is None or (match.start() == len(source) and source.endswith("\n")):
+                return
+            start = source.rfind("\n", 0, match.start()) + 1
+            end = source.find("\n", match.start())
+            end = len(source) if end < 0 else end
+            number += source.count("\n", position, start)
+            if match.end() > end:  # a match may not run past its line
+                match = pattern.search(source, start, end, timeout=_SECONDS_A_FILE, concurrent=True)
+            if match:
+                yield number, match.start() - start
+            position, number = end + 1, number + 1
+    except (TimeoutError, MemoryError) as error:
+        raise UserError("The search took too long. Simplify the pattern, or narrow `path`.") from error
+
+
+def _candidates(bench: Workbench, query: Query, literals: list[str]) -> list[str]:
+    top = bench.folder / query.path
+    if top.is_file():
+        return [query.path]
+    if not top.is_dir():
+        raise UserError(
+            f"{query.path} {'is no regular file' if top.exists() else 'does not exist'}. Check the path."
+        )
+    if literals:
+        git = listing.git_for(top)
+        others = listing.beside.submit(listing.untracked, git)
+        flags = ["-l", "-z", "-F", "--no-full-name", "--no-recurse-submodules", *(["-i"] * query.ignore_case)]
+        wanted = [word for literal in literals for word in ("-e", literal)]
+        names = [*git.paths("grep", *flags, *wanted, ok=(0, 1)), *others.result()]
+    else:
+        names = listing.list_files(top).files
+    real = listing.RealFolders(top)
+    prefix = f"{query.path}/" if query.path else ""
+    include, exclude = ([globs.compiled(glob) for glob in group] for group in (query.include, query.exclude))
+    return [
+        prefix + name
+        for name in sorted(set(names))
+        if (not include or any(glob.match(name) or glob.match(prefix + name) for glob in include))
+        and not any(glob.match(name) or glob.match(prefix + name) for glob in exclude)
+        and listing.is_listed(name)
+        and real.hold(name)
+        and not os.path.islink(f"{top}/{name}")
+    ]
+
+
+def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:
+    content = content.lower() if ignore_case and literals else content
+    return not literals or any(
+        (each.lower() if ignore_case else each).encode() in content for each in literals
+    )
+
+
+def _compiled(query: Query) -> tuple["regex.Pattern[str]", list[str]]:
+    """The pattern, and literals of which every match holds one."""
+    repeats = [int(number) for number in regex.findall(r"\{(\d{1,12})[,}]", query.pattern)]
+    if (
+        len(query.pattern) > _LONGEST_PATTERN
+        or sum(repeats) > _LARGEST_REPEAT
+        or len([n for n in repeats if n > 9]) > 2
+    ):
+        raise UserError("The pattern is too long, or repeats too much. Simplify it.")
+    try:
+        pattern = regex.compile(
+            query.pattern, regex.MULTILINE | (regex.I if query.ignore_case else 0), cache_pattern=False
+        )
+    except (regex.error, RecursionError) as error:
+        raise UserError(
+            f"The pattern is not a valid regular expression: {error}. Escape literal symbols."
+        ) from error
+    # `re` would take a POSIX class or a fuzzy count for literal text.
+    if regex.search(r"\[:|(?<!\\)\{[^}]*[deis]", query.pattern):
+        return pattern, []
+    try:
+        parsed = parser.parse(query.pattern)
+    except (re.error, OverflowError):
+        return pattern, []
+    return pattern, [] if parsed.state.flags & regex.I else _needed_literals(parsed)
+
+
+def _needed_literals(sequence: Any) -> list[str]:
+    choices: list[list[str]] = []
+    run = ""
+    for operation, argument in sequence:
+        if operation is parser.LITERAL and 32 <= argument < 127:
+            run += chr(argument)
+            continue
+        choices.append([run] if run else [])
+        run = ""
+        if operation is parser.SUBPATTERN and not argument[1]:
+            choices.append(_needed_literals(argument[3]))
+        elif operation is parser.BRANCH:
+            branches = [_needed_literals(branch) for branch in argument[1]]
+            choices.append([each for branch in branches for each in branch] if all(branches) else [])
+    choices.append([run] if run else [])
+    usable = [choice for choice in choices if 0 < len(choice) <= _MOST_LITERALS]
+    return max(usable, key=lambda choice: min(map(len, choice)), default=[])
