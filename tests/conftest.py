@@ -35,7 +35,7 @@ def home(monkeypatch):
     )
     yield folder
     if os.path.exists(places.sidecar_socket()):
-        subprocess.run([sys.executable, "-m", "cheap_labor", "stop", "--force"], capture_output=True)
+        subprocess.run([sys.executable, "-m", "cheap_labor", "stop"], capture_output=True)
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -1,0 +1,63 @@
+"""The command line. A verb's module is imported only when that verb runs, or for the help."""
+
+import importlib
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from cheap_labor import __version__
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.wording import printable
+
+# Help section -> module of cli/ -> its verbs. A verb is a function, or a Typer app, of that name.
+VERBS: dict[str, dict[str, tuple[str, ...]]] = {
+    "Set up": {},
+    "The guard": {"guard": ("check", "waive", "base")},
+    "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "config")},
+    "Work": {"checkpoints": ("checkpoints", "rollback")},
+    "The sidecar": {"sidecar": ("status", "logs", "stop", "serve")},
+    "For programs": {"programs": ("lsp", "mcp", "hook")},
+}
+
+
+def build(only: str | None = None) -> typer.Typer:
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(_root)
+    listed = [
+        (module, verb) for modules in VERBS.values() for module, verbs in modules.items() for verb in verbs
+    ]
+    for module, verb in [entry for entry in listed if entry[1] == only] or listed:
+        command = getattr(importlib.import_module(f"cheap_labor.cli.{module}"), verb)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=verb)
+        else:
+            app.command(verb)(command)
+    return app
+
+
+def _root(
+    context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")
+) -> None:
+    """ChatGPT plans and reviews, Codex implements, and git history guards every edit."""
+    if version or context.invoked_subcommand is None:
+        print(f"cheap-labor {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def run() -> NoReturn:
+    """The one place where errors become exit codes. 2 is kept for a denial, so a usage error is 1."""
+    try:
+        app = build(sys.argv[1] if len(sys.argv) > 1 else None)
+        code = app(prog_name="cheap-labor", standalone_mode=False, help_option_names=["-h", "--help"])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(1)
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit("cheap-labor: interrupted")
+    except Exception as error:
+        if hasattr(error, "format_message"):
+            error = UserError(f"{error.format_message()} See `cheap-labor --help`.")
+        sys.exit(f"cheap-labor: {printable(explain(error))}")
+    sys.exit(code if isinstance(code, int) else 0)

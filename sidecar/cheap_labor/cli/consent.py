@@ -1,0 +1,144 @@
+"""The verbs by which the human says yes or no."""
+
+import sys
+import time
+from contextlib import closing
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cheap_labor.base import paths
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count, one_line
+from cheap_labor.cli.terminal import say
+from cheap_labor.launch import control, wire
+
+Folder = Annotated[str, typer.Argument(metavar="DIR")]
+
+
+class Mode(StrEnum):
+    normal = "normal"
+    auto = "auto"
+
+
+_MODES = {
+    "normal": "writing commands, rollbacks and commits ask first",
+    "auto": "sandboxed commands, rollbacks and commits run without asking",
+}
+
+
+def allow(folder: Folder) -> None:
+    """Let ChatGPT open DIR, and the projects below it."""
+    real = paths.existing_folder(folder)
+    control.call("allow", folder=str(real))
+    say(f"Allowed {real} and what lies below it.")
+
+
+def revoke(folder: Folder) -> None:
+    """Close DIR to ChatGPT, and end its sessions and jobs."""
+    real = Path(folder).expanduser().resolve()
+    done = control.call("revoke", folder=str(real))
+    say(f"Revoked {count(done['grants'], 'grant')} and {count(done['sessions'], 'session')} in {real}.")
+    if above := done["stillAllowedBy"]:
+        raise UserError(f"{real} can still be opened, as {above} is allowed. Revoke that too.")
+
+
+def mode(name: Annotated[Mode | None, typer.Argument(metavar="[normal|auto]")] = None) -> None:
+    """Show or set how much runs without asking."""
+    from cheap_labor.base import settings
+
+    if name:
+        _set("mode", name.value)
+    current = settings.current().mode
+    say(f"Mode: {current} ({_MODES[current]}).")
+
+
+def config(
+    name: Annotated[str | None, typer.Argument()] = None,
+    value: Annotated[str | None, typer.Argument()] = None,
+) -> None:
+    """Show the settings, or set one."""
+    from cheap_labor.base import settings
+
+    if name and value is not None:
+        _set(name, value)
+    values = asdict(settings.current())
+    if name and name not in values:
+        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(values)}.")
+    for key in [name] if name else values:
+        say(f"{key} = {str(values[key]).lower() if isinstance(values[key], bool) else values[key]}")
+    for problem in settings.problems():
+        say(problem, "yellow")
+
+
+def approve(
+    approval_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="Also approve this command from now on.")
+    ] = False,
+) -> None:
+    """Approve a waiting action. Alone, show each as it comes and ask."""
+    if approval_id:
+        _show(control.call("approval", approval_id=approval_id))
+        control.call("answer", approval_id=approval_id, approve=True, remember=remember)
+        say("Approved.", "green")
+    elif sys.stdin.isatty():
+        _attend()
+    else:
+        waiting = control.call_if_running("approvals") or []
+        for approval in waiting:
+            _show(approval)
+        say(
+            "Answer with `cheap-labor approve ID` or `cheap-labor deny ID`."
+            if waiting
+            else "Nothing is waiting."
+        )
+
+
+def deny(approval_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+    """Refuse a waiting action."""
+    control.call("answer", approval_id=approval_id, approve=False)
+    say("Denied.")
+
+
+def _set(name: str, value: str) -> None:
+    from cheap_labor.base import settings
+
+    settings.change(name, value)
+    control.call_if_running("settings_changed")
+
+
+def _show(approval: dict[str, Any]) -> None:
+    say(one_line(f"[{approval['id']}] {approval['title']}"), "yellow")
+    say(one_line(f"  in {approval['project']}"))
+    for line in approval["detail"].rstrip("\n").split("\n") if approval["detail"] else ():
+        say(f"  | {line}")
+
+
+def _attend() -> None:
+    import termios
+
+    say("Waiting for approvals. Press Ctrl+C to leave.")
+    skipped: set[str] = set()
+    with closing(wire.open_door("attend")):
+        while True:
+            waiting = [each for each in control.call("approvals") if each["id"] not in skipped]
+            if not waiting:
+                time.sleep(0.3)
+                continue
+            _show(approval := waiting[0])
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys typed earlier answer nothing
+            choices = "[y]es, [n]o, [a]lways, [s]kip" if approval["canRemember"] else "[y]es, [n]o, [s]kip"
+            choice = typer.prompt(f"Approve? {choices}").strip().lower()[:1]
+            if choice == "s":
+                skipped.add(approval["id"])
+            elif f"[{choice}]" in choices:
+                try:
+                    control.call(
+                        "answer", approval_id=approval["id"], approve=choice != "n", remember=choice == "a"
+                    )
+                except UserError as error:
+                    say(str(error), "red")

@@ -1,0 +1,79 @@
+"""`status`, `logs`, `stop` and `serve`."""
+
+import json
+import os
+from collections import deque
+from typing import Annotated
+
+import typer
+
+from cheap_labor.base import places
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count
+from cheap_labor.cli.terminal import say
+from cheap_labor.launch import control
+
+
+def status(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False) -> None:
+    """Show whether the sidecar runs, and what it holds. It isn't started for this."""
+    from cheap_labor.base import settings
+    from cheap_labor.consent import grants
+
+    live = control.call_if_running("status")
+    mode, allowed = settings.current().mode, list(map(str, grants.allowed_folders()))
+    if as_json:
+        fixed = {"bridgeSocket": places.bridge_socket(), "state": places.state_folder(), "mode": mode}
+        print(
+            json.dumps(
+                {"running": bool(live), "pid": None, **fixed, "allowed": allowed, **(live or {})}, indent=2
+            )
+        )
+        return
+    if live:
+        say(f"Sidecar {live['version']} is running, pid {live['pid']}.")
+        counts = {
+            "editor": "editors",
+            "agent": "agents",
+            "active job": "activeJobs",
+            "waiting approval": "waitingApprovals",
+        }
+        say(", ".join(count(live[key], noun) for noun, key in counts.items()))
+        say(f"Open: {', '.join(live['projects']) or 'nothing'}")
+    else:
+        say("The sidecar is not running. It starts on first use.")
+    say(f"Mode: {mode}\nAllowed: {', '.join(allowed) or 'nothing'}\nBridge socket: {places.bridge_socket()}")
+    for problem in settings.problems():
+        say(problem, "yellow")
+
+
+def logs(lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="How many to show.")] = 100) -> None:
+    """Show the end of the sidecar's log, which lists every tool call received."""
+    last: deque[str] = deque(maxlen=lines)
+    for path in filter(os.path.exists, (places.log_file() + ".1", places.log_file())):
+        with open(path, encoding="utf-8", errors="replace") as log:
+            last.extend(log)
+    say("".join(last).rstrip("\n") or "The log is empty.")
+
+
+def stop() -> None:
+    """Stop the sidecar, cancelling its jobs."""
+    live = control.call_if_running("stop")
+    if live is None:
+        say("The sidecar is not running.")
+        return
+    cancelled = f", and cancelled {count(live['activeJobs'], 'job')}" if live["activeJobs"] else ""
+    restart = " An open editor starts it again." if live["editors"] else ""
+    say(f"Stopped the sidecar (pid {live['pid']}){cancelled}.{restart}")
+
+
+def serve() -> None:
+    """Run the sidecar in this terminal."""
+    from cheap_labor.base import environment
+    from cheap_labor.server import sidecar
+    from cheap_labor.server.sockets import claim
+
+    sockets = claim()
+    if sockets is None:
+        raise UserError("A sidecar is running already. End it with `cheap-labor stop`.")
+    environment.remember(os.environ)
+    sidecar.serve(sockets, in_terminal=True)

@@ -1,0 +1,176 @@
+"""Joins a client's standard streams to a door, and opens the door again if the sidecar goes."""
+
+import _socket
+import json
+import os
+import select
+import sys
+import time
+from abc import ABC, abstractmethod
+from contextlib import suppress
+
+from cheap_labor.launch import wire
+
+Message = dict[str, object]
+
+_CHUNK = 1 << 18
+_RESTARTED = (
+    "The cheap-labor sidecar restarted during this request. It may have taken effect: check, then retry."
+)
+_REPLAY_ID = "cheap-labor-reconnect"
+
+
+class Relay(ABC):
+    """Passes whole messages only, so that a crash on either side never leaves half of one."""
+
+    def __init__(self, door: str) -> None:
+        self.door = door
+        self.connection: _socket.socket | None = None
+        self.unanswered: list[object] = []
+
+    @abstractmethod
+    def split(self, data: bytes) -> tuple[list[bytes], bytes]:
+        """The bodies of the whole messages in `data`, and the rest."""
+
+    @abstractmethod
+    def framed(self, body: bytes) -> bytes:
+        """One message as it goes on the wire."""
+
+    def from_client(self, body: bytes, message: Message) -> None:
+        if "method" in message and "id" in message:
+            self.unanswered.append(message["id"])
+        self.send(body)
+
+    def from_sidecar(self, body: bytes, message: Message) -> None:
+        if "method" not in message:
+            with suppress(ValueError):
+                self.unanswered.remove(message.get("id"))
+        self.reply(body)
+
+    def on_disconnect(self) -> None:
+        for request in self.unanswered:
+            error = {"code": -32603, "message": _RESTARTED}
+            self.reply(json.dumps({"jsonrpc": "2.0", "id": request, "error": error}).encode())
+        self.unanswered = []
+
+    def send(self, body: bytes) -> None:
+        self.connection = self.connection or wire.open_door(self.door)
+        with suppress(ConnectionError):  # the next read sees the end, and reconnects
+            self.connection.sendall(self.framed(body))
+
+    def reply(self, body: bytes) -> None:
+        sys.stdout.buffer.write(self.framed(body))
+        sys.stdout.buffer.flush()
+
+    def run(self) -> None:
+        try:
+            self.connection = wire.open_door(self.door)
+            self._pump()
+        except (BrokenPipeError, KeyboardInterrupt):
+            os._exit(0)
+        except (OSError, ValueError) as error:
+            sys.exit(f"cheap-labor: {error}")
+
+    def _pump(self) -> None:
+        inbound = outbound = b""
+        is_open = True
+        while is_open or self.unanswered:
+            sources = [*([self.connection.fileno()] if self.connection else []), *([0] if is_open else [])]
+            # The sidecar comes first, so that its end is seen before anything more is sent.
+            if select.select(sources, [], [])[0][0] == 0:
+                data = os.read(0, _CHUNK)
+                is_open = bool(data)
+                bodies, inbound = self.split(inbound + data)
+                for body in bodies:
+                    self.from_client(body, _parsed(body))
+            elif data := self._receive():
+                bodies, outbound = self.split(outbound + data)
+                for body in bodies:
+                    self.from_sidecar(body, _parsed(body))
+            else:
+                outbound = b""
+                self.on_disconnect()
+
+    def _receive(self) -> bytes:
+        assert self.connection
+        with suppress(ConnectionError):
+            if data := self.connection.recv(_CHUNK):
+                return data
+        self.connection.close()
+        self.connection = None
+        return b""
+
+
+class McpRelay(Relay):
+    """The sidecar keeps no MCP session, so the next message simply opens the door again."""
+
+    def split(self, data: bytes) -> tuple[list[bytes], bytes]:
+        *lines, rest = data.split(b"\n")
+        return [line for line in lines if line.strip()], rest
+
+    def framed(self, body: bytes) -> bytes:
+        return body + b"\n"
+
+    def from_client(self, body: bytes, message: Message) -> None:
+        params = message.get("params")
+        if message.get("method") == "notifications/cancelled" and isinstance(params, dict):
+            self.unanswered = [each for each in self.unanswered if each != params.get("requestId")]
+        super().from_client(body, message)
+
+
+class LspRelay(Relay):
+    """An editor waits to be told things, so this reconnects at once and repeats the handshake."""
+
+    def __init__(self, door: str) -> None:
+        super().__init__(door)
+        self._handshake: list[Message] = []
+        self._connected = time.monotonic()
+        self._pause = 0.0
+
+    def split(self, data: bytes) -> tuple[list[bytes], bytes]:
+        bodies = []
+        while (end := data.find(b"\r\n\r\n")) >= 0:
+            length = data[:end].lower().partition(b"content-length:")[2].partition(b"\r")[0]
+            if not length.strip().isdigit():
+                raise ValueError("`lsp` speaks the Language Server Protocol, and got no Content-Length")
+            stop = end + 4 + int(length)
+            if len(data) < stop:
+                break
+            bodies.append(data[end + 4 : stop])
+            data = data[stop:]
+        return bodies, data
+
+    def framed(self, body: bytes) -> bytes:
+        return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+
+    def from_client(self, body: bytes, message: Message) -> None:
+        method = message.get("method")
+        if method == "exit":
+            os._exit(0)
+        if method == "initialize":
+            self._handshake = [{**message, "id": _REPLAY_ID}]
+        elif method in ("initialized", "workspace/didChangeWorkspaceFolders"):
+            self._handshake.append(message)
+        super().from_client(body, message)
+
+    def from_sidecar(self, body: bytes, message: Message) -> None:
+        if message.get("id") != _REPLAY_ID:
+            super().from_sidecar(body, message)
+
+    def on_disconnect(self) -> None:
+        super().on_disconnect()
+        is_failing = time.monotonic() - self._connected < 10
+        self._pause = min(5.0, self._pause * 2 + 0.05) if is_failing else 0.05
+        time.sleep(self._pause)
+        self.connection = wire.open_door(self.door)
+        self._connected = time.monotonic()
+        for message in self._handshake:
+            self.send(json.dumps(message).encode())
+
+
+def _parsed(body: bytes) -> Message:
+    try:
+        message = json.loads(body)
+    except (ValueError, RecursionError):
+        return {}  # the sidecar answers it with the protocol's own error
+    return message if isinstance(message, dict) else {}

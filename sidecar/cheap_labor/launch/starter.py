@@ -1,0 +1,27 @@
+"""Starts the sidecar, apart from the client's session and environment."""
+
+import os
+import subprocess
+import sys
+
+from cheap_labor.base import places
+
+_PASSED_ON = ("HOME", "PATH", "PYTHONPATH", "GIT_CONFIG_NOSYSTEM")
+
+
+def start_sidecar() -> None:
+    """Returns once a sidecar listens, whether this one or a rival that took the lock first."""
+    places.make_folders()
+    env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    env |= {"CHEAP_LABOR_HOME": places.state_folder(), "PYTHONUTF8": "1"}
+    with open(places.log_file(), "ab") as log:
+        # The sidecar closes its standard output when its sockets are bound.
+        subprocess.run(
+            [sys.executable, "-P", "-m", "cheap_labor.server"],
+            env=env,
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            start_new_session=True,
+        )

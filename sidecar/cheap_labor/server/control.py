@@ -1,0 +1,101 @@
+"""What the terminal can ask of the sidecar. This door is the human's: no tool reaches it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from cheap_labor import __version__
+from cheap_labor.base import environment
+from cheap_labor.consent import grants, tokens
+from cheap_labor.consent.gate import Approval
+from cheap_labor.hub import Client, Hub
+from cheap_labor.project import waiving
+from cheap_labor.project.project import Project
+from cheap_labor.server.lifetime import Lifetime
+from cheap_labor.workbench import checkpoints, rollback
+
+
+class Control:
+    """Each public method is a call. It runs in a worker thread, and takes and returns JSON."""
+
+    def __init__(self, hub: Hub, lifetime: Lifetime, client: Client) -> None:
+        self._hub, self._lifetime, self._client = hub, lifetime, client
+
+    def status(self) -> dict[str, Any]:
+        hub, connections = self._hub, self._lifetime.connections
+        return {
+            "pid": os.getpid(),
+            "version": __version__,
+            "started": self._lifetime.started,
+            "editors": connections.get("lsp", 0),
+            "agents": connections.get("mcp", 0) + connections.get("bridge", 0),
+            "projects": sorted({str(project.root) for project in hub.projects.listed()}),
+            "activeJobs": len(hub.jobs.active()),
+            "waitingApprovals": len(hub.gate.waiting()),
+            "lastBridgeCall": hub.calls.last_by_door.get("http"),
+        }
+
+    def stop(self) -> dict[str, Any]:
+        """The door ends the sidecar after this answer."""
+        return self.status()
+
+    def allow(self, folder: str) -> None:
+        environment.remember(self._client.env)
+        grants.allow(Path(folder))
+
+    def revoke(self, folder: str) -> dict[str, Any]:
+        withdrawn = grants.revoke(Path(folder))
+        sessions = tokens.revoke(Path(folder))
+        for job in self._hub.jobs.listed(Path(folder)):
+            self._hub.jobs.cancel(job)
+        above = grants.covering(Path(folder))
+        return {"grants": len(withdrawn), "sessions": sessions, "stillAllowedBy": above and str(above)}
+
+    def settings_changed(self) -> None:
+        for project in self._hub.projects.listed():
+            project.changed.emit()
+
+    def approvals(self) -> list[dict[str, Any]]:
+        return list(map(_described, self._hub.gate.waiting()))
+
+    def approval(self, approval_id: str) -> dict[str, Any]:
+        return _described(self._hub.gate.find(approval_id))
+
+    def answer(self, approval_id: str, approve: bool, remember: bool = False) -> None:
+        self._hub.gate.answer(approval_id, approve=approve, remember=remember)
+
+    def waive(self, file: str, partner: str, reason: str) -> list[str]:
+        project = self._project()
+        keys = [project.typed_key(path, self._client.cwd) for path in (file, partner)]
+        waiving.waive(project, keys[0], keys[1], reason)
+        return keys
+
+    def base(self, revision: str | None, change: bool) -> str:
+        project = self._project()
+        if change:
+            project.choose_base(revision)
+        return project.baseline().label
+
+    def rollback(self, checkpoint_id: str | None, typed: list[str], preview: bool) -> str:
+        bench = self._hub.bench(checkpoints.folder_above(self._client.cwd))
+        target = checkpoints.find(bench.folder, checkpoint_id)
+        only = [bench.path(str(self._client.cwd / path), follow=False) for path in typed]
+        if preview:
+            planned = rollback.plan(bench, target, only, by_human=True)
+            return f"{target.summary}\n{planned.describe(len(planned.steps)) or 'Nothing would change.'}"
+        with self._hub.jobs.writing(bench.folder):
+            return rollback.perform(bench, rollback.plan(bench, target, only, by_human=True))
+
+    def _project(self) -> Project:
+        return self._hub.projects.open(self._client.cwd, self._client.env)
+
+
+def _described(approval: Approval) -> dict[str, Any]:
+    request = approval.request
+    return {
+        "id": approval.id,
+        "project": str(request.folder),
+        "title": request.title,
+        "detail": request.detail,
+        "canRemember": request.remember_as is not None,
+    }

@@ -1,0 +1,118 @@
+"""Runs one call: finds its project, logs it, drops a duplicate, and answers in time."""
+
+import asyncio
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from anyio.to_thread import run_sync
+
+from cheap_labor.base import paths
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.consent import tokens
+from cheap_labor.hub import Client, Hub
+from cheap_labor.jobs.job import Outcome
+from cheap_labor.project.activity import CallRecord
+from cheap_labor.tools import waiting
+from cheap_labor.tools.declaration import Call, Tool
+from cheap_labor.tools.replies import Reply
+from cheap_labor.workbench import transaction
+from cheap_labor.workbench.bench import Workbench
+
+_LONGEST_CALL = 43.0
+_DUPLICATE_SECONDS = 5.0
+_DUPLICATE = "This call repeats the last one, so it took effect once. That call's reply follows."
+
+_workers = ThreadPoolExecutor(128, "tool")
+
+
+@dataclass
+class _Previous:
+    request: tuple[str, Mapping[str, Any]]
+    reply: "Future[Reply]"
+    time: float
+
+
+class Dispatcher:
+    """With a `client`, every call is for the folder that it started in. Otherwise the token decides."""
+
+    def __init__(self, hub: Hub, door: str, tools: Sequence[Tool], client: Client | None = None) -> None:
+        self._hub, self._door, self._client = hub, door, client
+        self._tools = {each.name: each for each in tools}
+        self._previous: dict[str, _Previous] = {}
+
+    async def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        record = self._hub.calls.received(self._door, name, arguments)
+        session = str(arguments.get("session_token"))
+        now = time.monotonic()
+        self._previous = {
+            key: each
+            for key, each in self._previous.items()
+            if now - each.time < _DUPLICATE_SECONDS or not each.reply.done()
+        }
+        previous = self._previous.pop(session, None)
+        is_repeat = (
+            previous is not None and previous.request == (name, arguments) and not _failed(previous.reply)
+        )
+        future = (
+            previous.reply if previous and is_repeat else _workers.submit(self._run, name, arguments, record)
+        )
+        if name in self._tools and self._tools[name].effect != "reads" and name != "init":
+            self._previous[session] = (
+                previous if previous and is_repeat else _Previous((name, arguments), future, now)
+            )
+        refusal: str | None = "the caller left before the reply"
+        try:
+            await asyncio.wait([asyncio.wrap_future(future)], timeout=_LONGEST_CALL)
+            reply = future.result() if future.done() else await run_sync(self._as_job, name, future, record)
+            refusal = reply.render() if reply.is_error else None
+        finally:
+            self._hub.calls.finished(record, refusal)
+        return (
+            Reply(*reply.parts, warnings=[_DUPLICATE, *reply.warnings], is_error=reply.is_error)
+            if is_repeat
+            else reply
+        )
+
+    def _run(self, name: str, arguments: Mapping[str, Any], record: CallRecord) -> Reply:
+        try:
+            if name not in self._tools:
+                raise UserError(f"There is no tool {name}. The tools are: {', '.join(self._tools)}.")
+            tool = self._tools[name]
+            bench = self._bench(arguments) if tool.needs_token else None
+            record.folder = bench.folder if bench else None
+            interruption = transaction.interruption(bench) if bench and not self._client else None
+            reply = tool.run(Call(self._hub, bench), arguments)
+            reply.warnings[:0] = [interruption] if interruption else []
+        except Exception as error:
+            return Reply(explain(error), is_error=True)
+        return reply
+
+    def _bench(self, arguments: Mapping[str, Any]) -> Workbench:
+        if self._client:
+            project = self._hub.projects.open(self._client.cwd, self._client.env)
+            return Workbench(
+                self._client.cwd if self._client.cwd.is_relative_to(project.root) else project.root, project
+            )
+        if not isinstance(token := arguments.get("session_token"), str):
+            raise UserError("This tool needs session_token. Call init(project) to get one.")
+        folder = tokens.folder_of(token)
+        if not folder.is_dir() or paths.existing_folder(str(folder)) != folder:
+            raise UserError(f"{folder} was moved or deleted. Call init with the project's new place.")
+        return self._hub.bench(folder)
+
+    def _as_job(self, name: str, future: "Future[Reply]", record: CallRecord) -> Reply:
+        if record.folder is None or self._client:
+            return Reply(f"{name} took too long. Ask for less, or try again shortly.", is_error=True)
+
+        def outcome(_: object) -> Outcome:
+            return Outcome("failed" if future.result().is_error else "done", future.result().render())
+
+        return waiting.job_reply(self._hub.jobs.start(record.folder, "call", name, outcome))
+
+
+def _failed(future: "Future[Reply]") -> bool:
+    """A refused call took no effect, so trying it again is no duplicate."""
+    return future.done() and future.result().is_error

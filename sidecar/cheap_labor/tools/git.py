@@ -1,0 +1,98 @@
+"""`git_status`, `git_diff`, `git_log` and `git_commit`."""
+
+import os
+from typing import Annotated
+
+from pydantic import Field
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.redaction import Masked
+from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.guard import report
+from cheap_labor.project import judging
+from cheap_labor.tools.declaration import Call, tool
+from cheap_labor.tools.reading import Positive, Strings
+from cheap_labor.tools.replies import PAGE, Reply
+from cheap_labor.tools.waiting import when_approved
+from cheap_labor.workbench import briefing, checkpoints, committing, diffs, text
+
+
+@tool("reads")
+def git_status(call: Call) -> Reply:
+    """The branch, the changed files, and the guard's decision on them."""
+    call.project.require_git()
+    change = call.project.change()
+    decision = judging.judge_change(call.project, change, call.bench.keys_below(change.files))
+    return Reply(
+        briefing.status(call.bench, change, 300),
+        warnings=[report.verdict(decision)],
+        rest="Use git_diff with `path`.",
+    )
+
+
+@tool("reads")
+def git_diff(
+    call: Call, path: str = "", cached: bool = False, since: str | None = None, offset: Positive = 1
+) -> Reply:
+    """The uncommitted diff, new files included, with the guard's decision. since is a checkpoint id or a
+    revision; offset is the diff's first line to show."""
+    bench, git = call.bench, call.project.git
+    scope = bench.path(path, follow=False)
+    change = call.project.change()
+    keys = bench.keys_below(change.files, scope)
+    if since and (checkpoint := checkpoints.lookup(bench.folder, since)):
+        changed, diff = checkpoints.changes_since(bench, checkpoint, scope)
+        keys = [key for key in map(bench.key, changed) if key in change.files or git is None]
+    else:
+        commit = git.commit_id(since) if since and git else None
+        if since and commit is None:
+            raise UserError(f"{since} is neither a checkpoint nor a revision. See `checkpoints` and git_log.")
+        diff = diffs.uncommitted(bench, change, scope, cached=cached, since=commit)
+    if not diff and not os.path.lexists(bench.folder / scope) and bench.key(scope) not in change.files:
+        raise UserError(f"{path} doesn't exist. Check the path.")
+    verdict = report.verdict(judging.judge_change(call.project, change, keys))
+    return Reply(*diff_page(diff, offset), warnings=[verdict])
+
+
+def diff_page(diff: Masked, offset: int = 1, room: int = PAGE) -> list[str]:
+    lines = text.lines_of(diff)
+    shown = []
+    for line in lines[offset - 1 :]:
+        line = shortened(line, 2000)
+        if (room := room - len(line) - 1) < 0:
+            break
+        shown.append(line)
+    last = offset + len(shown) - 1
+    if len(shown) == len(lines):
+        return [Masked("\n".join(shown)) or "No differences."]
+    onward = f"; next offset: {last + 1}" if last < len(lines) else ""
+    return [f"Diff lines {offset}-{last} of {len(lines)}{onward}", Masked("\n".join(shown))]
+
+
+@tool("reads")
+def git_log(call: Call, count: Annotated[int, Field(ge=1, le=200)] = 15, path: str = "") -> Reply:
+    """Recent commits, of the project or of one path."""
+    git = call.project.require_git()
+    if call.project.baseline().head is None:
+        return Reply("There are no commits yet.")
+    key = call.bench.key(call.bench.path(path, follow=False))
+    log = git.paths(
+        "log", "-z", f"--max-count={count}", "--format=%h %as %an: %s", "--", *filter(None, [key])
+    )
+    if not log and not os.path.lexists(call.project.root / key):
+        raise UserError(f"{path} doesn't exist, and never did. Check the path.")
+    return Reply(*map(one_line, log or ["No commit has changed that path."]), rest="Lower `count`.")
+
+
+@tool("adds")
+def git_commit(call: Call, message: str, files: Strings | None = None) -> Reply:
+    """Commit these files, or every change if files is left out. Never pushes."""
+    bench = call.bench
+    with call.hub.jobs.writing(bench.folder):
+        commit = committing.prepare(bench, message, files)
+
+    def perform() -> Reply:
+        with call.hub.jobs.writing(bench.folder):
+            return Reply(committing.perform(bench, commit), warnings=[report.text(commit.decision, 1500)])
+
+    return when_approved(call, "commit", commit.request, perform)

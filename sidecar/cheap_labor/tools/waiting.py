@@ -1,0 +1,56 @@
+"""Calls that wait for the human or outlast a reply, and the two tools that follow them."""
+
+from collections.abc import Callable
+
+from cheap_labor.base import bridge_folder
+from cheap_labor.base.redaction import Masked
+from cheap_labor.consent.gate import Request
+from cheap_labor.jobs.job import Job, Outcome
+from cheap_labor.tools.declaration import Call, tool
+from cheap_labor.tools.replies import PAGE, Reply
+
+LONGEST_WAIT = 40.0
+_MOST_STEPS = 12
+
+
+def when_approved(call: Call, kind: str, request: Request | None, action: Callable[[], Reply]) -> Reply:
+    """Runs `action` now, or in a job once the human has approved `request`."""
+    if request is None or not call.hub.gate.needs_answer(request):
+        return action()
+
+    def work(_: Job) -> Outcome:
+        return Outcome("done", Masked(action().render()))
+
+    return job_reply(call.hub.jobs.start(request.folder, kind, request.title, work, request=request))
+
+
+def job_reply(job: Job, seconds: float = 0) -> Reply:
+    """Where a job stands after up to `seconds`, with what is new since it was last reported."""
+    job.wait(seconds)
+    approvals, record = job.approvals, job.record
+    state = record.state
+    lines = [f"job: {job.id}", f"state: {state}"]
+    steps = job.new_steps()
+    if state in ("waiting", "running"):
+        skipped = [f"({len(steps) - _MOST_STEPS} earlier steps)"] if len(steps) > _MOST_STEPS else []
+        asks = [approval.instructions for approval in approvals]
+        return Reply(*lines, *asks, *skipped, *steps[-_MOST_STEPS:], "Call job_wait to follow it.")
+    rest = ""
+    if len(record.result) > PAGE:
+        bridge_folder.write(job.folder, f"jobs/{job.id}.md", record.result)
+        rest = f'All of it: read_file(path="{bridge_folder.NAME}/jobs/{job.id}.md").'
+    return Reply(*lines, Masked(record.result), rest=rest, is_error=state == "failed")
+
+
+@tool("reads")
+def job_wait(call: Call, job: str) -> Reply:
+    """Wait up to 40 s for a job, and report what is new. Repeat while it is waiting or running."""
+    return job_reply(call.hub.jobs.find(job, call.bench.folder), LONGEST_WAIT)
+
+
+@tool("overwrites")
+def job_cancel(call: Call, job: str) -> Reply:
+    """End a job and its commands. Files that it already changed stay."""
+    found = call.hub.jobs.find(job, call.bench.folder)
+    call.hub.jobs.cancel(found)
+    return job_reply(found)
