@@ -1,7 +1,7 @@
 """How good the advice would have been on a repository's own recent commits."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ from cheap_labor.history import baselines, calibration, fragility, labels, repla
 from cheap_labor.history.journal import Array, Journal
 from cheap_labor.history.mined import MinedAdvisor
 from cheap_labor.history.scoring import Weights
-from cheap_labor.history.timeline import LARGEST_COMMIT
+from cheap_labor.history.timeline import Timeline
 
 FEWEST_TESTED = 10
 
@@ -70,6 +70,7 @@ def run(
         )
     methods: dict[str, Tally] = {}
     without_bots: dict[str, Tally] = {}
+    foreseen: dict[str, list[bool]] = defaultdict(list)
     omissions = 0
     for timeline, trials in replay.rounds(git, journal, commits):
         thresholds = calibration.calibrate(timeline, weights)
@@ -81,7 +82,10 @@ def run(
                 if journal.kinds[trial.commit] != labels.BOT:
                     without_bots.setdefault(method, Tally()).add(trial, ranked, alarmed)
             report(float(np.searchsorted(commits, trial.commit)) / len(commits))
-    return Report(len(commits), omissions, methods, without_bots, _fixes_foreseen(git, journal, commits))
+        for method, outcomes in _fixes_foreseen(journal, timeline, trials).items():
+            foreseen[method] += outcomes
+    shares = {method: sum(outcomes) / len(outcomes) for method, outcomes in foreseen.items() if outcomes}
+    return Report(len(commits), omissions, methods, without_bots, shares)
 
 
 def _answers(
@@ -97,27 +101,26 @@ def _answers(
     yield ANY_PARTNER, None, {each.path for path in changed for each in advisor.partners(path)} - set(changed)
 
 
-def _fixes_foreseen(git: Git, journal: Journal, commits: Array) -> dict[str, float]:
-    """Files are ranked once, before the first tested commit. Empty if no fix came later."""
-    start = int(commits[0])
+def _fixes_foreseen(
+    journal: Journal, timeline: Timeline, trials: list[replay.Trial]
+) -> dict[str, list[bool]]:
+    """For each file that a fix modified, whether each method had it in its top 5% of files."""
     is_fix = np.isin(journal.kinds, (labels.FIX, labels.REVERT))
-    later = np.flatnonzero(is_fix & (np.diff(journal.starts) <= LARGEST_COMMIT))
-    fixed = Counter(
-        path
-        for commit in later[later >= start]
-        for path, status in journal.changes(commit).items()
+    fixed = [
+        timeline.numbers.get(path)
+        for trial in trials
+        if trial.hidden is None and is_fix[trial.commit]
+        for path, status in journal.changes(trial.commit).items()
         if status == "M" and not labels.is_tooling(path)
-    )
-    timeline = replay.timeline_before(git, journal, start)
+    ]
     eligible = np.flatnonzero([not labels.is_tooling(path) for path in timeline.paths])
 
-    def foreseen(scores: Array) -> float:
-        top = eligible[np.argsort(-scores[eligible], kind="stable")[: math.ceil(len(eligible) / 20)]]
-        return sum(fixed[timeline.paths[file]] for file in top) / fixed.total()
+    def foreseen(scores: Array) -> list[bool]:
+        top = set(eligible[np.argsort(-scores[eligible], kind="stable")[: math.ceil(len(eligible) / 20)]])
+        return [file in top for file in fixed]
 
-    rankings = {
-        OURS: fragility.scores(journal.first(start), timeline),
-        BUGSPOTS: baselines.bugspots(journal.times, is_fix, timeline),
-        MOST_CHANGED: timeline.commits_of.sizes,
+    return {
+        OURS: foreseen(fragility.scores(journal.first(timeline.length), timeline)),
+        BUGSPOTS: foreseen(baselines.bugspots(journal.times, is_fix, timeline)),
+        MOST_CHANGED: foreseen(timeline.commits_of.sizes),
     }
-    return {method: foreseen(scores) for method, scores in rankings.items()} if fixed else {}

@@ -41,13 +41,14 @@ def record(journal: Journal, timeline: Timeline, file: int, since: int | None = 
 
 
 def scores(journal: Journal, timeline: Timeline) -> Array:
-    """For each file, from 0 to 1: its fixes and reverts, halved every 1,500 commits."""
+    """For each file, from 0 to 1: fixes, reverts and a little for any change. Recent ones count most."""
     commits, file, _ = timeline.commits_of.gather(np.arange(len(timeline.paths)))
     sizes, kinds = timeline.files_of.sizes, journal.kinds
     harm = np.select([kinds == labels.REVERT, kinds == labels.FIX, kinds == labels.BOT], [2, 1, 0], 0.1)
-    weight = harm * halved(np.cumsum(sizes[::-1] > 0)[::-1], 1500) * np.minimum(1, 4 / np.maximum(sizes, 1))
+    ages = np.cumsum(sizes[::-1] > 0)[::-1]
+    weight = harm * (halved(ages, 1500) + 8 * halved(ages, 50)) * np.minimum(1, 4 / np.maximum(sizes, 1))
     total = np.bincount(file, weight[commits], len(timeline.paths))
-    scaled: Array = total / (total + 10)
+    scaled: Array = total / (total + 20)
     return scaled
 
 

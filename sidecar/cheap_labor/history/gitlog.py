@@ -1,6 +1,5 @@
 """Reads commits from git, in the order in which they landed on the first-parent line."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from cheap_labor.history import labels
 PATIENCE = 1800.0
 
 _BATCH = 2500
+_READERS = 2
 _LOG = (
     *("log", "--no-walk=unsorted", "--stdin", "-z", "--root", "--name-status", "-l1000", "--encoding=UTF-8"),
     *("--no-ext-diff", "--no-textconv", "--format=%H %ct %an%n%s"),
@@ -74,7 +74,7 @@ def read_changes(git: Git, graph: Graph) -> Iterator[tuple[list[bytes], dict[byt
     """Batches of the graph's commits, in order, each with what its readable commits changed."""
     batches = [graph.order[start : start + _BATCH] for start in range(0, len(graph.order), _BATCH)]
     readable = [[commit for commit in batch if commit not in graph.unreadable] for batch in batches]
-    pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
+    pool = ThreadPoolExecutor(_READERS)
     try:
         yield from zip(batches, map(_parse, pool.map(lambda ids: _log(git, ids), readable)), strict=True)
     finally:
