@@ -90,6 +90,16 @@ def test_it_follows_commits_switches_merges_and_rewrites(repo, rounds):
     assert counts(caught_up(history, repo).advisor, API) == {DOCS: (12, 12)}
 
 
+def test_a_branchs_own_commits_do_not_excuse_it(repo):
+    base = commits(repo, *everyday(20))
+    head = commits(repo, *[[API]] * 8)
+    history = mined(repo)
+    assert alarms(history.advisor, API) == []
+    assert alarms(history.advisor_at(base), API) == [CLIENT]
+    for other in (head, None, "0" * 40, repo.git("rev-list", "--max-parents=0", "HEAD")):
+        assert history.advisor_at(other) is history.advisor
+
+
 def test_a_restart_reads_only_what_the_cache_lacks(repo, monkeypatch, home):
     commits(repo, *everyday(60))
     mined(repo)

@@ -40,6 +40,10 @@ class Journal:
     def short_id(self, commit: int) -> str:
         return self.commit_id(commit)[:10]
 
+    def position(self, commit_id: str) -> int | None:
+        alike = np.flatnonzero(self.ids[:, 0] == int(commit_id[:2], 16)).tolist()
+        return next((commit for commit in reversed(alike) if self.commit_id(commit) == commit_id), None)
+
     def changes(self, commit: int) -> dict[str, str]:
         """Git's status letter for each path that the commit changed."""
         span = slice(self.starts[commit], self.starts[commit + 1])

@@ -1,5 +1,6 @@
 """One repository's history, kept up with its HEAD in the background."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -15,7 +16,9 @@ from cheap_labor.base.git import Git
 from cheap_labor.history.advice import FEWEST_COMMITS, Advisor
 
 if TYPE_CHECKING:
+    from cheap_labor.history.journal import Journal
     from cheap_labor.history.learned import Learned
+    from cheap_labor.history.mined import MinedAdvisor
 
 _RETRY_SECONDS = 30
 _PROGRESS_SECONDS = 0.3
@@ -52,6 +55,7 @@ class LiveHistory:
         self._idle.set()
         self._miner: subprocess.Popen[bytes] | None = None
         self._shallow: tuple[Path, files.Signature | None] | None = None
+        self._earlier: Callable[[str], Advisor] | None = None
         self._finished = 0.0
 
     def follow(self, head: str | None) -> None:
@@ -63,6 +67,10 @@ class LiveHistory:
             if self._idle.is_set():
                 self._idle.clear()
                 threading.Thread(target=self._work, name="history", daemon=True).start()
+
+    def advisor_at(self, base: str | None) -> Advisor | None:
+        """The advisor for judging the commits since `base`, which mustn't count as their own precedent."""
+        return self._earlier(base) if self._earlier and base else self.advisor
 
     def wait(self) -> None:
         self._idle.wait()
@@ -106,6 +114,7 @@ class LiveHistory:
 
     def _learn(self, head: str | None) -> tuple[Advisor | None, HistoryStatus]:
         if head is None:
+            self._earlier = None
             return None, HistoryStatus("thin", thin_note(0))
         from cheap_labor.history import gitlog
         from cheap_labor.history.learned import Learned, cache_file  # numpy is slow to import
@@ -122,6 +131,8 @@ class LiveHistory:
             known = Learned.from_bytes(self._mine(head, cache))
         self.learned, timeline = known.caught_up(self._git, head, gitlog.read_tree(self._git, head))
         advisor = self.learned.advisor(self._git, timeline)
+        cut = functools.partial(_at, advisor, self.learned.journal) if advisor else None
+        self._earlier = functools.lru_cache(1)(cut) if cut else None
         if shallow:
             return advisor, HistoryStatus("shallow", _SHALLOW)
         return advisor, HistoryStatus("ready") if advisor else HistoryStatus(
@@ -152,3 +163,8 @@ class LiveHistory:
             if miner.wait():
                 raise errors.UserError(os.fsdecode(result[:2000]) or "Its reader was stopped. Try again.")
         return result
+
+
+def _at(advisor: "MinedAdvisor", journal: "Journal", base: str) -> Advisor:
+    position = journal.position(base)
+    return advisor if position is None or base == journal.head else advisor.first(position + 1)

@@ -7,7 +7,14 @@ import numpy as np
 
 from cheap_labor.base import wording
 from cheap_labor.history import names
-from cheap_labor.history.advice import MOST_PARTNERS, MOST_SUGGESTIONS, Fragility, Partner, Suggestion
+from cheap_labor.history.advice import (
+    FEWEST_COMMITS,
+    MOST_PARTNERS,
+    MOST_SUGGESTIONS,
+    Fragility,
+    Partner,
+    Suggestion,
+)
 from cheap_labor.history.counts import FEWEST_TOGETHER, joint_changes
 from cheap_labor.history.features import STREAK
 from cheap_labor.history.habits import Habits, halved
@@ -38,6 +45,7 @@ class MinedAdvisor:
         self.thresholds = thresholds
         self.fragile = fragile
         self._habits = Habits(timeline)
+        self._weights = weights
         self._short_id = short_id
         self._exists = exists
         self._notable: dict[int, list[Partner]] = {}
@@ -63,6 +71,15 @@ class MinedAdvisor:
                 if len(suggestions) == MOST_SUGGESTIONS:
                     break
         return suggestions
+
+    def first(self, count: int) -> "MinedAdvisor":
+        """An advisor that knows only the oldest `count` commits, or this one if those are too few."""
+        timeline = self.timeline.first(count)
+        if timeline.commit_count < FEWEST_COMMITS:
+            return self
+        return MinedAdvisor(
+            timeline, self._weights, self.thresholds, self.fragile, self._short_id, self._exists
+        )
 
     def usual_partners(self, file: int, least: float = _NOTABLE_SHARE) -> list[int]:
         """The files in at least this share of the file's commits, recent ones counting most."""
