@@ -1,0 +1,1 @@
+"""The demo: a small repository with a past, and the story told on it."""

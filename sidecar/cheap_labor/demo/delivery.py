@@ -1,0 +1,31 @@
+"""The change that the demo makes to its project: a delivery charge, in three files."""
+
+from typing import NamedTuple
+
+from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
+
+
+class Edit(NamedTuple):
+    """`search` is one whole line, so the fields are also `edit_file`'s parameters."""
+
+    path: str
+    search: str
+    replace: str
+
+
+def _after(path: str, line: str, added: str) -> Edit:
+    return Edit(path, line, f"{line}\n{added}")
+
+
+CHARGE = _after(PRICING, '    parts["wrapping"] = 200 * ("teapot" in cart)', '    parts["delivery"] = 450')
+LABEL = _after(INVOICE, '    "wrapping": "Wrapping",', '    "delivery": "Delivery",')
+REFUND = _after(REFUNDS, '    "wrapping",', '    "delivery",')
+
+
+def patch(*edits: Edit) -> str:
+    """The edits as Codex writes them for `apply_patch`."""
+    lines = ["*** Begin Patch"]
+    for edit in edits:
+        lines += [f"*** Update File: {edit.path}", "@@", f"-{edit.search}"]
+        lines += [f"+{line}" for line in edit.replace.split("\n")]
+    return "\n".join([*lines, "*** End Patch", ""])
