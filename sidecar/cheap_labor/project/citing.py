@@ -1,0 +1,31 @@
+"""Commits as evidence for a team rule. Each command names fixed commits, so it verifies for good."""
+
+from cheap_labor.base.git import Git
+from cheap_labor.base.wording import one_line
+from cheap_labor.history.advice import Observation
+
+_MOST_OFFERED, _MOST_CITED = 30, 3
+
+
+def commits_of(git: Git, path: str) -> list[Observation]:
+    """The latest commits that changed `path`, for a person to choose from."""
+    return [_cited(line) for line in _log(git, path, _MOST_OFFERED)]
+
+
+def joint_commits(git: Git, path: str, partner: str) -> list[Observation]:
+    """The latest commits that changed both files."""
+    of_partner = set(_log(git, partner, 500))
+    joint = [line for line in _log(git, path, 500) if line in of_partner]
+    return [_cited(line, "changed together in ") for line in joint[:_MOST_CITED]]
+
+
+def _log(git: Git, path: str, most: int) -> list[str]:
+    return git.paths("log", "-z", "--no-merges", "--format=%H %s", f"--max-count={most}", "--", path)
+
+
+def _cited(line: str, lead: str = "") -> Observation:
+    commit, _, subject = line.partition(" ")
+    subject = subject.encode(errors="replace").decode()
+    return Observation(
+        f"{lead}{commit[:8]}: {one_line(subject)}", f"git show -s --format=%s {commit}", subject
+    )
