@@ -66,11 +66,10 @@ class Sidecar {
   }
 
   async #stopProcess() {
-    try {
+    const { activeJobs } = JSON.parse(await run(this.program, ["status", "--json"]));
+    const detail = `That cancels every job that is running or waiting (${activeJobs}).`;
+    if (!activeJobs || (await confirm({ message: "Restart the sidecar?", detail, action: "Restart" }))) {
       await run(this.program, ["stop"]);
-    } catch (error) {
-      const question = { message: "Restart the sidecar anyway?", detail: error.message, action: "Restart" };
-      if (await confirm(question)) await run(this.program, ["stop", "--force"]);
     }
   }
 

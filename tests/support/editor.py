@@ -7,12 +7,13 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.doors import eventually
 
 EXTENSION = Path(__file__).parents[2] / "extension"
 # Read on import, before a test swaps HOME for a scratch one.
@@ -57,14 +58,6 @@ def build_vsix(output, wheel=None):
     return output
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return found
-
-
 @contextlib.contextmanager
 def _code_server(profile, vsix, settings, env):
     """Yields the address of a code-server that has the extension."""
@@ -83,7 +76,7 @@ def _code_server(profile, vsix, settings, env):
     with log.open("wb") as output:
         server = subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
     try:
-        yield wait_until(lambda: re.search(r"listening on (http://127\S+)", log.read_text()))[1]
+        yield eventually(lambda: re.search(r"listening on (http://127\S+)", log.read_text()))[1]
     finally:
         os.killpg(server.pid, signal.SIGKILL)
         server.wait()
@@ -171,7 +164,7 @@ class Editor:
                 expect(choice).to_be_visible(timeout=2000)
             return choice.is_visible()
 
-        wait_until(is_offered)
+        eventually(is_offered)
         while "focused" not in choice.get_attribute("class"):
             self.page.keyboard.press("ArrowDown")
         self.page.keyboard.press("Enter")

@@ -1,0 +1,1 @@
+"""What the human can do from the editor. Each command is a blocking function of one `Call`."""

@@ -1,0 +1,64 @@
+"""One run of a command: what it acts on, and how to ask for whatever wasn't given."""
+
+import functools
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.hub import Client, Hub
+from cheap_labor.lsp import snapshot
+from cheap_labor.lsp.dialogs import Choice, Dialogs
+from cheap_labor.lsp.folders import Folder, Folders
+from cheap_labor.project.project import Project
+
+
+class Target(BaseModel):
+    """Rows, lenses and fixes give `root` and more. The palette gives the open file's `uri`, or nothing."""
+
+    root: str | None = None
+    uri: str | None = None
+    path: str | None = None
+    partner: str | None = None
+    line: int | None = None
+    id: str = ""
+
+
+@dataclass
+class Call:
+    hub: Hub
+    client: Client
+    folders: Folders
+    dialogs: Dialogs
+    target: Target
+
+    @functools.cached_property
+    def folder(self) -> Folder:
+        if self._located:
+            return self._located[0]
+        folders = [each for each in self.folders.current if self.target.root in (None, str(each.root))]
+        if not folders:
+            raise UserError("No project is open. Open its folder, then try again.")
+        if len(folders) == 1:
+            return folders[0]
+        return self.dialogs.pick(
+            "Which project?", [Choice(each, each.root.name, str(each.root), "repo") for each in folders]
+        )
+
+    @property
+    def project(self) -> Project:
+        return self.folder.project
+
+    @functools.cached_property
+    def snapshot(self) -> snapshot.Snapshot:
+        return snapshot.take(self.folder)
+
+    @property
+    def path(self) -> str:
+        if path := self.target.path or (self._located and self._located[1]):
+            return path
+        raise UserError("This acts on one file. Open a file of the project, then try again.")
+
+    @functools.cached_property
+    def _located(self) -> tuple[Folder, str] | None:
+        return self.folders.locate(self.target.uri) if self.target.uri else None

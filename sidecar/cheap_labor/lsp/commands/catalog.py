@@ -1,0 +1,26 @@
+"""Every command, by the name that follows `cheapLabor.`. extension/package.json puts them in menus."""
+
+from collections.abc import Callable
+
+from cheap_labor.lsp.commands import browsing, rules, work
+from cheap_labor.lsp.commands.call import Call
+
+Command = Callable[[Call], None]
+
+COMMANDS: dict[str, Command] = {
+    "open": browsing.open_file,
+    "openDiff": browsing.open_diff,
+    "openChange": browsing.open_change,
+    "chooseBase": browsing.choose_base,
+    "explain": browsing.explain,
+    "waive": rules.waive,
+    "verify": rules.verify,
+    "markFragile": rules.mark_fragile,
+    "keepPair": rules.keep_pair,
+    "showApproval": work.show_approval,
+    "approve": work.approve,
+    "approveAlways": work.approve_always,
+    "deny": work.deny,
+    "showJob": work.show_job,
+    "cancelJob": work.cancel_job,
+}

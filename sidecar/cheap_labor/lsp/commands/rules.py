@@ -1,0 +1,115 @@
+"""Commands on the guard's evidence: waive, verify, and write team rules."""
+
+import json
+from collections.abc import Sequence
+
+from lsprotocol.types import MessageType
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count, listed
+from cheap_labor.evidence import artifact, manual_edits
+from cheap_labor.guard.decision import Decision, describe
+from cheap_labor.history.advice import Observation
+from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.dialogs import Choice
+from cheap_labor.project import citing, judging, waiving
+
+_USUAL_WAIVERS = (
+    "This change doesn't affect it",
+    "Only comments or formatting changed",
+    "It follows in another change",
+)
+_USUAL_FRAGILITY = ("Changes here have caused regressions", "Other code depends on its exact behaviour")
+
+
+def waive(call: Call) -> None:
+    path, partner = (call.path, call.target.partner) if call.target.partner else _pick_missing(call)
+    reason = call.dialogs.text(f"Waive {partner}", f"Why can {path} change without it?", _USUAL_WAIVERS)
+    waiving.waive(call.project, path, partner, reason)
+
+
+def verify(call: Call) -> None:
+    verify_files(call, [call.target.path] if call.target.path else list(call.snapshot.fragile))
+
+
+def verify_files(call: Call, paths: Sequence[str]) -> None:
+    snapshot, folder = call.snapshot, call.folder
+    with call.dialogs.progress("Verifying evidence"):
+        checked = judging.verified(
+            call.project, Decision([describe(path, snapshot.evidence) for path in paths])
+        )
+    results = {
+        observation: verification
+        for each in checked.assessments
+        for observation, verification in zip(each.evidence, each.verifications, strict=True)
+    }
+    head = snapshot.change.baseline.head
+    folder.verified = head, {**(folder.verified[1] if folder.verified[0] == head else {}), **results}
+    call.project.changed.emit()
+    runnable = [result for observation, result in results.items() if observation.command]
+    failures = [result.note for result in runnable if not result.reproduced]
+    outcome = f"{len(runnable) - len(failures):,} of {count(len(runnable), 'evidence command')} reproduced."
+    if failures:
+        call.dialogs.say(
+            f"{outcome} Not verified: {listed(list(dict.fromkeys(failures)), 3)}.", MessageType.Warning
+        )
+    else:
+        call.dialogs.say(
+            outcome if runnable else "This evidence records no command, so there is nothing to verify."
+        )
+
+
+def mark_fragile(call: Call) -> None:
+    path, project = call.path, call.project
+    mined = describe(path, call.snapshot.evidence)
+    if path in call.snapshot.evidence.rules.fragile:
+        return open_rule(call, path)
+    usual = [mined.reason] if mined.reason else _USUAL_FRAGILITY
+    reason = call.dialogs.text(f"Mark {path} as fragile", "Why is it fragile?", usual, mined.reason or "")
+    evidence = mined.evidence if mined.fragile == "mined" else _pick_evidence(call)
+    manual_edits.mark_fragile(project.root, project.artifact_file().name, path, reason, evidence)
+    project.changed.emit()
+    return open_rule(call, path)
+
+
+def keep_pair(call: Call) -> None:
+    path, partner, project = call.path, call.target.partner, call.project
+    if not partner:
+        raise UserError("Choose the pair in Current Changes, or from a quick fix.")
+    with call.dialogs.progress("Recording the rule"):
+        evidence = citing.joint_commits(project.require_git(), path, partner)
+        manual_edits.keep_pair(project.root, project.artifact_file().name, path, partner, evidence)
+    project.changed.emit()
+    call.dialogs.say(f"{path} and {partner} are now a team rule. Commit workspace.json to share it.")
+
+
+def open_rule(call: Call, path: str) -> None:
+    name = call.project.artifact_file().name or artifact.LOCATION
+    rule = call.project.evidence().rules.fragility(path)
+    content = artifact.read_bytes(call.folder.root / name, name)
+    text = content.decode(json.detect_encoding(content))
+    position = text.find(
+        json.dumps(rule.path if rule else path, ensure_ascii=False), text.find('"fragileFiles"')
+    )
+    call.dialogs.open(call.folder.uri(name), text.count("\n", 0, max(position, 0)) + 1)
+
+
+def _pick_missing(call: Call) -> tuple[str, str]:
+    choices = [
+        Choice((each.path, partner), partner, f"partner of {each.path}", "circle-large-outline")
+        for each in call.snapshot.decision.findings
+        for partner in each.all_missing
+    ]
+    if not choices:
+        raise UserError("No partner is missing from the current change, so there is nothing to waive.")
+    return call.dialogs.pick("Waive which partner?", choices)
+
+
+def _pick_evidence(call: Call) -> Sequence[Observation]:
+    git, head = call.project.git, call.snapshot.change.baseline.head
+    commits = citing.commits_of(git, call.path) if git and head else []
+    choices: list[Choice[Sequence[Observation]]] = [
+        Choice([each], each.claim, icon="git-commit") for each in commits
+    ]
+    choices.append(Choice([], "No evidence", "the file is noted, and never denied", "circle-slash"))
+    return call.dialogs.pick("Which commit shows that it is fragile?", choices) if commits else []

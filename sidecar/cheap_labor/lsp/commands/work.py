@@ -1,0 +1,53 @@
+"""Commands on work in progress: approvals and jobs."""
+
+from lsprotocol.types import MessageType
+
+from cheap_labor.lsp import documents
+from cheap_labor.lsp.commands.call import Call
+
+# A notification shows about this much, on one line.
+_LONGEST_NOTICE = 400
+
+
+def announce_approval(call: Call) -> None:
+    """The notification. It offers Approve only once all of the action has been shown."""
+    approval = call.hub.gate.find(call.target.id)
+    request, detail = approval.request, approval.request.detail.strip()
+    message = f"{request.title} (in {request.folder})"
+    answers = {
+        "Approve": approve,
+        **({"Always Approve": approve_always} if request.remember_as else {}),
+        "Deny": deny,
+    }
+    if "\n" in detail or len(message + detail) > _LONGEST_NOTICE:
+        if call.dialogs.offer(message, ["Show", "Deny"], MessageType.Warning) == "Deny":
+            return deny(call)
+        show_approval(call)
+    elif detail not in request.title:
+        message += f": {detail}"
+    return answers[call.dialogs.offer(message, list(answers), MessageType.Warning)](call)
+
+
+def show_approval(call: Call) -> None:
+    call.dialogs.open(documents.of_approval(call.hub.gate.find(call.target.id)))
+
+
+def approve(call: Call) -> None:
+    call.hub.gate.answer(call.target.id, approve=True)
+
+
+def approve_always(call: Call) -> None:
+    call.hub.gate.answer(call.target.id, approve=True, remember=True)
+
+
+def deny(call: Call) -> None:
+    call.hub.gate.answer(call.target.id, approve=False)
+
+
+def show_job(call: Call) -> None:
+    call.dialogs.open(documents.of_job(call.hub.jobs.find(call.target.id).record))
+
+
+def cancel_job(call: Call) -> None:
+    with call.dialogs.progress("Cancelling the job"):
+        call.hub.jobs.cancel(call.hub.jobs.find(call.target.id))

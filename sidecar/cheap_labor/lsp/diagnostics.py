@@ -1,0 +1,120 @@
+"""Problems: the guard's findings on changed files, and faults in workspace.json itself."""
+
+import json
+import os
+from collections.abc import Iterator
+
+from lsprotocol import types
+from lsprotocol.types import DiagnosticSeverity as Severity
+
+from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.evidence import artifact, keys
+from cheap_labor.evidence.rules import Rules
+from cheap_labor.evidence.spans import Span, Spans
+from cheap_labor.guard import report
+from cheap_labor.guard.decision import Assessment
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.project.project import Project
+
+SOURCE = "cheap-labor"
+
+_MOST_RELATED, _MOST_IN_ARTIFACT = 20, 200
+_END_OF_LINE = 100_000
+_NOT_PATHS = ("reason", "description", "evidence", "note")
+
+ByUri = dict[str, list[types.Diagnostic]]
+
+
+def whole_line(line: int, column: int = 0) -> types.Range:
+    """`line` counts from 0. An editor cuts the range off where the line ends."""
+    return types.Range(types.Position(line, column), types.Position(line, _END_OF_LINE))
+
+
+def of_project(snapshot: Snapshot) -> ByUri:
+    folder = snapshot.folder
+    found: ByUri = {}
+    for assessment in snapshot.decision.findings:
+        if assessment.action in ("deny", "warn"):
+            found[folder.uri(assessment.path)] = [_of_assessment(folder, assessment)]
+    if (name := folder.project.artifact_file().name) and (faults := _of_artifact(folder.project)):
+        found.setdefault(folder.uri(name), []).extend(faults)
+    return found
+
+
+def _of_assessment(folder: Folder, assessment: Assessment) -> types.Diagnostic:
+    partners = [(path, "Missing partner") for path in assessment.missing]
+    partners += [(each.path, f"Probably missing: {one_line(each.because)}") for each in assessment.mined]
+    related = [
+        types.DiagnosticRelatedInformation(types.Location(folder.uri(path), whole_line(0)), remark)
+        for path, remark in partners[:_MOST_RELATED]
+    ]
+    severity = Severity.Error if assessment.action == "deny" else Severity.Warning
+    return types.Diagnostic(
+        whole_line(0),
+        report.message(assessment),
+        severity,
+        assessment.action,
+        None,
+        SOURCE,
+        None,
+        related or None,
+    )
+
+
+def _of_artifact(project: Project) -> list[types.Diagnostic]:
+    file = project.artifact_file()
+    if file.error:
+        place = whole_line(file.error.line - 1, max(0, file.error.column - 2))
+        return [types.Diagnostic(place, one_line(str(file.error)), Severity.Error, source=SOURCE)]
+    if file.artifact is None or file.name is None:
+        return []
+    stale = _stale_paths(project, file.artifact.rules)
+    if not stale and not file.artifact.problems:
+        return []
+    content = artifact.read_bytes(project.root / file.name, file.name)
+    spans = Spans(content.decode(json.detect_encoding(content)))
+    faults = [
+        (spans.nearest(each.location), str(each)) for each in file.artifact.problems[:_MOST_IN_ARTIFACT]
+    ]
+    faults += [
+        (span, f"{path} matches no file, so this rule is stale. Update it or remove it.")
+        for span, path in _typed_paths(spans, spans.nearest(("manual",)))
+        if path in stale
+    ]
+    return [
+        types.Diagnostic(
+            _range(spans.text, span), shortened(one_line(message), 500), Severity.Warning, source=SOURCE
+        )
+        for span, message in faults[:_MOST_IN_ARTIFACT]
+    ]
+
+
+def _stale_paths(project: Project, rules: Rules) -> set[str]:
+    tracked = project.tracked()
+    matching = {rule.path for pattern, rule in rules.globs if any(map(pattern.match, tracked))}
+    untracked = (rules.fragile.keys() | rules.groups.keys()) - tracked - matching
+    return {path for path in untracked if not os.path.lexists(project.root / path)}
+
+
+def _typed_paths(spans: Spans, parent: Span) -> Iterator[tuple[Span, str | None]]:
+    """Each string below `parent`, keys included, as the path that it would name."""
+    for key, span in spans.members(parent).items():
+        if key in _NOT_PATHS:
+            continue
+        if isinstance(key, str):
+            yield span, keys.respelled(key)
+        if spans.text[span.start] == '"':
+            yield span, keys.respelled(str(spans.value(span)))
+        yield from _typed_paths(spans, span)
+
+
+def _range(text: str, span: Span) -> types.Range:
+    """The first line of `span`, in UTF-16 columns."""
+    line_start = text.rfind("\n", 0, span.lead) + 1
+    first_line = text[span.lead : span.end].partition("\n")[0].rstrip()
+    line = text.count("\n", 0, line_start)
+    start, length = (
+        len(part.encode("utf-16-le")) // 2 for part in (text[line_start : span.lead], first_line)
+    )
+    return types.Range(types.Position(line, start), types.Position(line, start + length))

@@ -1,0 +1,163 @@
+"""Asks and shows things, from a worker thread. Without our extension, standard LSP requests stand in."""
+
+import asyncio
+import difflib
+import secrets
+import shlex
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from lsprotocol import types
+
+from cheap_labor.base import storage
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import printable, shortened
+from cheap_labor.lsp.connection import Connection
+from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.folders import path_of
+from cheap_labor.lsp.views.rows import inert, joined
+
+Value = TypeVar("Value")
+Chosen = TypeVar("Chosen", covariant=True)
+
+_MOST_BUTTONS = 30
+
+
+class Dismissed(Exception):
+    """The user closed a question without answering, which ends the command."""
+
+
+@dataclass(frozen=True)
+class Choice(Generic[Chosen]):
+    value: Chosen
+    label: str
+    description: str = ""
+    icon: str = ""
+
+
+class Dialogs:
+    def __init__(self, connection: Connection, text_of: Callable[[str], str]) -> None:
+        self._connection, self._text_of = connection, text_of
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def say(self, message: str, kind: types.MessageType = types.MessageType.Info) -> None:
+        self._tell(
+            types.WINDOW_SHOW_MESSAGE, types.ShowMessageParams(kind, inert(message.replace("\n", " ")))
+        )
+
+    def offer(
+        self, message: str, buttons: Sequence[str], kind: types.MessageType = types.MessageType.Info
+    ) -> str:
+        """A notification with buttons."""
+        actions = [types.MessageActionItem(title) for title in buttons]
+        params = types.ShowMessageRequestParams(kind, inert(message), actions)
+        chosen = self._ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+        if chosen is None:
+            raise Dismissed
+        return str(chosen.title)
+
+    def confirm(self, message: str, detail: str, action: str) -> None:
+        if self._connection.has_extension:
+            question = {"message": inert(message), "detail": printable(detail), "action": action}
+            is_confirmed = self._ask("cheapLabor/confirm", question)
+        else:
+            is_confirmed = self.offer(f"{message} {' '.join(detail.split())}", [action, "Cancel"]) == action
+        if not is_confirmed:
+            raise Dismissed
+
+    def pick(self, title: str, choices: Sequence[Choice[Value]]) -> Value:
+        if not self._connection.has_extension:
+            by_title = {inert(joined(each.label, each.description)): each for each in choices[:_MOST_BUTTONS]}
+            return by_title[self.offer(title, list(by_title))].value
+        items = [
+            {
+                "label": f"$({each.icon or 'blank'}) {inert(each.label)}",
+                "description": inert(each.description),
+            }
+            for each in choices
+        ]
+        position: int | None = self._ask("cheapLabor/pick", {"title": inert(title), "choices": items})
+        if position is None:
+            raise Dismissed
+        return choices[position].value
+
+    def text(self, title: str, prompt: str, usual: Sequence[str], value: str = "") -> str:
+        """LSP can't ask for text, so other editors choose among the `usual` answers."""
+        if not self._connection.has_extension:
+            return self.pick(f"{title}. {prompt}", [Choice(answer, answer) for answer in usual])
+        typed = self._ask(
+            "cheapLabor/input", {"title": inert(title), "prompt": inert(prompt), "value": value}
+        )
+        if not typed:
+            raise Dismissed
+        return str(typed)
+
+    @contextmanager
+    def progress(self, title: str) -> Iterator[None]:
+        if not self._connection.supports("window.work_done_progress"):
+            yield
+            return
+        token = secrets.token_hex(8)
+        self._ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token))
+        self._tell(types.PROGRESS, types.ProgressParams(token, types.WorkDoneProgressBegin(inert(title))))
+        try:
+            yield
+        finally:
+            self._tell(types.PROGRESS, types.ProgressParams(token, types.WorkDoneProgressEnd()))
+
+    def open(self, uri: str, line: int | None = None) -> None:
+        """`line` counts from 1."""
+        if not self._connection.has_extension and not path_of(uri):
+            uri = self._as_file(self._text_of(uri), ".txt")
+        place = types.Range(types.Position(line - 1, 0), types.Position(line - 1, 0)) if line else None
+        params = types.ShowDocumentParams(uri, take_focus=True, selection=place)
+        can_show = self._connection.supports("window.show_document.support")
+        if not (can_show and self._ask(types.WINDOW_SHOW_DOCUMENT, params).success):
+            raise UserError(f"The editor couldn't open {path_of(uri) or 'that document'}. Open it by hand.")
+
+    def show_changes(self, title: str, diffs: Sequence[FileDiff], *, single: bool = False) -> None:
+        if not diffs:
+            self.say(f"{title}: no file differs.")
+        elif self._connection.has_extension:
+            change = {
+                "title": shortened(inert(title), 80),
+                "single": single,
+                "files": list(map(asdict, diffs)),
+            }
+            self._ask("cheapLabor/showChanges", change)
+        else:
+            self.open(self._as_file("".join(map(self._unified, diffs)), ".diff"))
+
+    def run_task(self, name: str, command: Sequence[str], folder: Path) -> None:
+        if not self._connection.has_extension:
+            raise UserError(f"This editor has no tasks. Run `{shlex.join(command)}` in {folder}.")
+        self._ask("cheapLabor/runTask", {"name": name, "command": list(command), "cwd": str(folder)})
+
+    def _unified(self, diff: FileDiff) -> str:
+        before, after = (self._text_of(uri).splitlines() if uri else [] for uri in (diff.before, diff.after))
+        name = str(path_of(diff.uri))
+        return "".join(f"{line}\n" for line in difflib.unified_diff(before, after, name, name, lineterm=""))
+
+    def _as_file(self, text: str, suffix: str) -> str:
+        self._scratch = self._scratch or tempfile.TemporaryDirectory(
+            prefix="shown-", dir=storage.state_path()
+        )
+        file = Path(self._scratch.name, secrets.token_hex(4) + suffix)
+        file.write_text(text, "utf-8", "replace")
+        return file.as_uri()
+
+    def _tell(self, method: str, params: object) -> None:
+        self._connection.loop.call_soon_threadsafe(self._connection.tell, method, params)
+
+    def _ask(self, method: str, params: object) -> Any:
+        return asyncio.run_coroutine_threadsafe(
+            self._connection.ask(method, params), self._connection.loop
+        ).result()

@@ -1,0 +1,72 @@
+"""Read-only documents under the `cheap-labor:` scheme. A URI holds all that is needed to serve it again."""
+
+import base64
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+from cheap_labor.base import files
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.wording import printable
+from cheap_labor.consent.gate import Approval
+from cheap_labor.hub import Hub
+from cheap_labor.jobs.job import Record
+from cheap_labor.lsp.folders import Folder, path_of
+
+_LARGEST_SHOWN = 20 << 20
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    """The URIs of a file, and of its two versions. A version is None where the file doesn't exist."""
+
+    uri: str
+    before: str | None
+    after: str | None
+
+
+def at_commit(folder: Folder, commit: str, path: str) -> str:
+    return _uri(folder.uri(path), "commit", str(folder.root), commit, path)
+
+
+def of_approval(approval: Approval) -> str:
+    return _uri(f"/Approval {approval.id}.diff", "approval", approval.id)
+
+
+def of_job(record: Record) -> str:
+    # An editor keeps a document for as long as its URI stays the same.
+    return _uri(f"/Job {record.id}.txt", "job", record.id, f"{record.step_count} {record.state}")
+
+
+def text_of(hub: Hub, uri: str) -> str:
+    """A document that can't be had says why."""
+    try:
+        if file := path_of(uri):
+            return _decoded(files.read_regular(file, _LARGEST_SHOWN))
+        match json.loads(base64.b16decode(urlsplit(uri).query)):
+            case ["commit", root, commit, path]:
+                return _decoded(hub.projects.open(Path(root)).content_at(commit, path) or b"")
+            case ["approval", approval_id]:
+                request = hub.gate.find(approval_id).request
+                return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")
+            case ["job", job_id, _]:
+                record = hub.jobs.find(job_id).record
+                return printable(
+                    "\n".join([f"{record.title}: {record.state}", "", *record.steps, "", record.result])
+                )
+        raise UserError("There is no such document.")
+    except Exception as error:
+        return explain(error)
+
+
+def _uri(name: str, *source: str) -> str:
+    """The editor takes the title and language from `name`. Hex digits survive any editor's re-encoding."""
+    path = urlsplit(name).path if name.startswith("file:") else quote(name)
+    return f"cheap-labor:{path}?{base64.b16encode(json.dumps(source).encode()).decode()}"
+
+
+def _decoded(content: bytes) -> str:
+    if len(content) > _LARGEST_SHOWN or b"\0" in content[:8000]:
+        return f"This version has {len(content):,} bytes, and is too large to show or isn't text."
+    return content.decode("utf-8-sig", errors="replace")

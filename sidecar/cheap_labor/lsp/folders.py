@@ -1,0 +1,103 @@
+"""The projects that an editor window has open, and how that window spells their files."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from cheap_labor.base import paths
+from cheap_labor.evidence.verify import Verification
+from cheap_labor.history.advice import Observation
+from cheap_labor.project.project import Project
+from cheap_labor.project.registry import Projects
+
+
+def path_of(uri: str) -> Path | None:
+    parts = urlsplit(uri)
+    return Path(unquote(parts.path, errors="surrogateescape")) if parts.scheme == "file" else None
+
+
+class Folder:
+    """One project in one window. `opened` are the window's folders in it, which may be behind links."""
+
+    def __init__(self, project: Project, opened: tuple[Path, ...]) -> None:
+        self.project = project
+        self.opened = opened
+        self.root = project.root
+        # Evidence that the user verified, for as long as HEAD stays where it was.
+        self.verified: tuple[str | None, Mapping[Observation, Verification]] = (None, {})
+        self._spellings = [
+            (os.path.realpath(above), above) for each in opened for above in (each, *each.parents)
+        ]
+        self._spellings = [each for each in self._spellings if paths.relative(self.root, each[0]) is not None]
+        self._uris: dict[str, str] = {}
+
+    def uri(self, key: str) -> str:
+        """The URI under which the window knows the file. Under another, it would open a second copy."""
+        if key not in self._uris:
+            real = self.root / key
+            shown = (
+                spelling / inside
+                for folder, spelling in self._spellings
+                if (inside := paths.relative(folder, str(real))) is not None
+            )
+            self._uris[key] = next(shown, real).as_uri()
+        return self._uris[key]
+
+    def target(self, **fields: str | int | None) -> dict[str, object]:
+        """A command's argument."""
+        return {"root": str(self.root), **fields}
+
+
+class Folders:
+    """Watches each project while the window has it open."""
+
+    def __init__(
+        self, projects: Projects, env: Mapping[str, str], on_change: Callable[[Folder], None]
+    ) -> None:
+        self.current: list[Folder] = []
+        self._projects, self._env, self._on_change = projects, env, on_change
+        self._holds: dict[Folder, ExitStack] = {}
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def follow(self, uris: Iterable[str]) -> list[Folder]:
+        """Asks afresh which project each folder is in: `git init` or a new clone changes the answer."""
+        opened: dict[Project, tuple[Path, ...]] = {}
+        for folder in filter(os.path.isdir, filter(None, map(path_of, uris))):
+            project = self._projects.open(Path(os.path.realpath(folder)), self._env)
+            opened[project] = (*opened.get(project, ()), Path(folder))
+        with self._lock:
+            known = {(each.project, each.opened): each for each in self.current}
+            self._hold([] if self._closed else [known.get(item) or Folder(*item) for item in opened.items()])
+            return self.current
+
+    def locate(self, uri: str) -> tuple[Folder, str] | None:
+        """The innermost project that holds a file, and the file's key in it."""
+        path = path_of(uri)
+        for folder in sorted(self.current, key=lambda each: -len(each.root.parts)) if path else ():
+            if key := folder.project.key(str(path)):
+                return folder, key
+        return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._hold([])
+
+    def _hold(self, folders: list[Folder]) -> None:
+        for folder in folders:
+            self._holds[folder] = self._holds.get(folder) or self._watch(folder)
+        for folder in self._holds.keys() - folders:
+            self._holds.pop(folder).close()
+        self.current = folders
+
+    def _watch(self, folder: Folder) -> ExitStack:
+        hold, project = ExitStack(), folder.project
+        hold.callback(project.changed.subscribe(lambda: self._on_change(folder)))
+        # A plain folder may be all of home, and its files tell us nothing.
+        if project.git or project.artifact_file().name:
+            hold.enter_context(project.watched())
+        return hold

@@ -1,0 +1,131 @@
+"""Keeps one editor up to date. Drawing happens in worker threads, and only what differs is sent."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from anyio.to_thread import run_sync
+from lsprotocol import types
+
+from cheap_labor.hub import Hub
+from cheap_labor.lsp import diagnostics, snapshot
+from cheap_labor.lsp.connection import Connection
+from cheap_labor.lsp.folders import Folder, Folders
+from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.views import changes, decorations, fragile, status, work
+
+# After each redraw, so that a build that writes files, or a job that streams steps, can't keep us busy.
+_REST_SECONDS = 0.03
+
+
+class Publisher:
+    """Projects and work are redrawn apart, so a slow `git status` never delays an approval."""
+
+    def __init__(self, hub: Hub, env: Mapping[str, str], connection: Connection) -> None:
+        self.folders = Folders(hub.projects, env, self.project_changed)
+        self._hub, self._connection = hub, connection
+        self._snapshots: dict[Folder, Snapshot] = {}
+        self._outdated: set[Folder] = set()
+        self._projects_due, self._work_due, self._drawn = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._sent: dict[str, Any] = {}
+        self._status: dict[str, list[status.Item]] = {"projects": [], "work": []}
+        self._diagnostics: diagnostics.ByUri = {}
+        self._lenses: object = None
+
+    async def run(self) -> None:
+        unsubscribe = self._hub.changed.subscribe(lambda: self._soon(self._work_due.set))
+        self._connection.tell_extension("cheapLabor/reset")
+        self._projects_due.set()
+        try:
+            await asyncio.gather(
+                self._repeat(self._projects_due, self._publish_projects),
+                self._repeat(self._work_due, self._publish_work),
+            )
+        finally:
+            unsubscribe()
+            self.folders.close()
+
+    def project_changed(self, folder: Folder | None = None) -> None:
+        """From any thread. Without a folder, the window's list of folders has changed."""
+
+        def note() -> None:
+            self._outdated |= {folder} if folder else set()
+            self._projects_due.set()
+
+        self._soon(note)
+
+    async def snapshot_for(self, uri: str) -> tuple[Snapshot, str] | None:
+        """The latest drawing of the project that holds a file, and the file's key."""
+        await self.first_drawn()
+        found = await run_sync(self.folders.locate, uri)
+        return (self._snapshots[found[0]], found[1]) if found and found[0] in self._snapshots else None
+
+    async def first_drawn(self) -> None:
+        await self._drawn.wait()
+
+    def _soon(self, callback: Callable[[], None]) -> None:
+        with suppress(RuntimeError):  # the sidecar is ending, and its loop has closed
+            self._connection.loop.call_soon_threadsafe(callback)
+
+    async def _repeat(self, due: asyncio.Event, publish: Callable[[], Awaitable[None]]) -> None:
+        while await due.wait():
+            due.clear()
+            try:
+                await publish()
+                await self._connection.writer.drain()
+            except ConnectionError:
+                return
+            except Exception:
+                logging.getLogger("cheap_labor").exception("the editor couldn't be updated")
+            await asyncio.sleep(_REST_SECONDS)
+
+    async def _publish_projects(self) -> None:
+        outdated, self._outdated = self._outdated, set()
+        state, problems = await run_sync(self._draw_projects, self._connection.folder_uris(), outdated)
+        self._drawn.set()
+        self._send_state("projects", state)
+        for params in problems:
+            self._connection.tell(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
+            await asyncio.sleep(0)  # there may be thousands, and other doors share the loop
+        self._refresh_lenses()
+        self._work_due.set()
+
+    async def _publish_work(self) -> None:
+        if self._connection.has_extension:
+            self._send_state("work", await run_sync(self._draw_work))
+
+    def _draw_projects(
+        self, uris: list[str], outdated: set[Folder]
+    ) -> tuple[dict[str, Any], list[types.PublishDiagnosticsParams]]:
+        kept = {folder: taken for folder, taken in self._snapshots.items() if folder not in outdated}
+        self._snapshots = {each: kept.get(each) or snapshot.take(each) for each in self.folders.follow(uris)}
+        snapshots = list(self._snapshots.values())
+        state: dict[str, Any] = {"status": status.of_decision(snapshots)}
+        if self._connection.has_extension:
+            state["changes"] = changes.draw(snapshots)
+            state["fragile"] = fragile.draw(snapshots)
+            state["decorations"] = decorations.draw(snapshots)
+        found = {uri: items for each in snapshots for uri, items in diagnostics.of_project(each).items()}
+        before, self._diagnostics = self._diagnostics, found
+        differing = [uri for uri in before | found if before.get(uri) != found.get(uri)]
+        return state, [types.PublishDiagnosticsParams(uri, found.get(uri, [])) for uri in differing]
+
+    def _draw_work(self) -> dict[str, Any]:
+        folders = self.folders.current
+        return {"work": work.draw(self._hub, folders), "status": status.of_work(self._hub, folders)}
+
+    def _send_state(self, source: str, state: dict[str, Any]) -> None:
+        self._status[source] = state["status"]
+        state["status"] = [item for items in self._status.values() for item in items]
+        if differing := {name: part for name, part in state.items() if self._sent.get(name) != part}:
+            self._sent |= differing
+            self._connection.tell_extension("cheapLabor/state", differing)
+
+    def _refresh_lenses(self) -> None:
+        shown = [(each.fragile, each.evidence.rules.groups) for each in self._snapshots.values()]
+        can_refresh = self._connection.supports("workspace.code_lens.refresh_support")
+        if can_refresh and shown != self._lenses:
+            self._connection.workspace_code_lens_refresh(None)
+        self._lenses = shown

@@ -1,0 +1,52 @@
+"""One project at one moment: everything that the views and diagnostics are drawn from."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from cheap_labor.base.errors import explain
+from cheap_labor.evidence.rules import Rules
+from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.project import judging, waiving
+from cheap_labor.project.change import Change
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`fragile` holds every flagged file, folder and glob, changed or not."""
+
+    folder: Folder
+    change: Change
+    decision: Decision
+    evidence: Evidence
+    fragile: Mapping[str, Assessment]
+    waivers: Mapping[str, Mapping[str, str]]
+
+
+def take(folder: Folder) -> Snapshot:
+    """Never fails: a project that can't be read is shown as unavailable, with the cause."""
+    try:
+        return _read(folder)
+    except Exception as error:
+        return Snapshot(folder, Change(), Decision([], unavailable=explain(error)), Evidence(Rules()), {}, {})
+
+
+def _read(folder: Folder) -> Snapshot:
+    project = folder.project
+    change = project.change()
+    decision = judging.judge_change(project, change)
+    evidence = project.evidence(change.baseline)
+    flagged = [*evidence.rules.fragile, *(evidence.advisor.fragile if evidence.advisor else ())]
+    fragile = {path: describe(path, evidence) for path in flagged}
+    if folder.verified[0] == change.baseline.head:
+        _note_verifications(folder, [*decision.assessments, *fragile.values()])
+    if note := project.watcher.note:
+        decision = replace(decision, notes=(*decision.notes, note))
+    return Snapshot(folder, change, decision, evidence, fragile, waiving.in_force(project, change.baseline))
+
+
+def _note_verifications(folder: Folder, assessments: Iterable[Assessment]) -> None:
+    results = folder.verified[1]
+    for assessment in assessments:
+        if all(each in results for each in assessment.evidence):
+            assessment.verifications = tuple(results[each] for each in assessment.evidence)

@@ -1,0 +1,1 @@
+"""Every label that the VS Code extension draws, as JSON."""

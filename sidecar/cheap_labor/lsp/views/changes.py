@@ -1,0 +1,198 @@
+"""Current Changes: the decision, each file, what is probably missing too, and the review."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from cheap_labor.base.wording import count, printable
+from cheap_labor.guard import report
+from cheap_labor.guard.decision import Action, Assessment
+from cheap_labor.history.advice import Suggestion
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.views.fragile import evidence_rows
+from cheap_labor.lsp.views.rows import (
+    ERROR,
+    GOOD,
+    INFO,
+    MUTED,
+    WARNING,
+    Row,
+    by_project,
+    capped,
+    file_row,
+    joined,
+    row,
+    view,
+)
+
+LOOKS: dict[Action, tuple[str, str, str]] = {
+    "deny": ("DENY", "error", ERROR),
+    "warn": ("WARN", "warning", WARNING),
+    "annotate": ("NOTE", "info", INFO),
+    "none": ("Nothing flagged", "circle-large-outline", MUTED),
+}
+# Past these, rows are folded away, so that what follows them stays within reach.
+_MOST_UNFOLDED, _MOST_EXPANDED = 12, 4
+_MOST_FILES, _MOST_PARTNERS = 5000, 30
+_LEAST_PROBABILITY = 0.1
+
+
+def draw(snapshots: Sequence[Snapshot]) -> dict[str, Any]:
+    denied = sum(each.action == "deny" for snapshot in snapshots for each in snapshot.decision.assessments)
+    lines = [
+        line if len(snapshots) == 1 else f"{snapshot.folder.root.name}: {line}"
+        for snapshot in snapshots
+        for line in _remarks(snapshot)
+    ]
+    return view(
+        by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots]),
+        message=printable("\n".join(lines)) if snapshots else "Open a folder to have its changes checked.",
+        description=len(snapshots) == 1 and snapshots[0].change.baseline.base and _against(snapshots[0]),
+        badge=denied and {"value": denied, "tooltip": f"{count(denied, 'file')} denied"},
+    )
+
+
+def summary(snapshot: Snapshot) -> str:
+    findings = snapshot.decision.findings
+    if missing := {path for each in findings for path in each.all_missing}:
+        return f"{count(len(missing), 'partner')} missing"
+    if fragile := sum(each.fragile is not None for each in findings):
+        return f"{count(fragile, 'fragile file')} changed"
+    return f"{count(len(snapshot.change.files), 'file')} changed"
+
+
+def _against(snapshot: Snapshot) -> str:
+    return f"against {snapshot.change.baseline.label}"
+
+
+def _remarks(snapshot: Snapshot) -> list[str]:
+    decision = snapshot.decision
+    lines = [report.unavailable(decision.unavailable)] if decision.unavailable else []
+    if not snapshot.change.files and snapshot.change.baseline.base:
+        lines.append(f"No changes {_against(snapshot)}.")
+    return [*lines, *decision.notes]
+
+
+def _rows(snapshot: Snapshot) -> list[Row]:
+    if not snapshot.change.files:
+        return []
+    findings = snapshot.decision.findings
+    flagged = {each.path for each in findings}
+    plain = [each for each in snapshot.decision.assessments if each.path not in flagged]
+    rows = [_decision_row(snapshot)]
+    rows += [_file(snapshot, each, n < _MOST_EXPANDED) for n, each in enumerate(findings[:_MOST_UNFOLDED])]
+    if rest := findings[_MOST_UNFOLDED:]:
+        rows.append(_folded(snapshot, "More flagged files", rest))
+    if len(plain) > _MOST_UNFOLDED:
+        rows.append(_folded(snapshot, "Other changed files" if findings else "Changed files", plain))
+    else:
+        rows += [_file(snapshot, each) for each in plain]
+    return rows + _suggestions(snapshot)
+
+
+def _decision_row(snapshot: Snapshot) -> Row:
+    decision = snapshot.decision
+    label, icon, color = LOOKS[decision.action]
+    if decision.unavailable and decision.action == "none":
+        label, icon = "Not checked", "question"
+    quiet = "Nothing is recorded against these files, which doesn't make the change safe."
+    return row(
+        label,
+        summary(snapshot),
+        key="decision",
+        tooltip=report.text(decision, 1500) or quiet,
+        icon=icon,
+        color=color,
+        target=snapshot.folder.target(),
+        click="openChange",
+        actions=["openChange", "chooseBase"],
+    )
+
+
+def _folded(snapshot: Snapshot, label: str, assessments: Sequence[Assessment]) -> Row:
+    children = capped(assessments, _MOST_FILES, lambda each: _file(snapshot, each))
+    return row(label, f"{len(assessments):,}", icon="files", children=children)
+
+
+def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) -> Row:
+    folder, path = snapshot.folder, assessment.path
+    status = snapshot.change.files[path]
+    word, icon, color = LOOKS[assessment.action]
+    is_flagged = assessment.action != "none"
+    expanded = may_expand and bool(assessment.all_missing or assessment.waived or assessment.evidence)
+    looks = {"icon": icon, "color": color, "tooltip": f"{word}: {report.message(assessment)}"}
+    return file_row(
+        path,
+        assessment.tier,
+        None if status == "modified" else status,
+        # A new key, since VS Code keeps a known row folded as it was.
+        key=f"{path}\t{expanded:d}",
+        uri=folder.uri(path),
+        target=folder.target(path=path),
+        click="openDiff",
+        actions=["open", "explain"] + ([] if assessment.fragile == "manual" else ["markFragile"]),
+        children=[*evidence_rows(folder, assessment), *_partners(snapshot, assessment)]
+        if _has_detail(assessment)
+        else [],
+        expanded=expanded,
+        **(looks if is_flagged else {}),
+    )
+
+
+def _has_detail(assessment: Assessment) -> bool:
+    return bool(assessment.action != "none" or assessment.waived or assessment.stale)
+
+
+def _partners(snapshot: Snapshot, assessment: Assessment) -> list[Row]:
+    folder, path = snapshot.folder, assessment.path
+    reasons = snapshot.waivers.get(path, {})
+    color = LOOKS[assessment.action][2]
+    missing = {"icon": "circle-large-outline", "color": color, "actions": ["waive"]}
+    partners: list[tuple[str, str, dict[str, Any]]] = [
+        (each, "missing", missing) for each in assessment.missing
+    ]
+    for each in assessment.mined:
+        looks = {**missing, "actions": ["waive", "keepPair"], "tooltip": report.suggestion_line(each)}
+        partners.append((each.path, f"probably missing: {each.because}", looks))
+    partners += [
+        (each, f"waived: {reasons.get(each, '')}", {"icon": "circle-slash"}) for each in assessment.waived
+    ]
+    covered = {"icon": "check", "color": GOOD, "click": "openDiff"}
+    partners += [(each, "covered", covered) for each in assessment.covered]
+    partners += [
+        (each, "stale rule: no such file", {"icon": "trash", "click": ""}) for each in assessment.stale
+    ]
+
+    def draw_partner(entry: tuple[str, str, dict[str, Any]]) -> Row:
+        partner, remark, looks = entry
+        return file_row(
+            partner, remark, target=folder.target(path=path, partner=partner), **{"click": "open", **looks}
+        )
+
+    return capped(partners, _MOST_PARTNERS, draw_partner)
+
+
+def _suggestions(snapshot: Snapshot) -> list[Row]:
+    decision = snapshot.decision
+    shown = {path for each in decision.findings for path in (*each.all_missing, *each.waived)}
+    likely = [
+        each
+        for each in decision.suggestions
+        if each.path not in shown and each.probability >= _LEAST_PROBABILITY
+    ]
+    children = [_suggestion(snapshot.folder, each) for each in likely]
+    return (
+        [row("Probably also needs", icon="lightbulb", children=children, expanded=True)] if children else []
+    )
+
+
+def _suggestion(folder: Folder, suggestion: Suggestion) -> Row:
+    return file_row(
+        suggestion.path,
+        joined(f"{suggestion.probability:.0%}", suggestion.because),
+        tooltip=report.suggestion_line(suggestion),
+        uri=folder.uri(suggestion.path),
+        target=folder.target(path=suggestion.source, partner=suggestion.path),
+        click="open",
+        actions=["keepPair"],
+    )

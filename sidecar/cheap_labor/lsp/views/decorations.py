@@ -1,0 +1,51 @@
+"""The marks on files in the Explorer and on tabs. Each has a shape of its own, so none relies on colour."""
+
+from collections.abc import Iterator, Sequence
+
+from cheap_labor.base.wording import listed, one_line, shortened
+from cheap_labor.guard.decision import Assessment, describe
+from cheap_labor.lsp.snapshot import Snapshot
+
+Mark = dict[str, str]
+
+
+def draw(snapshots: Sequence[Snapshot]) -> list[Mark]:
+    return [
+        {"uri": snapshot.folder.uri(path), **mark}
+        for snapshot in snapshots
+        for path, mark in dict(_marks(snapshot)).items()
+    ]
+
+
+def _marks(snapshot: Snapshot) -> Iterator[tuple[str, Mark]]:
+    """The least important first: a file's last mark wins."""
+    findings = snapshot.decision.findings
+    for assessment in findings:
+        for partner in assessment.covered:
+            yield partner, _mark("✓", f"Covered partner of {assessment.path}")
+    for assessment in [*_fragile(snapshot), *(each for each in findings if each.fragile)]:
+        reason = f": {assessment.reason}" if assessment.reason else ""
+        yield assessment.path, _mark("◆", f"Fragile [{assessment.tier}]{reason}")
+    for assessment in reversed(findings):
+        for partner in assessment.all_missing:
+            yield partner, _mark("○", f"Missing partner of {assessment.path}", "list.warningForeground")
+    for assessment in findings:
+        if assessment.action == "deny":
+            lacks = listed(assessment.all_missing, 3)
+            yield assessment.path, _mark("✕", f"Denied: changed without {lacks}", "list.errorForeground")
+
+
+def _fragile(snapshot: Snapshot) -> Iterator[Assessment]:
+    yield from snapshot.fragile.values()
+    rules = snapshot.evidence.rules
+    if rules.fragile and not rules.fragile.keys() <= (tracked := snapshot.folder.project.tracked()):
+        # Some rule names a folder or a glob.
+        yield from (describe(path, snapshot.evidence) for path in tracked if rules.fragility(path))
+
+
+def _mark(badge: str, tooltip: str, color: str = "") -> Mark:
+    return {
+        "badge": badge,
+        "tooltip": shortened(one_line(tooltip), 200),
+        **({"color": color} if color else {}),
+    }

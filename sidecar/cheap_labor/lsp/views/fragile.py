@@ -1,0 +1,70 @@
+"""Fragile Files: the team's rules first, then what history flags."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from cheap_labor.evidence.verify import Verification
+from cheap_labor.guard import report
+from cheap_labor.guard.decision import Assessment
+from cheap_labor.history.advice import Observation
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.views.rows import GOOD, WARNING, Row, by_project, capped, file_row, row, view
+
+_MOST_FILES, _MOST_EVIDENCE = 500, 5
+
+
+def draw(snapshots: Sequence[Snapshot]) -> dict[str, Any]:
+    rows = by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots])
+    total = sum(len(snapshot.fragile) for snapshot in snapshots)
+    return view(
+        rows, description=total and f"{total:,}", message=not rows and "No file is recorded as fragile."
+    )
+
+
+def evidence_rows(folder: Folder, assessment: Assessment) -> list[Row]:
+    """Why a file is fragile. Each row leads to the full evidence."""
+    leads: Row = {"target": folder.target(path=assessment.path), "click": "explain"}
+    claims = [each.claim for each in assessment.evidence]
+    has_reason = assessment.reason and assessment.reason not in claims
+    rows = [row(str(assessment.reason), icon="flame", **leads)] if has_reason else []
+    records = list(zip_longest(assessment.evidence, assessment.verifications))
+    return rows + capped(records, _MOST_EVIDENCE, lambda record: _observation(*record) | leads)
+
+
+def _observation(observation: Observation, verification: Verification | None) -> Row:
+    lines = [observation.claim, observation.command and f"$ {observation.command}", observation.output]
+    tooltip = "\n".join(filter(None, lines))
+    if verification is None or not observation.command:
+        return row(
+            observation.claim, tooltip=tooltip, icon="history", actions=observation.command and ["verify"]
+        )
+    remark, icon, color = ("verified", "verified", GOOD)
+    if not verification.reproduced:
+        remark, icon, color = (f"not verified: {verification.note}", "unverified", WARNING)
+    return row(
+        observation.claim, remark, tooltip=f"{tooltip}\n{remark}", icon=icon, color=color, actions=["verify"]
+    )
+
+
+def _rows(snapshot: Snapshot) -> list[Row]:
+    ranked = sorted(
+        snapshot.fragile.values(), key=lambda each: (each.fragile != "manual", -(each.score or 0))
+    )
+    return capped(ranked, _MOST_FILES, lambda each: _file(snapshot.folder, each))
+
+
+def _file(folder: Folder, assessment: Assessment) -> Row:
+    path, is_rule = assessment.path, assessment.fragile == "manual"
+    return file_row(
+        path,
+        "team rule" if is_rule else "history",
+        assessment.tier,
+        tooltip=report.message(assessment),
+        uri=folder.uri(path),
+        target=folder.target(path=path),
+        click="open" if (folder.root / path).is_file() else "explain",
+        actions=["explain", "verify"] + ([] if is_rule else ["markFragile"]),
+        children=evidence_rows(folder, assessment),
+    )

@@ -1,0 +1,76 @@
+"""The rows of a tree view. extension/src/tree.js describes their fields."""
+
+import posixpath
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from cheap_labor.base.wording import one_line, printable, shortened
+
+Row = dict[str, Any]
+Item = TypeVar("Item")
+
+ERROR, WARNING, INFO = (f"problems{kind}Icon.foreground" for kind in ("Error", "Warning", "Info"))
+GOOD, MUTED = "testing.iconPassed", "descriptionForeground"
+
+_ACTIVE_MARKUP = re.compile(r"(?<=\])(?=\()|(?<=\$)(?=\()")
+
+
+def row(label: str, description: str = "", *, key: str = "", tooltip: str = "", **fields: Any) -> Row:
+    """`key` tells a row from its siblings while its label changes. Empty fields are left out."""
+    whole = {
+        "id": key or label,
+        "label": shortened(one_line(label), 200),
+        "description": shortened(one_line(description), 200),
+        "tooltip": shortened(printable(tooltip or (label if len(label) > 200 else "")), 2000),
+        **fields,
+    }
+    return {name: value for name, value in whole.items() if value}
+
+
+def file_row(path: str, *remarks: str | None, **fields: Any) -> Row:
+    """The name first and the folder last, since a narrow view cuts off the end."""
+    folder, name = posixpath.split(path)
+    return row(name, joined(*remarks, folder), **{"key": path, "tooltip": joined(path, *remarks), **fields})
+
+
+def capped(items: Sequence[Item], most: int, draw: Callable[[Item], Row]) -> list[Row]:
+    rows = list(map(draw, items[:most]))
+    return rows if len(items) <= most else [*rows, row(f"and {len(items) - most:,} more", icon="ellipsis")]
+
+
+def by_project(sections: Sequence[tuple[str, list[Row]]]) -> list[Row]:
+    """Each project's rows, under its name if the window has several."""
+    if len(sections) == 1:
+        return sections[0][1]
+    return [row(name, icon="repo", children=rows, expanded=True) for name, rows in sections if rows]
+
+
+def view(rows: list[Row], **fields: Any) -> dict[str, Any]:
+    _make_ids_unique(rows, "")
+    return {"rows": rows, **{name: value for name, value in fields.items() if value}}
+
+
+def joined(*parts: str | None) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def clock(moment: float) -> str:
+    """A time of day, where "2 minutes ago" would need a timer to stay true."""
+    then = time.localtime(moment)
+    return time.strftime("%H:%M" if then[:3] == time.localtime()[:3] else "%b %d, %H:%M", then)
+
+
+def inert(text: str) -> str:
+    """Outside tree views, VS Code makes a link of `[a](b)` and an icon of `$(a)`."""
+    return _ACTIVE_MARKUP.sub("\u200b", one_line(text))
+
+
+def _make_ids_unique(rows: list[Row], parent: str) -> None:
+    taken: set[str] = set()
+    for position, each in enumerate(rows):
+        name = each.get("id", "")
+        each["id"] = f"{parent}\n{name}" + (f"\t{position}" if name in taken else "")
+        taken.add(name)
+        _make_ids_unique(each.get("children", []), each["id"])

@@ -1,0 +1,62 @@
+"""The status bar. An item with nothing to say is left out."""
+
+from collections.abc import Sequence
+
+from cheap_labor.base.wording import count, printable, shortened
+from cheap_labor.guard import report
+from cheap_labor.guard.decision import SEVERITY
+from cheap_labor.hub import Hub
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.views import changes
+from cheap_labor.lsp.views.rows import inert
+
+Item = dict[str, str]
+
+
+def of_decision(snapshots: Sequence[Snapshot]) -> list[Item]:
+    """The gravest decision among the window's projects."""
+    changed = [each for each in snapshots if each.change.files or _is_broken(each)]
+    if not changed:
+        return []
+    worst = max(changed, key=lambda each: (SEVERITY[each.decision.action], bool(each.decision.unavailable)))
+    decision = worst.decision
+    word, icon, _ = changes.LOOKS[decision.action]
+    text = f"$({icon}) {word}" + (f": {changes.summary(worst)}" if decision.action != "none" else "")
+    if decision.unavailable and decision.action != "deny":
+        text = "$(question) Guard unavailable"
+    place = f" in {worst.folder.root.name}" if len(snapshots) > 1 else ""
+    tooltip = report.text(decision, 600) or f"{changes.summary(worst)}. Nothing flagged doesn't mean safe."
+    alarm = "error" if decision.action == "deny" else "warning" if _is_broken(worst) else ""
+    return [_item("decision", text + inert(place), tooltip, "changes", alarm)]
+
+
+def of_work(hub: Hub, folders: Sequence[Folder]) -> list[Item]:
+    items = []
+    if waiting := hub.gate.waiting():
+        titles = "\n".join(approval.request.title for approval in waiting[:10])
+        items.append(
+            _item(
+                "approval",
+                f"$(bell-dot) {count(len(waiting), 'approval')} waiting",
+                titles,
+                "work",
+                "warning",
+            )
+        )
+    jobs = dict.fromkeys(job for folder in folders for job in hub.jobs.listed(folder.root))
+    if running := [job.record for job in jobs if job.record.state == "running"]:
+        label = inert(shortened(running[0].title, 32)) if len(running) == 1 else f"{len(running)} jobs"
+        tooltip = "\n".join(line for record in running for line in (record.title, *record.steps[-1:]))
+        items.append(_item("job", f"$(sync~spin) {label}", tooltip, "work"))
+    return items
+
+
+def _is_broken(snapshot: Snapshot) -> bool:
+    """There are rules, or there may be, and they aren't being applied."""
+    return bool(snapshot.decision.unavailable and snapshot.folder.project.artifact_file().name)
+
+
+def _item(name: str, text: str, tooltip: str, view: str, alarm: str = "") -> Item:
+    item = {"id": name, "text": text, "tooltip": shortened(printable(tooltip), 1500), "view": view}
+    return item | ({"alarm": alarm} if alarm else {})

@@ -1,0 +1,155 @@
+"""Lenses, quick fixes and the commands behind them, with our extension and without."""
+
+import json
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from tests.support.repos import CORE, FORMAT, SCHEMA
+
+ARTIFACT = ".agents/workspace.json"
+
+
+def lenses(editor, file):
+    return editor.request("textDocument/codeLens", {"textDocument": {"uri": file.as_uri()}})
+
+
+def fixes(editor, file, line=0):
+    place = {"line": line, "character": 0}
+    params = {"textDocument": {"uri": file.as_uri()}, "range": {"start": place, "end": place}}
+    actions = editor.request(
+        "textDocument/codeAction", params | {"context": {"diagnostics": [], "triggerKind": 2}}
+    )
+    return {action["title"]: action["command"] for action in actions}
+
+
+def start(editor, command):
+    return editor.start(command["command"].removeprefix("cheapLabor."), *command["arguments"])
+
+
+def test_only_a_fragile_file_has_a_lens_and_nothing_has_a_hover(guarded, denied):
+    [lens] = lenses(denied, guarded.root / CORE)
+    assert lens["command"]["title"] == "Fragile [OBSERVED] · rounding broke billing · 2 partners"
+    assert lenses(denied, guarded.root / SCHEMA) == []
+    assert "hoverProvider" not in denied.capabilities
+
+
+def test_the_lens_leads_to_evidence_partners_and_commits(guarded, denied):
+    start(denied, lenses(denied, guarded.root / CORE)[0]["command"])
+    labels = " ".join(choice["label"] for choice in denied.choose("Revert the rounding change")["choices"])
+    assert "reverted once" in labels
+    assert SCHEMA in labels
+    shown = denied.received("cheapLabor/showChanges")
+    [core] = [file for file in shown["files"] if file["uri"].endswith(CORE)]
+    assert (core["before"], denied.text_of(core["after"])) == (None, "rate = 1\n")
+
+
+def test_quick_fixes_open_and_waive_a_missing_partner(guarded, denied):
+    offered = fixes(denied, guarded.root / CORE)
+    assert fixes(denied, guarded.root / CORE, line=1) == {}
+    start(denied, offered[f"Open {SCHEMA}"])
+    assert denied.received("window/showDocument")["uri"] == (guarded.root / SCHEMA).as_uri()
+
+    dismissed = start(denied, offered[f"Waive {FORMAT}…"])
+    denied.answer("cheapLabor/input", None)
+    denied.result(dismissed)
+    start(denied, offered[f"Waive {SCHEMA}…"])
+    denied.answer("cheapLabor/input", "only a comment")
+    denied.row("changes", "schema.py", "waived: only a comment")
+    denied.row("changes", "DENY", "1 partner missing")
+
+
+def test_another_editor_waives_and_reads_diffs_through_standard_lsp(guarded, connect):
+    guarded.touch_up(CORE, SCHEMA)
+    editor = connect(guarded.root, views=False)
+    editor.until(lambda: editor.problems(guarded.root / CORE))
+    start(editor, fixes(editor, guarded.root / CORE)[f"Waive {FORMAT}…"])
+    editor.answer("window/showMessageRequest", lambda question: question["actions"][0])
+    editor.until(lambda: editor.problems(guarded.root / CORE)[0]["severity"] == 2)
+
+    editor.run("openChange")
+    diff = Path(unquote(urlsplit(editor.received("window/showDocument")["uri"]).path)).read_text()
+    assert " rate = 1\n+# changed\n" in diff
+    assert editor.state == {}
+
+
+def test_rows_open_diffs_against_the_base(guarded, denied):
+    guarded.write({"new.txt": "new\n"})
+    (guarded.root / "README.md").unlink()
+    row = denied.row("changes", "core.py")
+    denied.run(row["click"], row["target"])
+    [diff] = denied.received("cheapLabor/showChanges")["files"]
+    assert (denied.text_of(diff["before"]), diff["after"]) == ("rate = 1\n", (guarded.root / CORE).as_uri())
+
+    denied.run("openChange")
+    files = denied.received("cheapLabor/showChanges")["files"]
+    sides = {file["uri"].rpartition("/")[2]: (bool(file["before"]), bool(file["after"])) for file in files}
+    assert sides == {"README.md": (True, False), "new.txt": (False, True), "core.py": (True, True)}
+
+
+def test_the_base_can_be_switched(guarded, denied):
+    guarded.git("checkout", "-qb", "feature")
+    guarded.commit()
+    denied.start("chooseBase")
+    denied.choose("HEAD")
+    denied.until(lambda: not denied.status("decision"))
+    denied.start("chooseBase")
+    denied.choose("Another revision")
+    denied.answer("cheapLabor/input", "no-such-branch")
+    assert "no-such-branch names no commit" in denied.received("window/showMessage")["message"]
+    denied.start("chooseBase")
+    denied.choose("Automatic")
+    denied.until_decision("DENY")
+
+
+def test_verifying_raises_the_tier_until_head_moves(guarded, denied):
+    denied.run("verify")
+    assert denied.received("window/showMessage")["message"] == "1 of 1 evidence command reproduced."
+    assert denied.received("$/progress")["value"]["title"] == "Verifying evidence"
+    denied.row("changes", "core.py", "VERIFIED")
+    guarded.commit()
+    denied.row("fragile", "core.py", "OBSERVED")
+
+
+def test_a_file_marked_fragile_cites_a_commit_that_verifies(guarded, connect):
+    editor = connect(guarded.root)
+    editor.start("markFragile", {"uri": (guarded.root / SCHEMA).as_uri()})
+    editor.answer("cheapLabor/input", "migrations depend on it")
+    editor.choose("Revert the rounding change")
+    shown = editor.received("window/showDocument")
+    assert SCHEMA in guarded.read(ARTIFACT).splitlines()[shown["selection"]["start"]["line"]]
+    editor.run("verify", editor.row("fragile", "schema.py", "team rule")["target"])
+    editor.row("fragile", "schema.py", "VERIFIED")
+
+
+def test_a_mined_pair_becomes_a_team_rule(repo, connect):
+    for number in range(20):
+        repo.commit({"a.py": f"{number}\n", "b.py": f"{number}\n"}, f"Step {number}")
+    repo.touch_up("a.py")
+    editor = connect(repo.root)
+    editor.run("keepPair", editor.row("changes", "b.py", "probably missing")["target"])
+    [rule] = json.loads(repo.read(ARTIFACT))["manual"]["coChangePatterns"]
+    assert rule["files"] == ["a.py", "b.py"]
+    assert rule["evidence"][0]["output"] == "Step 19"
+    editor.until(lambda: editor.row("changes", "b.py")["description"] == "missing")
+
+
+def test_markup_from_the_repository_stays_text(guarded, connect):
+    markup = "[click](command:workbench.action.quit) $(bug) <b>x</b>"
+    guarded.write_artifact({"fragileFiles": [{"path": CORE, "reason": markup, "evidence": [markup + "!"]}]})
+    editor = connect(guarded.root)
+    editor.row("fragile", markup)
+    [lens] = lenses(editor, guarded.root / CORE)
+    start(editor, lens["command"])
+    question = editor.answer("cheapLabor/pick", None)
+    for shown in (lens["command"]["title"], question["title"], question["choices"][0]["label"]):
+        assert "](" not in shown
+        assert "$(bug)" not in shown
+        assert markup in shown.replace("\u200b", "")
+
+
+def test_a_command_with_nothing_to_act_on_says_what_to_do(guarded, connect):
+    editor = connect(guarded.root)
+    editor.run("explain")
+    assert "Open a file of the project" in editor.received("window/showMessage")["message"]
+    editor.run("waive")
+    assert "nothing to waive" in editor.received("window/showMessage")["message"]

@@ -1,0 +1,175 @@
+"""An editor in miniature, which speaks LSP to the real `cheap-labor lsp`."""
+
+import itertools
+import json
+import subprocess
+import threading
+from pathlib import Path
+
+PATIENCE = 60
+CAPABILITIES = {
+    "window": {"workDoneProgress": True, "showDocument": {"support": True}},
+    "workspace": {"workspaceFolders": True, "codeLens": {"refreshSupport": True}},
+}
+# Requests that a person answers. The others are acknowledged at once.
+QUESTIONS = ("window/showMessageRequest", "cheapLabor/input", "cheapLabor/pick", "cheapLabor/confirm")
+
+
+def walk(rows):
+    for row in rows:
+        yield row
+        yield from walk(row.get("children", []))
+
+
+class LspClient:
+    """With `views`, it is VS Code with our extension. Without, it is any other editor."""
+
+    def __init__(self, *folders, views=True, capabilities=CAPABILITIES):
+        self.folders = list(folders)
+        self.state = {}
+        self.diagnostics = {}
+        self._inbox = []
+        self._ids = itertools.count(1)
+        self._arrived = threading.Condition()
+        self._sending = threading.Lock()
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self._process = subprocess.Popen(["cheap-labor", "lsp"], cwd=Path.home(), **pipes)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        hello = {"processId": None, "rootUri": None, "capabilities": capabilities}
+        hello |= {"workspaceFolders": _named(folders), "initializationOptions": {"views": views}}
+        self.capabilities = self.request("initialize", hello)["capabilities"]
+        self.notify("initialized", {})
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._process.kill()
+        self._reader.join()
+        self._process.__exit__(None, None, None)
+
+    def quit(self):
+        self.request("shutdown", None)
+        self.notify("exit", None)
+        return self._process.wait(PATIENCE)
+
+    def notify(self, method, params):
+        self._send({"method": method, "params": params})
+
+    def request(self, method, params):
+        return self.result(self._start(method, params))
+
+    def start(self, command, target=None):
+        """Begins a command that will ask questions. `result` waits for its end."""
+        arguments = [target] if target else []
+        return self._start(
+            "workspace/executeCommand", {"command": f"cheapLabor.{command}", "arguments": arguments}
+        )
+
+    def run(self, command, target=None):
+        return self.result(self.start(command, target))
+
+    def result(self, number):
+        reply = self._take(lambda message: "method" not in message and message["id"] == number)
+        assert "error" not in reply, reply["error"]
+        return reply["result"]
+
+    def received(self, method):
+        """The parameters of the oldest unread message of this kind."""
+        return self._take(lambda message: message.get("method") == method)["params"]
+
+    def answer(self, method, answer):
+        """Answers the oldest open question of this kind, and returns it. `answer` may be a function of it."""
+        asked = self._take(lambda message: message.get("method") == method)
+        self._send({"id": asked["id"], "result": answer(asked["params"]) if callable(answer) else answer})
+        return asked["params"]
+
+    def choose(self, text):
+        def position(question):
+            return next(n for n, choice in enumerate(question["choices"]) if text in choice["label"])
+
+        return self.answer("cheapLabor/pick", position)
+
+    def set_folders(self, *folders):
+        added, removed = set(folders) - set(self.folders), set(self.folders) - set(folders)
+        self.folders = list(folders)
+        event = {"added": _named(added), "removed": _named(removed)}
+        self.notify("workspace/didChangeWorkspaceFolders", {"event": event})
+
+    def until(self, condition):
+        with self._arrived:
+            found = self._arrived.wait_for(condition, PATIENCE)
+            assert found, json.dumps([self.state, self.diagnostics, self._inbox], indent=1)[:8000]
+            return found
+
+    def rows(self, view):
+        return list(walk(self.state.get(view, {}).get("rows", [])))
+
+    def row(self, view, label, description=""):
+        """Waits for a row whose label and description hold these words."""
+
+        def matches(row):
+            return label in row["label"] and description in row.get("description", "")
+
+        return self.until(lambda: next(filter(matches, self.rows(view)), None))
+
+    def status(self, name):
+        return next((item["text"] for item in self.state.get("status", []) if item["id"] == name), "")
+
+    def until_decision(self, word):
+        self.until(lambda: word in self.status("decision"))
+
+    def problems(self, file):
+        return self.diagnostics.get(file.as_uri(), [])
+
+    def text_of(self, uri):
+        return self.request("workspace/textDocumentContent", {"uri": uri})["text"]
+
+    def _start(self, method, params):
+        number = next(self._ids)
+        self._send({"id": number, "method": method, "params": params})
+        return number
+
+    def _take(self, wanted):
+        with self._arrived:
+            message = self.until(lambda: next(filter(wanted, self._inbox), None))
+            self._inbox.remove(message)
+            return message
+
+    def _send(self, message):
+        body = json.dumps({"jsonrpc": "2.0", **message}).encode()
+        with self._sending:
+            self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            self._process.stdin.flush()
+
+    def _read(self):
+        output = self._process.stdout
+        while header := output.readline():
+            while output.readline().strip():
+                pass
+            message = json.loads(output.read(int(header.split(b":")[1])))
+            with self._arrived:
+                self._handle(message)
+                self._arrived.notify_all()
+
+    def _handle(self, message):
+        method, params = message.get("method"), message.get("params")
+        if method == "cheapLabor/state":
+            self.state |= params
+        elif method == "cheapLabor/reset":
+            self.diagnostics.clear()
+        elif method == "textDocument/publishDiagnostics":
+            self.diagnostics[params["uri"]] = params["diagnostics"]
+        else:
+            self._inbox.append(message)
+        if method and "id" in message and method not in QUESTIONS:
+            results = {
+                "workspace/workspaceFolders": _named(self.folders),
+                "window/showDocument": {"success": True},
+            }
+            self._send({"id": message["id"], "result": results.get(method)})
+
+
+def _named(folders):
+    return [{"uri": folder.as_uri(), "name": folder.name} for folder in folders]
