@@ -1,0 +1,1 @@
+"""Each module with a `run(lab)` function is one group of rows."""

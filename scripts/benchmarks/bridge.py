@@ -1,0 +1,79 @@
+"""The workbench's tools, over the HTTP socket, on the large repository."""
+
+import itertools
+import re
+
+import psutil
+
+from scripts.benchmarks.lab import PYTHON, Lab, git_floor, seconds
+from tests.support.doors import Bridge, cli, eventually, sidecar_pid
+
+
+def run(lab: Lab) -> None:
+    repo = lab.large
+    chat = Bridge.armed(repo.root, "auto")
+    eventually(lambda: "being read" not in chat.git_status().text, 600)
+    sources = sorted(
+        repo.git("ls-files", "*.py").split("\n"), key=lambda name: (repo.root / name).stat().st_size
+    )
+    typical, largest = sources[len(sources) * 3 // 4], sources[-1]
+    changed = sources[len(sources) // 2 :][:: len(sources) // 20][:10]
+    rare = max(re.findall(r"def (\w+)", repo.read(typical)), key=len)
+    status, counter = git_floor(repo, "status"), itertools.count()
+
+    lab.row("`grep`, rare literal", lambda: chat.grep(pattern=rare), git_floor(repo, "grep", rare), 1.6)
+    for name, pattern in (("common word", "return"), ("no literal", r"[a-z]\d\d[A-Z]")):
+        floor = git_floor(repo, "grep", "-nP", pattern)
+        lab.row(f"`grep`, {name}", lambda p=pattern: chat.grep(pattern=p), floor, runs=5)
+    lab.row("`list_tree`", chat.list_tree, status)
+    lab.row("`read_file`", lambda: chat.read_file(path=typical), PYTHON)
+    lab.row(
+        "`read_file`, outline of the largest file",
+        lambda: chat.read_file(path=largest, outline=True),
+        PYTHON,
+        runs=5,
+    )
+    lab.row("`git_log`", chat.git_log, git_floor(repo, "log", "-15"))
+    lab.row("`init`", lambda: Bridge().init(project=str(repo.root)), status)
+    lab.row("`find_projects`", lambda: Bridge().find_projects(query="large"), PYTHON)
+
+    def change_files() -> None:
+        chat.plan_read()  # a call in between, or the next would be dropped as a duplicate
+        for name in changed:
+            repo.write({name: repo.read(name) + f"# {next(counter)}\n"})
+
+    lab.report("`checkpoint`, the first", seconds(chat.checkpoint), status.name, seconds(status.action))
+    change_files()
+    lab.row("`git_status`, 10 files changed", chat.git_status, status, 2)
+    lab.row("`git_diff`, 10 files changed", chat.git_diff, status, 2.4)
+    lab.row("`checkpoint`, 10 files changed", chat.checkpoint, status, 5, before=change_files)
+    saved = chat.checkpoint(note="to go back to").line("checkpoint")
+    lab.row("`rollback`, 10 files changed", lambda: chat.rollback(id=saved), status, 10, before=change_files)
+    lab.row("`checkpoints`", chat.checkpoints, PYTHON)
+    repo.write({typical: repo.read(typical) + "# edited: \n"})
+    lab.row(
+        "`edit_file`",
+        lambda: chat.edit_file(path=typical, search="# edited: ", replace=f"# edited: {next(counter)}"),
+        status,
+    )
+    lab.row("`write_file`", lambda: chat.write_file(path=f"new{next(counter)}.py", content="x = 1\n"), status)
+    plan = f"Change {typical}.\n- [ ] step"
+    lab.row(
+        "`plan_write`", lambda: chat.plan_write(file="TASKS.md", content=f"{next(counter)} {plan}"), status
+    )
+    lab.row(
+        "`task_update`", lambda: chat.task_update(task="step", status="done"), PYTHON, before=chat.plan_read
+    )
+    head = repo.git("rev-parse", "HEAD")
+    lab.row(
+        "`git_commit`",
+        lambda: chat.git_commit(message="Bench", files=changed),
+        status,
+        before=change_files,
+        runs=5,
+    )
+    sidecar = psutil.Process(sidecar_pid())
+    print(f"| sidecar memory: {sidecar.memory_info().rss >> 20} MB | | | | | 200 MB |")
+    repo.git("reset", "-q", "--hard", head)
+    repo.git("clean", "-qfdx")
+    cli("mode", "normal")
