@@ -28,9 +28,8 @@ def large_repository(root: Path, files: int = 2000, commits: int = 60_000, funct
             else {(first + dice.choice((0, 1, 1, 7))) % files for _ in range(3)}
         )
         subject = f"{dice.choice(('Fix', 'Add', 'Tidy', 'Extend'))} part {first}"
-        stream.append(
-            f"commit refs/heads/main\ncommitter Bench <bench@example.invalid> {1_500_000_000 + number * 600} +0000\n"
-        )
+        when = 1_500_000_000 + number * 600
+        stream.append(f"commit refs/heads/main\ncommitter Bench <bench@example.invalid> {when} +0000\n")
         stream.append(f"data {len(subject)}\n{subject}\n")
         for file in touched:
             lines = range(functions) if number == commits else [number]

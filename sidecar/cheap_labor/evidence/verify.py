@@ -49,7 +49,7 @@ class Verification:
 def verify(git: Git, observation: Observation) -> Verification:
     if not observation.command:
         return Verification(False, "it records no command")
-    if not observation.output:
+    if not observation.output or observation.output.isspace():
         return Verification(False, "it records no output to compare with")
     try:
         arguments = allowed_arguments(observation.command)
@@ -90,7 +90,8 @@ def allowed_arguments(command: str) -> list[str]:
         elif word == "--":
             in_paths = True
         elif word in _TAKES_NEXT_WORD and f"{word}=" in flags:
-            next(remaining, None)
+            if next(remaining, None) == "--":
+                raise UserError(f"`{word}` lacks its value")
         elif not _is_listed(word, flags):
             raise UserError(f"`{word}` is not an allowed flag of `git {subcommand}`")
     no_programs = {"grep": ["--no-textconv"], "rev-parse": [], "status": []}

@@ -102,7 +102,7 @@ def decide(
         suggestions = evidence.advisor.suggest(list(assessments), coverage.changed)
     for suggestion in suggestions:
         source = assessments.get(suggestion.source)
-        if source and suggestion.alarm != "none" and suggestion.path not in source.missing:
+        if source and suggestion.alarm != "none":
             _by_history(source, suggestion, coverage, strict)
     return Decision(list(assessments.values()), suggestions, evidence.unavailable, evidence.notes)
 
@@ -148,6 +148,7 @@ def _by_history(assessment: Assessment, suggestion: Suggestion, coverage: Covera
     if suggestion.path in coverage.waived.get(assessment.path, ()):
         assessment.waived = list(dict.fromkeys([*assessment.waived, suggestion.path]))
     elif not (assessment.path in coverage.earlier and suggestion.path in coverage.earlier):
-        assessment.mined = [*assessment.mined, suggestion]
+        if suggestion.path not in assessment.missing:
+            assessment.mined = [*assessment.mined, suggestion]
         action: Action = "deny" if strict and suggestion.alarm == "strict" else "warn"
         assessment.action = max(assessment.action, action, key=SEVERITY.__getitem__)

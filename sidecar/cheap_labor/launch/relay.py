@@ -26,7 +26,7 @@ class Relay(ABC):
     def __init__(self, door: str) -> None:
         self.door = door
         self.connection: _socket.socket | None = None
-        self.unanswered: list[object] = []
+        self.unanswered: dict[str, Message] = {}
 
     @abstractmethod
     def split(self, data: bytes) -> tuple[list[bytes], bytes]:
@@ -38,20 +38,19 @@ class Relay(ABC):
 
     def from_client(self, body: bytes, message: Message) -> None:
         if "method" in message and "id" in message:
-            self.unanswered.append(message["id"])
+            self.unanswered[repr(message["id"])] = message
         self.send(body)
 
     def from_sidecar(self, body: bytes, message: Message) -> None:
         if "method" not in message:
-            with suppress(ValueError):
-                self.unanswered.remove(message.get("id"))
+            self.unanswered.pop(repr(message.get("id")), None)
         self.reply(body)
 
     def on_disconnect(self) -> None:
-        for request in self.unanswered:
+        for request in self.unanswered.values():
             error = {"code": -32603, "message": _RESTARTED}
-            self.reply(json.dumps({"jsonrpc": "2.0", "id": request, "error": error}).encode())
-        self.unanswered = []
+            self.reply(json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": error}).encode())
+        self.unanswered = {}
 
     def send(self, body: bytes) -> None:
         self.connection = self.connection or wire.open_door(self.door)
@@ -104,6 +103,10 @@ class Relay(ABC):
 class McpRelay(Relay):
     """The sidecar keeps no MCP session, so the next message simply opens the door again."""
 
+    def __init__(self, door: str) -> None:
+        super().__init__(door)
+        self._repeated: list[Message] = []
+
     def split(self, data: bytes) -> tuple[list[bytes], bytes]:
         *lines, rest = data.split(b"\n")
         return [line for line in lines if line.strip()], rest
@@ -114,8 +117,19 @@ class McpRelay(Relay):
     def from_client(self, body: bytes, message: Message) -> None:
         params = message.get("params")
         if message.get("method") == "notifications/cancelled" and isinstance(params, dict):
-            self.unanswered = [each for each in self.unanswered if each != params.get("requestId")]
+            self.unanswered.pop(repr(params.get("requestId")), None)
         super().from_client(body, message)
+
+    def on_disconnect(self) -> None:
+        """The guard's tools only read, so a request to them is simply made again, once."""
+        again = [
+            each for each in self.unanswered.values() if self.door == "mcp" and each not in self._repeated
+        ]
+        self.unanswered = {key: each for key, each in self.unanswered.items() if each not in again}
+        super().on_disconnect()
+        self._repeated = again
+        for request in again:
+            self.from_client(json.dumps(request).encode(), request)
 
 
 class LspRelay(Relay):

@@ -102,6 +102,9 @@ class Project:
             return None
         folder, name = os.path.split(os.path.join(start or self.root, path).rstrip("/"))
         key = paths.relative(self.root, os.path.normpath(os.path.join(resolve(folder), name)))
+        as_typed = paths.relative(self.root, os.path.normpath(os.path.join(folder, name)))
+        if key and as_typed and key != as_typed and key not in self.tracked():
+            return None  # the standard lets a path through a linked folder name only a tracked file
         return self.tracked_spelling(key) if key else None
 
     def typed_key(self, path: str, cwd: Path) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cheap_labor.base import sensitive
+from cheap_labor.base import bridge_folder, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import split_paths
 from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.workbench import checkpoints, listing, snapshots, transaction
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.checkpoints import Checkpoint, is_below
+from cheap_labor.workbench.plans import PLAN_FILES
 from cheap_labor.workbench.snapshots import Snapshot
 from cheap_labor.workbench.transaction import Write
 
@@ -64,7 +65,7 @@ def plan(
         for step in steps
         if step.blob or step.path in checkpoint.paths or not is_below(step.path, unknown)
     ]
-    protected = [step.path for step in steps if not by_human and sensitive.protected_name(step.path)]
+    protected = [step.path for step in steps if not by_human and _is_protected(step.path)]
     going = {step.path for step in steps if step.blob is None}.difference(protected)
     blocked = [step.path for step in steps if _is_blocked(bench.folder, step, now, going)]
     skipped = {*protected, *blocked}
@@ -103,6 +104,11 @@ def perform(bench: Workbench, planned: Plan) -> str:
             f"To undo this, roll back to checkpoint: {undo.id}",
         ]
     )
+
+
+def _is_protected(path: str) -> bool:
+    is_plan = path in (f"{bridge_folder.NAME}/{name}" for name in PLAN_FILES)
+    return bool(sensitive.protected_name(path)) and not is_plan
 
 
 def _differences(folder: Path, now: Snapshot, then: Snapshot) -> list[Step]:

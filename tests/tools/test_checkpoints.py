@@ -1,0 +1,55 @@
+from tests.support.doors import Bridge, cli
+
+
+def test_rollback_previews_restores_single_paths_and_undoes(guarded, chat):
+    assert "no checkpoint" in chat.refused("rollback")
+    saved = chat.checkpoint(note="clean").line("checkpoint")
+    chat.plan_write(file="PLAN.md", content="keep me")
+    chat.edit_pack(
+        writes=[{"path": "a.txt", "content": "a"}],
+        edits=[{"path": "README.md", "search": "Shop", "replace": "Bad"}],
+    )
+    assert chat.rollback(preview=True).text.endswith("restore README.md\ndelete a.txt")
+    assert "neither here" in chat.refused("rollback", paths=["typo.txt"])
+    undo = chat.rollback(paths=["README.md"]).line("checkpoint")
+    assert guarded.git("status", "--porcelain") == "?? a.txt"
+    chat.rollback(id=undo)
+    assert guarded.read("README.md") == "# Bad\n"
+    chat.rollback(id=saved)
+    assert guarded.git("status", "--porcelain") == ""
+    assert "keep me" in chat.plan_read().text
+    assert f"{saved}" in chat.checkpoints().text
+
+
+def test_rollback_asks_in_normal_mode_and_lapses_if_the_files_change(guarded):
+    chat = Bridge.armed(guarded.root)
+    chat.checkpoint()
+    guarded.touch_up("README.md")
+    waiting = chat.rollback()
+    guarded.write({"README.md": "typed after the question"})
+    assert "lapsed" in chat.approved(waiting).text
+    assert guarded.read("README.md") == "typed after the question"
+    assert chat.approved(chat.rollback()).line("state") == "done"
+    assert guarded.read("README.md") == "# Shop\n"
+
+
+def test_rollback_asks_even_in_auto_once_head_has_moved(guarded, chat):
+    chat.checkpoint()
+    guarded.git("checkout", "-qb", "other")
+    head = guarded.commit({"README.md": "newer"})
+    assert "HEAD has moved from main" in chat.approved(chat.rollback()).text
+    assert guarded.git("rev-parse", "HEAD") == head
+
+
+def test_the_terminal_lists_and_restores_from_a_subfolder(guarded, chat):
+    saved = chat.checkpoint(note="clean \x1b[2J").line("checkpoint")
+    guarded.write({".agents/workspace.json": "{}", "src/new.py": ""})
+    listing = cli("checkpoints", cwd=guarded.root / "src").stdout
+    assert saved in listing
+    assert "\x1b" not in listing
+    assert "delete src/new.py" in cli("rollback", "--preview", cwd=guarded.root).stdout
+    cli("rollback", saved, "--path", "new.py", cwd=guarded.root / "src")
+    assert guarded.git("status", "--porcelain") == "M .agents/workspace.json"
+    cli("rollback", saved, cwd=guarded.root)
+    assert guarded.git("status", "--porcelain") == ""
+    cli("rollback", "../../x", cwd=guarded.root, code=1)
