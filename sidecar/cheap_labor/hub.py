@@ -10,6 +10,7 @@ from cheap_labor.jobs.runner import Jobs
 from cheap_labor.project.activity import CallLog
 from cheap_labor.project.registry import Projects
 from cheap_labor.project.turns import AgentSessions
+from cheap_labor.review.shown import Chats
 from cheap_labor.workbench.bench import Workbench
 
 
@@ -30,6 +31,7 @@ class Hub:
         self.gate = Gate()
         self.jobs = Jobs(self.gate)
         self.calls = CallLog()
+        self.shown = Chats()
         self.changed = Signal()
         for source in (self.gate, self.jobs, self.calls):
             source.changed.subscribe(self.changed.emit)

@@ -16,7 +16,7 @@ VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set up": {},
     "The guard": {"guard": ("check", "waive", "base"), "history": ("generate", "explain", "backtest")},
     "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "config")},
-    "Work": {"checkpoints": ("checkpoints", "rollback")},
+    "Work": {"review": ("review",), "checkpoints": ("checkpoints", "rollback")},
     "The sidecar": {"sidecar": ("status", "logs", "stop", "serve")},
     "For programs": {"programs": ("lsp", "mcp", "hook")},
 }

@@ -1,6 +1,6 @@
 """Which tools each server offers, and what it tells a model up front."""
 
-from cheap_labor.tools import arming, checkpoints, editing, git, plans, reading, waiting, workspace
+from cheap_labor.tools import arming, checkpoints, editing, git, plans, reading, review, waiting, workspace
 
 GUARD_TOOLS = (
     workspace.workspace_get_file_context,
@@ -21,6 +21,7 @@ BRIDGE_TOOLS = (
     *(editing.write_file, editing.edit_file, editing.edit_pack),
     *(checkpoints.checkpoint, checkpoints.checkpoints, checkpoints.rollback),
     *(waiting.job_wait, waiting.job_cancel),
+    review.review_record,
     *GUARD_TOOLS,
 )
 BRIDGE_INSTRUCTIONS = (

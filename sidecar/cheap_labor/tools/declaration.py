@@ -11,6 +11,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import listed
 from cheap_labor.hub import Hub
 from cheap_labor.project.project import Project
+from cheap_labor.review.shown import Shown
 from cheap_labor.tools.replies import Reply
 from cheap_labor.workbench.bench import Workbench
 
@@ -24,6 +25,7 @@ class Call:
 
     hub: Hub
     session: Workbench | None = None
+    token: str = ""
 
     @property
     def bench(self) -> Workbench:
@@ -33,6 +35,11 @@ class Call:
     @property
     def project(self) -> Project:
         return self.bench.project
+
+    @property
+    def shown(self) -> Shown:
+        """What this chat has seen of the files, for its review."""
+        return self.hub.shown.of(self.token)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Dispatcher:
             bench = self._bench(arguments) if tool.needs_token else None
             record.folder = bench.folder if bench else None
             interruption = transaction.interruption(bench) if bench and not self._client else None
-            reply = tool.run(Call(self._hub, bench), arguments)
+            reply = tool.run(Call(self._hub, bench, str(arguments.get("session_token"))), arguments)
             reply.warnings[:0] = [interruption] if interruption else []
         except Exception as error:
             return Reply(explain(error), is_error=True)

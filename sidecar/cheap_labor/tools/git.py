@@ -10,6 +10,8 @@ from cheap_labor.base.redaction import Masked
 from cheap_labor.base.wording import one_line, shortened
 from cheap_labor.guard import report
 from cheap_labor.project import judging
+from cheap_labor.review.scope import digests
+from cheap_labor.review.shown import finished_in
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Positive, Strings
 from cheap_labor.tools.replies import PAGE, Reply
@@ -40,6 +42,7 @@ def git_diff(
     scope = bench.path(path, follow=False)
     change = call.project.change()
     keys = bench.keys_below(change.files, scope)
+    before = digests(call.project.root, keys)
     if since and (checkpoint := checkpoints.lookup(bench.folder, since)):
         changed, diff = checkpoints.changes_since(bench, checkpoint, scope)
         keys = [key for key in map(bench.key, changed) if key in change.files or git is None]
@@ -51,7 +54,13 @@ def git_diff(
     if not diff and not os.path.lexists(bench.folder / scope) and bench.key(scope) not in change.files:
         raise UserError(f"{path} doesn't exist. Check the path.")
     verdict = report.verdict(judging.judge_change(call.project, change, keys))
-    return Reply(*diff_page(diff, offset), warnings=[verdict])
+    page = diff_page(diff, offset)
+    if cached:  # the index shows a file as it stands only if nothing of it is unstaged
+        before |= {key: "staged" for key, entry in change.uncommitted.items() if entry.code[1] != "."}
+    if offset == 1:
+        call.shown.note_undone(bench, scope, change.files)
+    call.shown.note_diff(bench, finished_in(diff, offset, offset + page[-1].count("\n")), before)
+    return Reply(*page, warnings=[verdict])
 
 
 def diff_page(diff: Masked, offset: int = 1, room: int = PAGE) -> list[str]:

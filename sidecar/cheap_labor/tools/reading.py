@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.redaction import Masked
 from cheap_labor.base.wording import count, listed
+from cheap_labor.review.scope import digests
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.replies import PAGE, Reply
 from cheap_labor.workbench import briefing, reading, search
@@ -43,6 +44,7 @@ def read_file(
     for position, typed in enumerate(wanted):
         try:
             real = call.bench.path(typed)
+            seen = {} if outline else digests(call.project.root, [call.bench.key(real)])
             share = room // (len(wanted) - position)
             part = (
                 outlines.outline(call.bench, real, offset)
@@ -53,6 +55,7 @@ def read_file(
             reply.warnings.append(explain(error))
             failures += 1
             continue
+        call.shown.files.update(seen)
         history = briefing.file_history(call.bench, real)
         reply.warnings.append(history)
         reply.parts.append(part)

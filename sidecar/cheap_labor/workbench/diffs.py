@@ -25,6 +25,10 @@ _SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
 
 
+class TooLarge(UserError):
+    """More than any reader of a diff takes."""
+
+
 def between(
     path: str, before: bytes | None, after: bytes | None, context: int = 3, *, masked: bool = True
 ) -> Masked:
@@ -62,11 +66,15 @@ def from_git(git: Git, bench: Workbench, command: str, *args: str) -> Masked:
     """The diff that a git command prints. Its paths must be relative to the bench's folder."""
     output = git.run(command, *PLAIN_DIFF, "-p", "-M", "-U3", "--submodule=short", *args)
     if len(output) > _LARGEST:
-        raise UserError(
+        raise TooLarge(
             f"The diff is over {_LARGEST >> 20} MB. Ask for one folder or file at a time, with `path`."
         )
-    sections = _SECTION.split(output.decode(errors="surrogateescape"))
-    masked = "".join(_masked_section(git, bench, section) for section in sections)
+    return masked_diff(git, bench, output.decode(errors="surrogateescape"))
+
+
+def masked_diff(git: Git, bench: Workbench, diff: str) -> Masked:
+    """For a diff whose new side is in the repository or in the work tree."""
+    masked = "".join(_masked_section(git, bench, section) for section in _SECTION.split(diff))
     return Masked(text.legible(masked).replace("\r\n", "\n"))
 
 

@@ -1,0 +1,139 @@
+"""Receipts: four JSON files for each review. A clone or a model can write them, so reading trusts nothing."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from cheap_labor.base import bridge_folder, files, sensitive
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.redaction import redact_values
+from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.project.project import Project
+from cheap_labor.review import scope
+from cheap_labor.review.scope import Digests
+from cheap_labor.review.verdict import Finding, Verdict
+
+_FOLDER = "reviews"
+_TIME = "%Y-%m-%dT%H-%M-%S.%fZ"
+_LARGEST = 4 << 20
+_MOST_SEARCHED = 100
+
+
+class Subject(BaseModel):
+    """Who reviewed what. `files` holds the content that the reviewer saw."""
+
+    version: Literal[1] = 1
+    reviewer: str
+    provider: str
+    endpoint: str | None = None
+    model: str | None = None
+    files: Digests
+
+
+class _StoredVerdict(Verdict):
+    status: Literal["COMPLETED"]
+    citedFiles: Digests
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """`cited` holds the files that a finding names, though the reviewer didn't see them."""
+
+    folder: Path
+    time: datetime
+    subject: Subject
+    verdict: Verdict
+    cited: Digests
+
+    @property
+    def reviewer(self) -> str:
+        model = f" ({self.subject.model})" if self.subject.model else ""
+        return shortened(one_line(self.subject.reviewer + model), 100)
+
+
+def begin(project: Project, subject: Subject, request: Any, shown: str, parent: Path | None = None) -> Path:
+    """Makes a receipt's folder, with all that is known before the reply. `request` is masked already."""
+    name = datetime.now(UTC).strftime(_TIME)
+    folder = parent / name if parent else bridge_folder.prepare(project.root, f"{_FOLDER}/{name}")
+    summary = {
+        "scopeHash": files.digest_of(shown.encode(errors="replace")),
+        "scopePaths": sorted(subject.files),
+    }
+    _write(folder / "request.json", request)
+    _write(folder / "receipt.json", dict(subject) | summary)
+    return folder
+
+
+def keep_response(folder: Path, response: Any) -> None:
+    _write(folder / "response.json", redact_values(response))
+
+
+def complete(project: Project, folder: Path, subject: Subject, verdict: Verdict) -> Receipt:
+    """Writes the verdict, which is what makes a receipt count."""
+    masked = Verdict.model_validate(redact_values(verdict.model_dump()))
+    masked.findings = [
+        _placed(project, finding, given.path, subject.files)
+        for finding, given in zip(masked.findings, verdict.findings, strict=True)
+    ]
+    named = {finding.path for finding in masked.findings if finding.path}
+    cited = scope.digests(project.root, sorted(named - subject.files.keys()))
+    stored = {"status": "COMPLETED", "artifactDir": str(folder), **masked.model_dump(), "citedFiles": cited}
+    _write(folder / "verdict.json", stored)
+    project.changed.emit()
+    return Receipt(folder, _time_of(folder.name), subject, masked, cited)
+
+
+def listed(project: Project) -> Iterator[Receipt]:
+    """The project's completed receipts, newest first. Any that can't be read is passed over."""
+    try:
+        names = os.listdir(bridge_folder.locate(project.root, _FOLDER))
+    except (UserError, OSError):
+        return
+    # One dated in the future would otherwise hide every real review.
+    now = datetime.now(UTC).strftime(_TIME)
+    for name in sorted((name for name in names if name <= now), reverse=True)[:_MOST_SEARCHED]:
+        with suppress(UserError, OSError, ValueError, RecursionError):
+            yield _read(project, name)
+
+
+def _read(project: Project, name: str) -> Receipt:
+    def document(file: str) -> Any:
+        path = bridge_folder.locate(project.root, f"{_FOLDER}/{name}/{file}")
+        return json.loads(files.read_regular(path, _LARGEST))
+
+    verdict = _StoredVerdict.model_validate(document("verdict.json"))
+    subject = Subject.model_validate(document("receipt.json"))
+    keys = subject.files.keys() | verdict.citedFiles.keys()
+    if any(each.path and each.path not in keys for each in verdict.findings):
+        raise ValueError("a finding's file has no digest")
+    if keys and set(project.typed_keys(keys, project.root)) != keys:
+        raise ValueError("a path is not one of the project's")
+    folder = bridge_folder.locate(project.root, f"{_FOLDER}/{name}")
+    return Receipt(folder, _time_of(name), subject, verdict, verdict.citedFiles)
+
+
+def _placed(project: Project, finding: Finding, path: str, reviewed: Mapping[str, object]) -> Finding:
+    """The finding at its file's key. If `path` names no file, it moves into the message."""
+    for spelling in (path, path.removeprefix("b/"), path.removeprefix("a/")):
+        key = project.key(spelling)
+        if key and (
+            key in reviewed or (os.path.isfile(project.root / key) and not sensitive.is_inside_git(key))
+        ):
+            return finding.model_copy(update={"path": key})
+    message = f"{finding.path}: {finding.message}" if path else finding.message
+    return finding.model_copy(update={"path": "", "message": message})
+
+
+def _time_of(name: str) -> datetime:
+    return datetime.strptime(name, _TIME).replace(tzinfo=UTC)
+
+
+def _write(path: Path, document: Any) -> None:
+    files.write_atomically(path, json.dumps(document, indent=2).encode() + b"\n")

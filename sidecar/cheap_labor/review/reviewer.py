@@ -1,0 +1,144 @@
+"""A review by API, in two steps so that the user can be asked between them: `prepare`, then `send`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import GitError
+from cheap_labor.base.redaction import redact, redact_diff
+from cheap_labor.base.wording import count, listed, one_line
+from cheap_labor.guard import report
+from cheap_labor.project import checking
+from cheap_labor.project.project import Project
+from cheap_labor.review import prompt, providers, receipts, scope
+from cheap_labor.review.providers import Provider, Unavailable
+from cheap_labor.review.receipts import Receipt, Subject
+from cheap_labor.review.scope import Digests
+from cheap_labor.workbench import diffs
+from cheap_labor.workbench.bench import Workbench
+
+LARGEST_DIFF = 400_000
+_MOST_EVIDENCE = 20_000
+# In place of a digest, for a file that a supplied diff shows in some other state: stale from the start.
+_UNSEEN = "unseen"
+_NEW_BLOB = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)
+_PLAIN_SIDES = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@ )", re.MULTILINE)
+_NO_CONTENT = re.compile(r"^(?:Binary file|GIT binary patch|Not shown)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """Exactly what `send` will send, however the files change meanwhile."""
+
+    project: Project
+    provider: Provider
+    diff: str
+    files: Digests
+    request: dict[str, Any]
+
+    @property
+    def summary(self) -> str:
+        """What would leave the machine, and where to."""
+        provider, size = self.provider, count(len(self.request["input"]), "character")
+        what = f"the masked diff and evidence of {count(len(self.files), 'file')} ({size})"
+        return one_line(f"{what} to {provider.model} at {provider.endpoint}")
+
+
+def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -> Prepared:
+    """Sends nothing. `env` is the user's, with the key. With no `diff`: the whole current change."""
+    provider = providers.choose(env)
+    bench = Workbench(project.root, project)
+    diff, files = _current_change(bench) if diff is None else _supplied(bench, diff)
+    if not diff.strip():
+        raise Unavailable("There is no change to review.")
+    _require_small(diff)
+    findings = checking.check(project, keys=list(files)).findings
+    evidence = redact("\n".join(map(report.message, findings)))[:_MOST_EVIDENCE]
+    request = prompt.request(
+        provider.model, *(each.encode(errors="replace").decode() for each in (diff, evidence))
+    )
+    return Prepared(project, provider, diff, files, request)
+
+
+def send(prepared: Prepared, receipts_folder: Path | None = None) -> Receipt:
+    """Blocks until the reply. Raises `Unavailable`, a `UserError`, if it holds no verdict."""
+    project, provider = prepared.project, prepared.provider
+    subject = Subject(
+        reviewer=provider.name,
+        provider=provider.id,
+        endpoint=provider.endpoint,
+        model=provider.model,
+        files=prepared.files,
+    )
+    folder = receipts.begin(project, subject, prepared.request, prepared.diff, receipts_folder)
+    try:
+        reply = providers.ask(provider, prepared.request)
+        verdict = prompt.verdict_in(reply)
+    except Unavailable as error:
+        receipts.keep_response(folder, error.response or {"error": str(error)})
+        raise
+    receipts.keep_response(folder, reply)
+    unread = [scope.paths_in(each)[-1] for each in scope.sections(prepared.diff) if _NO_CONTENT.search(each)]
+    verdict.gaps += [f"Binary or too large, so not sent: {listed(unread)}"] if unread else []
+    return receipts.complete(project, folder, subject, verdict)
+
+
+def _current_change(bench: Workbench) -> tuple[str, Digests]:
+    bench.project.require_git()
+    change = bench.project.change()
+    files = scope.digests(bench.folder, change.files)
+    try:
+        return diffs.uncommitted(bench, change, since=change.baseline.base), files
+    except diffs.TooLarge as error:
+        raise _too_large() from error
+
+
+def _supplied(bench: Workbench, diff: str) -> tuple[str, Digests]:
+    _require_small(diff)
+    raw, diff = diff, diff.replace("\r\n", "\n")
+    if not scope.sections(diff):
+        diff = _PLAIN_SIDES.sub(r"diff --git \1 \2\n--- \1\n+++ \2\n", diff)
+    named = [path for section in scope.sections(diff) for path in scope.paths_in(section)]
+    if diff.strip() and not named:
+        raise UserError("That is not a unified diff in UTF-8. Make one with `git diff --no-color`.")
+    files = scope.digests(bench.folder, filter(None, map(bench.project.key, named)))
+    if (git := bench.project.git) and _is_applied(bench, raw):
+        return diffs.masked_diff(git, bench, diff), files | dict.fromkeys(
+            _edited_further(bench, diff), _UNSEEN
+        )
+    return redact_diff(diff), dict.fromkeys(files, _UNSEEN)
+
+
+def _is_applied(bench: Workbench, diff: str) -> bool:
+    check = ("apply", "--reverse", "--check", "--ignore-whitespace")
+    try:
+        bench.project.require_git().run(*check, stdin=diff.encode(errors="surrogateescape"))
+    except GitError:
+        return False
+    return True
+
+
+def _edited_further(bench: Workbench, diff: str) -> list[str]:
+    """The files that hold more than the diff shows, as after `git diff --cached`."""
+    blobs = {}
+    for section in scope.sections(diff):
+        key, blob = bench.project.key(scope.paths_in(section)[-1]), _NEW_BLOB.search(section)
+        if key and blob and (bench.folder / key).is_file() and not (bench.folder / key).is_symlink():
+            blobs[key] = blob[1]
+    now = bench.project.require_git().text("hash-object", "--", *blobs).split()
+    return [key for key, blob in zip(blobs, now, strict=True) if not blob.startswith(blobs[key])]
+
+
+def _require_small(diff: str) -> None:
+    if len(diff) > LARGEST_DIFF:
+        raise _too_large()
+
+
+def _too_large() -> Unavailable:
+    return Unavailable(
+        f"The diff is over the limit of {LARGEST_DIFF:,} characters, so nothing was sent. "
+        "Review a part of it: `git diff HEAD -- FOLDER | cheap-labor review --diff-stdin`."
+    )

@@ -1,0 +1,63 @@
+"""The content that each chat was last shown. Its review is bound to that, and not to what is on disk."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from cheap_labor.base.wording import one_line
+from cheap_labor.review import scope
+from cheap_labor.review.scope import Digests
+from cheap_labor.workbench import text
+from cheap_labor.workbench.bench import Workbench
+
+_MOST_CHATS = 100
+
+
+@dataclass
+class Shown:
+    """Digests are taken before the content is read, so that an edit in between counts as unseen."""
+
+    files: Digests = field(default_factory=dict)
+    _in_diffs: set[str] = field(default_factory=set)
+
+    def note_diff(self, bench: Workbench, diff: str, before: Digests | None = None) -> None:
+        """Notes each file of a diff that was shown. Give `before` if files may have changed since."""
+        before = before or {}
+        spelled = {spell(key): key for key in before for spell in (one_line, text.legible)}
+        named = (bench.prefix + path for section in scope.sections(diff) for path in scope.paths_in(section))
+        keys = {spelled.get(key, key) for key in named}
+        self.files |= scope.digests(bench.project.root, keys - before.keys())
+        self.files |= {key: before[key] for key in keys & before.keys()}
+        self._in_diffs |= keys
+
+    def note_undone(self, bench: Workbench, path: str, changed: Collection[str]) -> None:
+        """A diff of `path` also shows which files below it have left the change."""
+        self._in_diffs -= set(bench.keys_below(self._in_diffs.difference(changed), path))
+
+    def reviewed(self, changed: Collection[str], cited: Collection[str]) -> Digests:
+        """Files that were only read as background are left out, unless there is nothing else to review."""
+        wanted = self._in_diffs.union(changed)
+        return {
+            key: seen for key, seen in dict(self.files).items() if not wanted or key in wanted or key in cited
+        }
+
+
+class Chats:
+    def __init__(self) -> None:
+        self._by_token: dict[str, Shown] = {}
+
+    def of(self, token: str) -> Shown:
+        for oldest in list(self._by_token)[:-_MOST_CHATS]:
+            self._by_token.pop(oldest, None)
+        return self._by_token.setdefault(token, Shown())
+
+
+def finished_in(diff: str, first: int, last: int) -> str:
+    """The sections of `diff` whose last line is among lines `first` to `last`. A cut-off file isn't seen."""
+    finished, line = [], 0
+    for section in scope.sections(diff):
+        line += section.count("\n")
+        if line > last:
+            break
+        if line >= first:
+            finished.append(section)
+    return "".join(finished)

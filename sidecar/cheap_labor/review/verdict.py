@@ -1,0 +1,33 @@
+"""What a reviewer concludes, whichever reviewer it is."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator
+
+Outcome = Literal["PASS", "BLOCK"]
+Severity = Literal["error", "warning", "info"]
+
+ADVISORY = "A review is advice: it doesn't change the guard's decision, and PASS is no guarantee."
+
+_LAST_LINE = 2**31 - 1
+
+
+def _line(value: object) -> object:
+    """A finding about a whole file sits on its first line."""
+    return min(max(value, 1), _LAST_LINE) if isinstance(value, int) else value or 1
+
+
+class Finding(BaseModel, frozen=True):
+    # In a receipt, a key of the project, or "" for a finding about no file.
+    path: str = ""
+    line: Annotated[int, BeforeValidator(_line)] = 1
+    severity: Severity
+    message: str
+
+
+class Verdict(BaseModel):
+    verdict: Outcome
+    findings: list[Finding]
+    evidence: list[str]
+    checked: list[str]
+    gaps: list[str]

@@ -1,0 +1,57 @@
+"""`review_record`."""
+
+import json
+from typing import Annotated
+
+from pydantic import Field
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import listed, one_line
+from cheap_labor.review import freshness, receipts
+from cheap_labor.review.verdict import ADVISORY, Finding, Outcome, Verdict
+from cheap_labor.tools.declaration import Call, tool
+from cheap_labor.tools.reading import Strings
+from cheap_labor.tools.replies import Reply
+
+_LARGEST = 200_000
+
+
+@tool("adds")
+def review_record(
+    call: Call,
+    verdict: Outcome,
+    findings: Annotated[list[Finding] | None, Field(max_length=200)] = None,
+    checked: Strings | None = None,
+    gaps: Strings | None = None,
+) -> Reply:
+    """Record your review of what git_diff last showed, for the user's editor."""
+    bench, project = call.bench, call.project
+    keyed = [
+        each.model_copy(update={"path": bench.key(bench.path(each.path, follow=False))})
+        if each.path
+        else each
+        for each in findings or ()
+    ]
+    given = Verdict(verdict=verdict, findings=keyed, evidence=[], checked=checked or [], gaps=gaps or [])
+    if len(json.dumps(given.model_dump())) > _LARGEST:
+        raise UserError(f"The review is over {_LARGEST:,} characters. Shorten it.")
+    change = project.change()
+    base = change.baseline.base if change.baseline.committed else None
+    look = f'git_diff(since="{base[:12]}")' if base else "git_diff"
+    files = call.shown.reviewed(bench.keys_below(change.files), [each.path for each in keyed])
+    if not files:
+        raise UserError(f"This chat has seen none of the change, so nothing was recorded. Read {look} first.")
+
+    subject = receipts.Subject(reviewer="ChatGPT", provider="chatgpt", files=files)
+    folder = receipts.begin(project, subject, {"shown": sorted(files)}, json.dumps(files, sort_keys=True))
+    receipts.keep_response(folder, given.model_dump())
+    review = freshness.assess(project, change, receipts.complete(project, folder, subject, given))
+    doubts = {
+        "Changed since you saw them": review.stale,
+        "Changed, but never shown to you": review.unreviewed,
+    }
+    warnings = []
+    for doubt, keys in doubts.items():
+        if names := [one_line(key.removeprefix(bench.prefix)) for key in bench.keys_below(sorted(keys))]:
+            warnings.append(f"{doubt}: {listed(names)}. Read {look}, then record again.")
+    return Reply(f"Recorded {review.headline}.", ADVISORY, warnings=warnings)

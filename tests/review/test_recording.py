@@ -1,0 +1,99 @@
+import json
+import os
+import sys
+
+import pytest
+
+from cheap_labor.tools.review import review_record
+from tests.support.doors import Bridge, cli
+from tests.support.repos import CORE, FORMAT, SCHEMA
+from tests.support.reviewer import finding
+
+
+@pytest.fixture
+def chat(guarded):
+    guarded.touch_up(CORE, SCHEMA)
+    return Bridge.armed(guarded.root)
+
+
+def test_its_definition_is_small():
+    assert len(json.dumps(review_record.definition(with_token=True), separators=(",", ":"))) <= 800
+
+
+def test_a_review_is_recorded_and_changes_no_decision(guarded, chat, newest):
+    assert "Read git_diff first" in chat.refused("review_record", verdict="PASS")
+    chat.git_diff()
+    token = "ghp_" + "a1B2c3" * 6
+    reply = chat.review_record(
+        verdict="PASS", findings=[finding(f"./{CORE}", 2, "info", token)], gaps="tests"
+    )
+    assert reply.text.startswith("Recorded PASS.") and "safe" not in reply.text
+    review = newest()
+    assert review.is_current and review.receipt.reviewer == "ChatGPT"
+    assert [(each.path, each.line, each.message) for each in review.findings] == [(CORE, 2, "[REDACTED]")]
+    kept = {path.name: path.read_text() for path in review.receipt.folder.iterdir()}
+    assert sorted(kept) == ["receipt.json", "request.json", "response.json", "verdict.json"]
+    assert token not in str(kept) and chat.token not in str(kept)
+    cli("check", cwd=guarded.root, code=2)
+    assert "outside" in chat.refused("review_record", verdict="BLOCK", findings=[finding("../x")])
+
+
+def test_it_is_bound_to_what_this_chat_last_saw(guarded, chat, newest):
+    chat.git_diff()
+    guarded.touch_up(CORE)
+    Bridge.armed(guarded.root).git_diff()
+    chat.read_file(path=CORE, outline=True)
+    assert f"Changed since you saw them: {CORE}" in chat.review_record(verdict="PASS").text
+    assert newest().stale == {CORE}
+    chat.read_file(paths=[CORE, "README.md"])
+    chat.review_record(verdict="PASS")
+    assert newest().is_current and sorted(newest().receipt.subject.files) == [CORE, SCHEMA]
+
+
+def test_a_file_restored_unseen_makes_it_stale(guarded, chat, newest):
+    chat.git_diff()
+    guarded.git("restore", SCHEMA)
+    chat.review_record(verdict="PASS")
+    assert newest().stale == {SCHEMA}
+    chat.git_diff()
+    chat.review_record(verdict="PASS")
+    assert newest().is_current
+
+
+def test_pages_that_were_not_read_are_not_reviewed(guarded, chat, newest):
+    guarded.write({FORMAT: "".join(f"width_{number} = 1\n" for number in range(1500))})
+    first = chat.git_diff()
+    assert f"never shown to you: {FORMAT}, {SCHEMA}" in chat.review_record(verdict="PASS").text
+    chat.git_diff(offset=int(first.line("next offset")))
+    chat.review_record(verdict="PASS")
+    assert newest().is_current
+
+
+def test_the_index_does_not_vouch_for_unstaged_lines(guarded, chat, newest):
+    guarded.git("add", "-A")
+    guarded.touch_up(CORE)
+    chat.git_diff(cached=True)
+    chat.review_record(verdict="PASS")
+    assert newest().stale == {CORE}
+
+
+def test_commits_moves_and_odd_names_can_all_be_reviewed(guarded, chat, newest):
+    guarded.git("switch", "-qc", "work")
+    guarded.git("mv", FORMAT, "src/new name.py")
+    odd = ['a "b".py', "tab\t.py", "b/é b.bin", *[os.fsdecode(b"caf\xe9.py")] * (sys.platform == "linux")]
+    guarded.commit({name: "\0" if name.endswith("bin") else "1\n" for name in odd})
+    guarded.write({f"new {name}": "1\n" for name in odd} | {"empty": ""})
+    chat.git_diff()
+    base = guarded.git("rev-parse", "main")[:12]
+    assert f'git_diff(since="{base}")' in chat.review_record(verdict="PASS").text
+    chat.git_diff(since=base)
+    chat.review_record(verdict="PASS")
+    assert newest().is_current
+
+
+def test_a_chat_in_a_subfolder_uses_its_own_paths(guarded, newest):
+    guarded.touch_up(CORE, "README.md")
+    chat = Bridge.armed(guarded.root / "src")
+    chat.git_diff()
+    assert "README" not in chat.review_record(verdict="BLOCK", findings=[finding("core.py")]).text
+    assert (newest().findings[0].path, newest().unreviewed) == (CORE, {"README.md"})
