@@ -1,5 +1,6 @@
 """Codex's patch grammar: which files a patch changes, and to what."""
 
+import itertools
 import posixpath
 import re
 import shlex
@@ -24,7 +25,14 @@ _INVOCATION = re.compile(_COMMAND_START + r"(?:\S*/)?apply_?patch(?![\w.-])", re
 _CHANGE_FOLDER = re.compile(
     _COMMAND_START + r"""cd[ \t]+((?:'[^']*'|"[^"]*"|\\.|[^\s;&|'"])+)""", re.MULTILINE
 )
-_LOOSENINGS: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip)
+_PLAIN_PUNCTUATION = str.maketrans(
+    "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u00a0",
+    "-" * 7 + "'" * 4 + '"' * 4 + " ",
+)
+_LOOSENINGS: tuple[Callable[[str], str], ...] = (
+    *(str, str.rstrip, str.strip),
+    lambda line: line.strip().translate(_PLAIN_PUNCTUATION),
+)
 
 
 class PatchMismatch(Exception):
@@ -37,6 +45,7 @@ class Chunk:
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
     at_end: bool = False
+    context: list[tuple[int, int]] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -56,11 +65,12 @@ class Operation:
         ending = "\r\n" if "\r\n" in text else "\n"
         lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
         position = 0
+        replacements: list[tuple[int, int, list[str]]] = []
         for chunk in self.chunks:
             if chunk.anchor:
                 position = _find(lines, [chunk.anchor], position, at_end=False) + 1
             if not chunk.old:
-                lines += chunk.new
+                replacements.append((len(lines), len(lines), chunk.new))
                 continue
             old, new = chunk.old, chunk.new
             try:
@@ -70,15 +80,21 @@ class Operation:
                     raise
                 old, new = old[:-1], new[:-1] if new and not new[-1] else new
                 start = _find(lines, old, position, chunk.at_end)
-            lines[start : start + len(old)] = new
-            position = start + len(new)
+            # Context lines stay as the file has them, however loosely they were quoted.
+            context = [pair for pair in chunk.context if pair[0] < len(old) and pair[1] < len(new)]
+            for before_gap, after_gap in itertools.pairwise([(-1, -1), *context, (len(old), len(new))]):
+                added = new[before_gap[1] + 1 : after_gap[1]]
+                replacements.append((start + before_gap[0] + 1, start + after_gap[0], added))
+            position = start + len(old)
+        for start, end, new in reversed(sorted(replacements, key=lambda each: each[0])):
+            lines[start:end] = new
         return "".join(line + ending for line in lines).encode(errors="surrogateescape")
 
 
 def parse(patch: str) -> list[Operation]:
     operations: list[Operation] = []
     current: Operation | None = None
-    for line in patch.replace("\r\n", "\n").strip().split("\n"):
+    for line in patch.replace("\r\n", "\n").rstrip("\n").split("\n"):
         # Inside an update, a leading space marks context. Elsewhere headers may be indented.
         marker = line.rstrip() if current and current.kind == "update" else line.strip()
         if marker.startswith(_HEADER_PREFIXES):
@@ -131,6 +147,8 @@ def _extend(operation: Operation, line: str, marker: str) -> None:
     elif line[:1] in ("", " ", "+", "-"):
         if not chunks:
             chunks.append(Chunk())
+        if line[:1] in ("", " ") and operation.kind == "update":
+            chunks[-1].context.append((len(chunks[-1].old), len(chunks[-1].new)))
         if line[:1] != "+" and operation.kind == "update":
             chunks[-1].old.append(line[1:])
         if line[:1] == "+" or (line[:1] != "-" and operation.kind == "update"):
