@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base.events import Signal
+from cheap_labor.codex.service import Codex
 from cheap_labor.consent.gate import Gate
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.project.activity import CallLog
@@ -32,8 +33,9 @@ class Hub:
         self.jobs = Jobs(self.gate)
         self.calls = CallLog()
         self.shown = Chats()
+        self.codex = Codex(self.jobs)
         self.changed = Signal()
-        for source in (self.gate, self.jobs, self.calls):
+        for source in (self.gate, self.jobs, self.calls, self.codex):
             source.changed.subscribe(self.changed.emit)
 
     def bench(self, folder: Path) -> Workbench:
@@ -43,6 +45,7 @@ class Hub:
     def release_unused(self) -> None:
         """Called now and then, from a worker thread."""
         self.projects.release_unused()
+        self.codex.save_usage()
 
     def close(self) -> None:
         active = self.jobs.active()
@@ -50,4 +53,5 @@ class Hub:
             job.cancel()
         for job in active:
             self.jobs.cancel(job)
+        self.codex.close()
         self.projects.close()

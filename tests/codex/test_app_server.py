@@ -8,7 +8,8 @@ import pytest
 
 from cheap_labor.codex.app_server import AppServer, CodexError
 from cheap_labor.codex.scripted_model import patch, say, shell
-from tests.support.codex import envelope, eventually, processes_in, update
+from tests.support.codex import envelope, processes_in, update
+from tests.support.doors import eventually
 
 
 def test_plain_codex_follows_the_script(codex, repo):

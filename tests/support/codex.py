@@ -4,8 +4,8 @@ Ask for the `codex` fixture, then `codex.model.script(patch(...), say("done"))`.
 """
 
 import os
+import re
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,10 @@ from codex_cli_bin import bundled_codex_path
 
 from cheap_labor.base import environment
 from cheap_labor.codex.app_server import AppServer
-from cheap_labor.codex.scripted_model import ScriptedModel
+from cheap_labor.codex.scripted_model import ScriptedModel, say
+from tests.support.doors import cli, eventually
+
+DONE = say("IMPLEMENTATION COMPLETE")
 
 
 @dataclass
@@ -69,14 +72,6 @@ def envelope(*operations):
     return "*** Begin Patch\n" + "".join(operations) + "*** End Patch\n"
 
 
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
-
-
 def processes_in(folder):
     """The live processes whose working folder is `folder` or below it."""
     found = []
@@ -85,3 +80,19 @@ def processes_in(folder):
             if process.pid != os.getpid() and Path(process.cwd()).is_relative_to(folder):
                 found.append(process)
     return found
+
+
+def ended(bridge, answer):
+    """Follows a job to its end. A command that ended at once is no job."""
+    while re.search(r"^state: (running|waiting)$", answer.text, re.MULTILINE):
+        answer = bridge.call("job_wait", job=answer.line("job"))
+    return answer
+
+
+def implement(bridge, task="Do the task.", **options):
+    return ended(bridge, bridge.call("implement", task=task, **options))
+
+
+def running_job():
+    """The id of the newest job that runs, as the user finds it."""
+    return eventually(lambda: re.search(r"(\w{8}) .* running", cli("jobs").stdout))[1]

@@ -16,7 +16,11 @@ VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Set up": {},
     "The guard": {"guard": ("check", "waive", "base"), "history": ("generate", "explain", "backtest")},
     "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "config")},
-    "Work": {"review": ("review",), "checkpoints": ("checkpoints", "rollback")},
+    "Work": {
+        "review": ("review",),
+        "checkpoints": ("checkpoints", "rollback"),
+        "codex": ("jobs", "usage", "grant"),
+    },
     "The sidecar": {"sidecar": ("status", "logs", "stop", "serve")},
     "For programs": {"programs": ("lsp", "mcp", "hook")},
 }

@@ -3,6 +3,7 @@
 import itertools
 import json
 import logging
+import re
 import subprocess
 import threading
 from collections import deque
@@ -26,6 +27,7 @@ NOT_INSTALLED = (
 EXITED = "appServer/exited"
 
 _METHOD_NOT_FOUND = -32601
+_ROUTINE_COMPLAINT = re.compile(rb"^WARNING|will use the bundled bubblewrap")
 _log = logging.getLogger("cheap_labor")
 
 
@@ -69,7 +71,7 @@ class AppServer:
         self._child = Tethered(
             [program, *overrides, "app-server"],
             cwd,
-            {**environment.for_programs(), **(env or {})},
+            {**environment.for_programs(), "NO_COLOR": "1", **(env or {})},
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
@@ -139,7 +141,7 @@ class AppServer:
     def _read_complaints(self) -> None:
         with cast(IO[bytes], self._child.process.stderr) as lines:
             for line in lines:
-                if line.strip() and not line.startswith(b"WARNING"):
+                if line.strip() and not _ROUTINE_COMPLAINT.search(line):
                     self._last_words.append(line.decode(errors="replace").strip())
 
     def _dispatch(self, message: Json) -> None:

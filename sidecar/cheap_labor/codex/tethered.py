@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,7 +14,6 @@ class Tethered:
     ) -> None:
         watched, held = os.pipe()
         self._lifeline = os.fdopen(held, "wb")
-        self._lock = threading.Lock()
         try:
             self.process = subprocess.Popen(
                 keeper_command(watched, command),
@@ -30,8 +28,10 @@ class Tethered:
         finally:
             os.close(watched)
 
+    def let_go(self) -> None:
+        self._lifeline.close()
+
     def end(self) -> int:
         """Ends whatever is still running, and returns the program's exit code."""
-        with self._lock:
-            self._lifeline.close()
+        self.let_go()
         return self.process.wait()

@@ -64,6 +64,18 @@ class Control:
     def answer(self, approval_id: str, approve: bool, remember: bool = False) -> None:
         self._hub.gate.answer(approval_id, approve=approve, remember=remember)
 
+    def jobs(self) -> list[dict[str, Any]]:
+        return [vars(job.record) | {"steps": [], "result": ""} for job in self._hub.jobs.listed()]
+
+    def job(self, job_id: str, cancel: bool) -> dict[str, Any]:
+        job = self._hub.jobs.find(job_id)
+        if cancel:
+            self._hub.jobs.cancel(job)
+        return vars(job.record)
+
+    def save_usage(self) -> None:
+        self._hub.codex.save_usage()
+
     def waive(self, file: str, partner: str, reason: str) -> list[str]:
         project = self._project()
         keys = [project.typed_key(path, self._client.cwd) for path in (file, partner)]

@@ -1,6 +1,18 @@
 """Which tools each server offers, and what it tells a model up front."""
 
-from cheap_labor.tools import arming, checkpoints, editing, git, plans, reading, review, waiting, workspace
+from cheap_labor.tools import (
+    arming,
+    checkpoints,
+    commands,
+    delegation,
+    editing,
+    git,
+    plans,
+    reading,
+    review,
+    waiting,
+    workspace,
+)
 
 GUARD_TOOLS = (
     workspace.workspace_get_file_context,
@@ -20,6 +32,7 @@ BRIDGE_TOOLS = (
     *(plans.plan_read, plans.plan_write, plans.task_update),
     *(editing.write_file, editing.edit_file, editing.edit_pack),
     *(checkpoints.checkpoint, checkpoints.checkpoints, checkpoints.rollback),
+    *(commands.run_command, delegation.implement, delegation.deep_explore, delegation.codex_reply),
     *(waiting.job_wait, waiting.job_cancel),
     review.review_record,
     *GUARD_TOOLS,

@@ -85,6 +85,8 @@ class Dispatcher:
             record.folder = bench.folder if bench else None
             interruption = transaction.interruption(bench) if bench and not self._client else None
             reply = tool.run(Call(self._hub, bench, str(arguments.get("session_token"))), arguments)
+            if not self._client:
+                self._hub.codex.count_call(name)
             reply.warnings[:0] = [interruption] if interruption else []
         except Exception as error:
             return Reply(explain(error), is_error=True)

@@ -133,6 +133,12 @@ def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
     return snapshots.of_everything(folder, [*checkpoint.paths, *hidden]) if hidden else now
 
 
+def changed_paths(folder: Path, checkpoint: Checkpoint) -> list[str]:
+    """Without the diff, which may be too large to make."""
+    trees = checkpoint.snapshot.tree, present(folder, checkpoint).tree
+    return snapshots.git_of(folder).paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", *trees)
+
+
 def changes_since(bench: Workbench, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Masked]:
     """The paths that differ from the checkpoint, and their diff."""
     git = snapshots.git_of(bench.folder)

@@ -1,0 +1,127 @@
+"""`jobs`, `usage` and `grant`."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cheap_labor.base import paths
+from cheap_labor.base.git import find_root
+from cheap_labor.base.wording import count, one_line, shortened
+from cheap_labor.cli.terminal import say, table
+from cheap_labor.codex import grants, quota
+from cheap_labor.codex import usage as ledger
+from cheap_labor.codex.app_server import AppServer, CodexError
+from cheap_labor.codex.usage import Tokens
+from cheap_labor.launch import control
+
+_MOST_JOBS = 30
+_MOST_DAYS = 14
+
+
+def jobs(
+    job_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    cancel: Annotated[bool, typer.Option("--cancel", help="End that job and its commands.")] = False,
+) -> None:
+    """List recent jobs, or show one."""
+    if job_id:
+        job = control.call("job", job_id=job_id, cancel=cancel)
+        say(one_line(f"{job['id']}  {job['state']}  {job['title']}  in {job['folder']}"))
+        say("\n".join([*(f"  {one_line(step)}" for step in job["steps"]), job["result"]]))
+    elif cancel:
+        raise typer.BadParameter("--cancel needs a job's ID.")
+    elif listed := control.call("jobs"):
+        _job_table(listed)
+    else:
+        say("No jobs yet.")
+
+
+def usage() -> None:
+    """Show the Codex tokens spent, the quota left, and the calls served free."""
+    spenders = [job for job in control.call("jobs") if "tokens" in job["data"]]
+    control.call("save_usage")
+    with suppress(CodexError), AppServer(Path("/")) as server:
+        quota.refresh(server)
+    known = quota.last_known()
+    for window in known.current_windows:
+        say(f"Quota: {window} (reported {quota.moment(known.seen_at)})")
+    if not known.current_windows:
+        say("Quota: Codex has reported no current window.")
+    days = list(ledger.by_day().items())[-_MOST_DAYS:]
+    if not days:
+        say("No bridge calls yet.")
+        return
+    say("")
+    table(
+        ["Day", "Tokens", "Input", "Cached", "Output", "Free calls"],
+        [[name, *_figures(day.tokens), f"{day.free_calls:,}"] for name, day in days],
+    )
+    if spenders:
+        say("")
+        _job_table(spenders)
+
+
+def grant(
+    folder: Annotated[list[str] | None, typer.Option(metavar="DIR", help="Let commands read DIR.")] = None,
+    writable: Annotated[
+        list[str] | None,
+        typer.Option(metavar="DIR", help="Let writing commands change DIR, with no checkpoint."),
+    ] = None,
+    secret: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Show a secret file, or those in a folder or pattern."),
+    ] = None,
+    network: Annotated[bool, typer.Option("--network", help="Let commands use the network.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="First take back all that was granted.")] = False,
+    project: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="The folder that ChatGPT opened. Default: this repository."),
+    ] = None,
+) -> None:
+    """Give this project's sandboxed commands and Codex jobs more access. Alone, show what they have."""
+    here = paths.existing_folder(project or ".")
+    root = here if project else find_root(here) or here
+    wanted = grants.Grants(
+        folders=[grants.checked_folder(root, typed) for typed in folder or ()],
+        writable=[grants.checked_folder(root, typed) for typed in writable or ()],
+        secrets=[grants.checked_secret(root, typed) for typed in secret or ()],
+        network=network,
+    )
+    if reset:
+        grants.clear(root)
+    if wanted != grants.Grants():
+        grants.add(root, wanted)
+    granted = grants.of(root)
+    lines = [
+        *(f"read {name}" for name in granted.folders),
+        *(f"write {name}" for name in granted.writable),
+        *(f"read the secret {name}" for name in granted.secrets),
+        *(["use the network, this machine's servers included"] if granted.network else []),
+    ]
+    say(one_line(f"Commands in {root} {'may also:' if lines else 'see only it and its toolchains.'}"))
+    for line in lines:
+        say(f"  {one_line(line)}")
+
+
+def _figures(tokens: Tokens) -> list[str]:
+    return [f"{number:,}" for number in (tokens.total, tokens.input, tokens.cached, tokens.output)]
+
+
+def _job_table(listed: list[dict[str, Any]]) -> None:
+    rows = [
+        [
+            job["id"],
+            time.strftime("%d %b %H:%M", time.localtime(job["started"])),
+            Path(job["folder"]).name,
+            job["kind"],
+            job["state"],
+            f"{Tokens(**job['data']['tokens']).total:,}" if "tokens" in job["data"] else "",
+            shortened(job["title"], 50),
+        ]
+        for job in listed[:_MOST_JOBS]
+    ]
+    table(["Job", "Started", "Project", "Kind", "State", "Tokens", "What"], rows)
+    if older := len(listed[_MOST_JOBS:]):
+        say(f"and {count(older, 'older job')}")

@@ -1,0 +1,105 @@
+"""What Codex is told. The first prompt carries what it would otherwise spend requests on reading."""
+
+import re
+import shlex
+from contextlib import suppress
+
+from cheap_labor.base import sensitive
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.redaction import redact
+from cheap_labor.codex import toolchains
+from cheap_labor.workbench import briefing, plans, text
+from cheap_labor.workbench.bench import Workbench
+
+COMPLETE, BLOCKED = "IMPLEMENTATION COMPLETE", "IMPLEMENTATION BLOCKED"
+CARRY_ON = f"Finish the task. End with the line {COMPLETE}, or with {BLOCKED} and the reason."
+
+_PLAN_BUDGET = 16_000
+_FILES_BUDGET = 24_000
+_HISTORY_BUDGET = 3_000
+_EXECUTOR = f"""\
+You are the executor; the planning is done. Carry out the task literally. Don't redesign, explore \
+beyond need, or change anything that it doesn't ask for. Build and test, and fix what you broke. Don't commit.
+The sandbox shows only this project and its toolchains. Secret files are hidden, and .git, .agents, .codex \
+and .codex-bridge are read-only. Use require_escalated only when the task can't be done without it: it \
+interrupts the user, and a refusal is final.
+Finish with a short summary and the line {COMPLETE}. If you can't, end with {BLOCKED} and the reason."""
+_EXPLORER = """\
+Answer the question about this repository. The sandbox is read-only. Read no more than you need, cite \
+paths and line numbers, and be brief."""
+
+
+def says(marker: str, message: str) -> bool:
+    """Whether `marker` stands as a line or a sentence of its own, and isn't just mentioned."""
+    ending = r"[\W_]*?$" if marker == COMPLETE else ""
+    return re.search(rf"(?:^|[.!] )[\W_]{{0,8}}{marker}{ending}", message, re.MULTILINE) is not None
+
+
+def for_implementing(bench: Workbench, task: str, verify: list[str] | None) -> str:
+    written = {name: plans.read(bench.folder, name) for name in plans.PLAN_FILES}
+    plan = {name: redact(text.legible(content)) for name, content in written.items() if content}
+    named = plans.named_files(bench, "\n".join([task, *plan.values()]))
+    sections = [_EXECUTOR, _tools(bench), f"# Task\n{redact(task)}"]
+    if verify:
+        sections.append(
+            f"When you finish, `{redact(shlex.join(verify))}` is run for you, and you hear only if it fails. "
+            "Don't run it yourself."
+        )
+    if plan:
+        plan_files = {f".codex-bridge/{name}": str(content) for name, content in plan.items()}
+        sections.append(
+            "# Plan\nFollow it where it concerns the task.\n" + _enclosed(plan_files, _PLAN_BUDGET)
+        )
+    if history := _history(bench, named):
+        sections.append(
+            f"# History\nA patch to a fragile file is refused until its partners change too.\n{history}"
+        )
+    if contents := _contents(bench, named):
+        heading = "# Files\nAs they are now, so don't read them again. Never copy [REDACTED] into a patch.\n"
+        sections.append(heading + _enclosed(contents, _FILES_BUDGET))
+    return "\n\n".join(filter(None, sections))
+
+
+def for_exploring(question: str, path: str) -> str:
+    return "\n\n".join(filter(None, [_EXPLORER, path and f"Look in {path}.", redact(question)]))
+
+
+def for_failure(verify: list[str], failure: str) -> str:
+    return f"`{redact(shlex.join(verify))}` failed. Fix the cause.\n{failure}\n\n{CARRY_ON}"
+
+
+def _tools(bench: Workbench) -> str:
+    folders = toolchains.project_programs(bench.folder, bench.folder)
+    names = ", ".join(folder.removeprefix(f"{bench.folder}/") for folder in folders)
+    return names and f"The project's own tools are in {names}, which is not on the PATH."
+
+
+def _history(bench: Workbench, paths: list[str]) -> str:
+    lines, room = [], _HISTORY_BUDGET
+    for line in filter(None, (briefing.file_history(bench, path) for path in paths[:100])):
+        if (room := room - len(line)) < 0:
+            break
+        lines.append(line)
+    return redact("\n".join(lines))
+
+
+def _contents(bench: Workbench, paths: list[str]) -> dict[str, str]:
+    contents = {}
+    for path in paths[:100]:
+        with suppress(UserError, OSError):
+            real = bench.path(path)
+            if not sensitive.is_secret_file(path) and not sensitive.is_secret_file(real):
+                contents[path] = text.shown(text.read_bytes(bench.folder, real, _FILES_BUDGET), real)
+    return contents
+
+
+def _enclosed(contents: dict[str, str], room: int) -> str:
+    """Whole files only: half of one would have to be read again."""
+    parts = []
+    for path, content in contents.items():
+        if len(content) <= room:
+            room -= len(content)
+            parts.append(f'<file path="{path}">\n{content.rstrip()}\n</file>')
+        else:
+            parts.append(f"{path} is too long to include. Read it yourself.")
+    return "\n".join(parts)

@@ -1,0 +1,39 @@
+"""A command's output: kept on disk as it arrives, and masked before anything reads it."""
+
+import re
+import tempfile
+import threading
+from collections.abc import Iterator
+
+from cheap_labor.base import places
+from cheap_labor.base.redaction import Masked, redact
+
+MOST_BYTES = 64 << 20
+_PAGE_BYTES = 1 << 20
+_LONGEST_KEY_LINES = 200
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r(?=\n)")
+
+
+class Spool:
+    def __init__(self) -> None:
+        self.size = 0
+        self._file = tempfile.SpooledTemporaryFile(_PAGE_BYTES, dir=places.state_folder())  # noqa: SIM115
+        self._lock = threading.Lock()
+
+    @property
+    def is_full(self) -> bool:
+        return self.size >= MOST_BYTES
+
+    def add(self, chunk: bytes) -> None:
+        with self._lock:
+            if not self.is_full and not self._file.closed:
+                self.size += self._file.write(chunk)
+
+    def drain(self) -> Iterator[Masked]:
+        """The output in pages of about a megabyte, which split no line and no key. Works once."""
+        with self._lock, self._file as file:
+            file.seek(0)
+            while page := file.read(_PAGE_BYTES) + file.readline(_PAGE_BYTES):
+                if page.rfind(b"-----BEGIN") > page.rfind(b"-----END"):
+                    page += b"".join(file.readline(4096) for _ in range(_LONGEST_KEY_LINES))
+                yield redact(_TERMINAL_CODES.sub("", page.decode(errors="replace").replace("\0", "\ufffd")))

@@ -1,0 +1,41 @@
+"""`run_command`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.codex.commands import AskedAccess, checked_words
+from cheap_labor.codex.execution import Command
+from cheap_labor.jobs.job import Job
+from cheap_labor.tools.declaration import Call, tool
+from cheap_labor.tools.reading import Strings
+from cheap_labor.tools.replies import Reply
+from cheap_labor.tools.waiting import job_reply
+
+# Starting may have taken a few of the call's seconds already.
+_FIRST_WAIT = 35.0
+
+
+def first_reply(job: Job) -> Reply:
+    return job_reply(job, 0 if job.approvals else _FIRST_WAIT)
+
+
+@tool("overwrites", open_world=True)
+def run_command(
+    call: Call,
+    command: str,
+    args: Strings | None = None,
+    cwd: str = "",
+    access: AskedAccess = "read",
+    timeout_sec: Annotated[float, Field(gt=0, le=7200)] = 300,
+) -> Reply:
+    """Run a program, such as the tests. Costs no quota. No shell is started: for pipes, run sh with args
+    ["-c", line]. access: read (sandboxed: no writes, network or secret files), write (may change the project;
+    may ask the user), full (no sandbox; asks the user)."""
+    folder = call.bench.folder / call.bench.path(cwd)
+    if not folder.is_dir():
+        raise UserError(f"cwd {cwd} is not a folder. Check the path.")
+    words = checked_words([command, *(args or [])])
+    started = call.hub.codex.run_command(call.bench, Command(words, folder, timeout_sec), access)
+    return first_reply(started) if isinstance(started, Job) else Reply(str(started))
