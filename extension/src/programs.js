@@ -34,9 +34,13 @@ function findPrograms(name) {
     .filter(isProgram);
 }
 
+function stateFolder() {
+  return path.resolve(expandHome(process.env.CHEAP_LABOR_HOME || "~/.local/state/cheap-labor"));
+}
+
 /** Where the one-click install goes. A script's first line can't name an interpreter whose path has a space. */
 function privateEnvironment() {
-  const state = path.resolve(expandHome(process.env.CHEAP_LABOR_HOME || "~/.local/state/cheap-labor"));
+  const state = stateFolder();
   return path.join(/\s/.test(state) ? `/var/tmp/cheap-labor-${process.getuid()}` : state, "venv");
 }
 
@@ -55,7 +59,10 @@ function findSidecar() {
   const chosen = expandHome(vscode.workspace.getConfiguration("cheapLabor").get("path").trim());
   if (chosen) return (path.isAbsolute(chosen) ? [chosen] : findPrograms(chosen)).find(isProgram);
   const installed = isPrivate(path.dirname(privateEnvironment())) ? [privateSidecar()] : [];
-  return [...findPrograms("cheap-labor"), ...installed].find(isProgram);
+  // Whichever installation last started the sidecar leaves this note.
+  const note = path.join(stateFolder(), "program");
+  const lastUsed = fs.existsSync(note) ? [fs.readFileSync(note, "utf8")] : [];
+  return [...findPrograms("cheap-labor"), ...lastUsed, ...installed].find(isProgram);
 }
 
 /**

@@ -153,3 +153,28 @@ def test_a_command_with_nothing_to_act_on_says_what_to_do(guarded, connect):
     assert "Open a file of the project" in editor.received("window/showMessage")["message"]
     editor.run("waive")
     assert "nothing to waive" in editor.received("window/showMessage")["message"]
+
+
+def test_the_extension_offers_only_commands_that_exist(guarded, connect):
+    manifest = json.loads((Path(__file__).parents[2] / "extension/package.json").read_text())["contributes"]
+    needing_sidecar = {command["command"] for command in manifest["commands"] if "enablement" in command}
+    assert needing_sidecar <= set(connect(guarded.root).capabilities["executeCommandProvider"]["commands"])
+
+
+def test_the_projects_tests_run_as_a_task(guarded, connect):
+    editor = connect(guarded.root)
+    editor.run("runTests")
+    assert "No test command" in editor.received("window/showMessage")["message"]
+    guarded.write({"pytest.ini": "", "package.json": '{"scripts": {"test": "x"}}', "yarn.lock": ""})
+    editor.start("runTests")
+    assert "yarn run test" in editor.choose("pytest")["choices"][0]["label"]
+    task = editor.received("cheapLabor/runTask")
+    assert (task["command"], task["cwd"]) == (["python3", "-m", "pytest"], str(guarded.root))
+
+
+def test_generating_keeps_the_rules(guarded, denied):
+    denied.run("generate")
+    assert "Wrote .agents/workspace.json" in denied.received("window/showMessage")["message"]
+    assert CORE in json.loads(guarded.read(ARTIFACT))["generated"]["fileIndex"]
+    denied.row("changes", "workspace.json")
+    assert "DENY" in denied.status("decision")

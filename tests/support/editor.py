@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -37,6 +38,7 @@ SETTINGS = {
     "files.autoSave": "off",
     "git.openRepositoryInParentFolders": "never",
     "json.schemaDownload.enable": False,
+    "remote.autoForwardPorts": False,
     "telemetry.telemetryLevel": "off",
     "typescript.disableAutomaticTypeAcquisition": True,
 }
@@ -59,7 +61,7 @@ def build_vsix(output, wheel=None):
 
 
 @contextlib.contextmanager
-def _code_server(profile, vsix, settings, env):
+def _code_server(profile, vsix, settings):
     """Yields the address of a code-server that has the extension."""
     for scope in ("User", "Machine"):
         (profile / "data" / scope).mkdir(parents=True)
@@ -68,7 +70,7 @@ def _code_server(profile, vsix, settings, env):
     command = [PREFIX / "bin/node", ENTRY, "--config", profile / "config.yaml"]
     command += ["--user-data-dir", profile / "data", "--extensions-dir", profile / "extensions"]
     command += ["--disable-telemetry", "--disable-update-check"]
-    env = {**os.environ, "EXTENSIONS_GALLERY": "{}", **env}
+    env = {**os.environ, "EXTENSIONS_GALLERY": "{}", "SHELL": "/bin/sh"}
     subprocess.run([*command, "--install-extension", vsix], env=env, check=True, capture_output=True)
     command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy", "--ignore-last-opened"]
     command += ["--disable-getting-started-override", "--disable-workspace-trust"]
@@ -87,8 +89,13 @@ def open_editor(folder, *, wheel=None, settings=None, env=None, scale=1):
     """A window on `folder`, with the extension as the sources now build it."""
     require_editor()
     profile = Path.home() / "editor"
+    # VS Code takes its environment from a login shell, which resets the PATH.
+    exports = {"PATH": os.environ["PATH"], **(env or {})}
+    (Path.home() / ".profile").write_text(
+        "".join(f"export {k}={shlex.quote(v)}\n" for k, v in exports.items())
+    )
     vsix = build_vsix(profile / "cheap-labor.vsix", wheel)
-    with _code_server(profile, vsix, settings or {}, env or {}) as address, sync_playwright() as playwright:
+    with _code_server(profile, vsix, settings or {}) as address, sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         with playwright.chromium.launch(executable_path=BROWSER, args=[offline]) as browser:
             size = {"width": 1400, "height": 900}
@@ -96,6 +103,7 @@ def open_editor(folder, *, wheel=None, settings=None, env=None, scale=1):
             page.set_default_timeout(PATIENCE * 1000)
             expect.set_options(timeout=PATIENCE * 1000)
             page.goto(f"{address}?folder={quote(str(folder))}")
+            expect(page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible()
             yield Editor(page)
 
 
@@ -131,7 +139,7 @@ class Editor:
 
     def show_views(self):
         self.page.locator('.activitybar .action-item:has(a[aria-label^="cheap-labor"])').click()
-        expect(self.view("Current Changes")).to_be_visible()
+        expect(self.page.locator(".sidebar .title-label", has_text="cheap-labor")).to_be_visible()
 
     def press_button(self, row, name):
         row.hover()

@@ -1,4 +1,4 @@
-"""Problems: the guard's findings on changed files, and faults in workspace.json itself."""
+"""Problems: the guard's findings, a review's findings, and faults in workspace.json itself."""
 
 import json
 import os
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from lsprotocol import types
 from lsprotocol.types import DiagnosticSeverity as Severity
 
-from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.base.wording import listed, one_line, printable, shortened
 from cheap_labor.evidence import artifact, keys
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.evidence.spans import Span, Spans
@@ -16,11 +16,13 @@ from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.snapshot import Snapshot
 from cheap_labor.project.project import Project
+from cheap_labor.review.freshness import Review
 
 SOURCE = "cheap-labor"
 
 _MOST_RELATED, _MOST_IN_ARTIFACT = 20, 200
 _END_OF_LINE = 100_000
+_SEVERITIES = {"error": Severity.Error, "warning": Severity.Warning, "info": Severity.Information}
 _NOT_PATHS = ("reason", "description", "evidence", "note")
 
 ByUri = dict[str, list[types.Diagnostic]]
@@ -37,6 +39,8 @@ def of_project(snapshot: Snapshot) -> ByUri:
     for assessment in snapshot.decision.findings:
         if assessment.action in ("deny", "warn"):
             found[folder.uri(assessment.path)] = [_of_assessment(folder, assessment)]
+    for path, diagnostic in _of_review(snapshot.review) if snapshot.review else ():
+        found.setdefault(folder.uri(path), []).append(diagnostic)
     if (name := folder.project.artifact_file().name) and (faults := _of_artifact(folder.project)):
         found.setdefault(folder.uri(name), []).extend(faults)
     return found
@@ -50,9 +54,12 @@ def _of_assessment(folder: Folder, assessment: Assessment) -> types.Diagnostic:
         for path, remark in partners[:_MOST_RELATED]
     ]
     severity = Severity.Error if assessment.action == "deny" else Severity.Warning
+    # The Problems panel cuts a line off, so what is missing comes first.
+    lacking = one_line(listed(assessment.all_missing, 3))
+    headline = f"{assessment.action.upper()}: changed without {lacking}.\n" if lacking else ""
     return types.Diagnostic(
         whole_line(0),
-        report.message(assessment),
+        headline + report.message(assessment),
         severity,
         assessment.action,
         None,
@@ -60,6 +67,19 @@ def _of_assessment(folder: Folder, assessment: Assessment) -> types.Diagnostic:
         None,
         related or None,
     )
+
+
+def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
+    """A stale finding is withdrawn: its line may now be another."""
+    source = f"{review.receipt.reviewer} review"
+    for finding in review.findings:
+        if finding.path and not review.is_stale(finding):
+            message = shortened(printable(finding.message), 2000)
+            severity = _SEVERITIES[finding.severity]
+            yield (
+                finding.path,
+                types.Diagnostic(whole_line(finding.line - 1), message, severity, source=source),
+            )
 
 
 def _of_artifact(project: Project) -> list[types.Diagnostic]:

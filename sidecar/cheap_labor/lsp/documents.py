@@ -13,6 +13,7 @@ from cheap_labor.consent.gate import Approval
 from cheap_labor.hub import Hub
 from cheap_labor.jobs.job import Record
 from cheap_labor.lsp.folders import Folder, path_of
+from cheap_labor.workbench import checkpoints
 
 _LARGEST_SHOWN = 20 << 20
 
@@ -28,6 +29,10 @@ class FileDiff:
 
 def at_commit(folder: Folder, commit: str, path: str) -> str:
     return _uri(folder.uri(path), "commit", str(folder.root), commit, path)
+
+
+def at_checkpoint(file_uri: str, bench: Path, checkpoint_id: str, path: str) -> str:
+    return _uri(file_uri, "checkpoint", str(bench), checkpoint_id, path)
 
 
 def of_approval(approval: Approval) -> str:
@@ -47,6 +52,9 @@ def text_of(hub: Hub, uri: str) -> str:
         match json.loads(base64.b16decode(urlsplit(uri).query)):
             case ["commit", root, commit, path]:
                 return _decoded(hub.projects.open(Path(root)).content_at(commit, path) or b"")
+            case ["checkpoint", bench, checkpoint_id, path]:
+                checkpoint = checkpoints.find(Path(bench), checkpoint_id)
+                return _decoded(checkpoints.content_at(Path(bench), checkpoint, path) or b"")
             case ["approval", approval_id]:
                 request = hub.gate.find(approval_id).request
                 return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")

@@ -8,8 +8,10 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from cheap_labor.base import paths
+from cheap_labor.base.git import find_root
 from cheap_labor.evidence.verify import Verification
 from cheap_labor.history.advice import Observation
+from cheap_labor.hub import Hub
 from cheap_labor.project.project import Project
 from cheap_labor.project.registry import Projects
 
@@ -45,6 +47,18 @@ class Folder:
             )
             self._uris[key] = next(shown, real).as_uri()
         return self._uris[key]
+
+    def benches(self, hub: Hub) -> list[Path]:
+        """Where plans and checkpoints may be: a chat can work in any folder of the project."""
+        worked_in = [call.folder for call in hub.calls.recent(self.root)] + [
+            job.folder for job in hub.jobs.listed(self.root)
+        ]
+        known = dict.fromkeys(
+            [self.root, *(each.resolve() for each in self.opened), *filter(None, worked_in)]
+        )
+        return [
+            each for each in known if each.is_relative_to(self.root) and find_root(each) in (self.root, None)
+        ]
 
     def target(self, **fields: str | int | None) -> dict[str, object]:
         """A command's argument."""

@@ -9,6 +9,7 @@ from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.project import judging, waiving
 from cheap_labor.project.change import Change
+from cheap_labor.review import freshness
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Snapshot:
     evidence: Evidence
     fragile: Mapping[str, Assessment]
     waivers: Mapping[str, Mapping[str, str]]
+    review: freshness.Review | None = None
 
 
 def take(folder: Folder) -> Snapshot:
@@ -42,7 +44,11 @@ def _read(folder: Folder) -> Snapshot:
         _note_verifications(folder, [*decision.assessments, *fragile.values()])
     if note := project.watcher.note:
         decision = replace(decision, notes=(*decision.notes, note))
-    return Snapshot(folder, change, decision, evidence, fragile, waiving.in_force(project, change.baseline))
+    review = freshness.newest(project, change)
+    if review and change.files.keys().isdisjoint(review.receipt.subject.files):
+        review = None  # it was of another change
+    waivers = waiving.in_force(project, change.baseline)
+    return Snapshot(folder, change, decision, evidence, fragile, waivers, review)
 
 
 def _note_verifications(folder: Folder, assessments: Iterable[Assessment]) -> None:

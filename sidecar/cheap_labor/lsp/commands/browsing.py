@@ -18,7 +18,7 @@ from cheap_labor.lsp.views.rows import joined
 from cheap_labor.project.baseline import parse_raw_diff
 from cheap_labor.project.change import Change
 
-_MOST_PARTNERS, _MOST_COMMITS, _MOST_BRANCHES = 10, 12, 200
+_MOST_PARTNERS, _MOST_COMMITS, _MOST_SEARCHED, _MOST_BRANCHES = 10, 12, 100, 200
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 
 Step = Choice[Callable[[], None]]
@@ -102,14 +102,18 @@ def _diff(call: Call, change: Change, path: str) -> FileDiff:
 
 
 def _commits(call: Call, assessment: Assessment, joint: list[str]) -> list[Step]:
-    """The commits that the evidence names. If it names none, the file's latest."""
+    """The commits that the evidence names by id or subject. If it names none, the file's latest."""
     git = call.project.git
     if git is None or call.snapshot.change.baseline.head is None:
         return []
     quoted = " ".join(f"{each.claim} {each.command} {each.output}" for each in assessment.evidence)
     named = list(dict.fromkeys([*_COMMIT_ID.findall(quoted), *joint]))[:_MOST_COMMITS]
-    lines = _log(git, "--no-walk", "--ignore-missing", *named, "--") if named else []
-    lines = lines or _log(git, f"--max-count={_MOST_COMMITS}", "--", assessment.path)
+    with call.dialogs.progress("Reading the file's history"):
+        latest = _log(git, f"--max-count={_MOST_SEARCHED}", "--", assessment.path)
+    outputs = {line for each in assessment.evidence for line in (each.output or "").splitlines()}
+    cited = [line for line in latest if line.split(" ", 2)[2] in outputs]
+    cited += _log(git, "--no-walk", "--ignore-missing", *named, "--") if named else []
+    lines = list(dict.fromkeys(cited or latest))[:_MOST_COMMITS]
     return [
         Choice(
             functools.partial(_show_commit, call, commit, subject),

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -11,6 +12,7 @@ from cheap_labor.lsp import snapshot
 from cheap_labor.lsp.dialogs import Choice, Dialogs
 from cheap_labor.lsp.folders import Folder, Folders
 from cheap_labor.project.project import Project
+from cheap_labor.workbench.bench import Workbench
 
 
 class Target(BaseModel):
@@ -22,6 +24,7 @@ class Target(BaseModel):
     partner: str | None = None
     line: int | None = None
     id: str = ""
+    bench: str | None = None
 
 
 @dataclass
@@ -48,6 +51,11 @@ class Call:
     @property
     def project(self) -> Project:
         return self.folder.project
+
+    @property
+    def bench(self) -> Workbench:
+        """The folder that a chat works in, which may be a part of the project."""
+        return Workbench(Path(self.target.bench or self.folder.root), self.project)
 
     @functools.cached_property
     def snapshot(self) -> snapshot.Snapshot:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cheap_labor.lsp.commands import browsing, rules, work
+from cheap_labor.lsp.commands import browsing, checkpoints, reviews, rules, upkeep, work
 from cheap_labor.lsp.commands.call import Call
 
 Command = Callable[[Call], None]
@@ -23,4 +23,12 @@ COMMANDS: dict[str, Command] = {
     "deny": work.deny,
     "showJob": work.show_job,
     "cancelJob": work.cancel_job,
+    "openJobChange": checkpoints.open_job_change,
+    "checkpoint": checkpoints.take,
+    "compare": checkpoints.compare,
+    "restore": checkpoints.restore,
+    "review": reviews.review,
+    "openReceipt": reviews.open_receipt,
+    "runTests": upkeep.run_tests,
+    "generate": upkeep.generate,
 }

@@ -5,26 +5,24 @@ from lsprotocol.types import MessageType
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import Call
 
-# A notification shows about this much, on one line.
-_LONGEST_NOTICE = 400
+_LONGEST_NOTICE = 600
 
 
 def announce_approval(call: Call) -> None:
     """The notification. It offers Approve only once all of the action has been shown."""
     approval = call.hub.gate.find(call.target.id)
-    request, detail = approval.request, approval.request.detail.strip()
-    message = f"{request.title} (in {request.folder})"
-    answers = {
-        "Approve": approve,
-        **({"Always Approve": approve_always} if request.remember_as else {}),
-        "Deny": deny,
-    }
-    if "\n" in detail or len(message + detail) > _LONGEST_NOTICE:
-        if call.dialogs.offer(message, ["Show", "Deny"], MessageType.Warning) == "Deny":
+    request = approval.request
+    # A notification drops line ends, and one inside a command matters.
+    lines = " ⏎ ".join(filter(str.strip, request.detail.split("\n")))
+    headline = f"{request.title} (in {request.folder.name})"
+    message = f"{headline}. {lines}".strip()
+    if len(message) > _LONGEST_NOTICE:
+        if call.dialogs.offer(headline, ["Show", "Deny"], MessageType.Warning) == "Deny":
             return deny(call)
         show_approval(call)
-    elif detail not in request.title:
-        message += f": {detail}"
+        message = headline
+    remember = {"Always Approve": approve_always} if request.remember_as else {}
+    answers = {"Approve": approve, **remember, "Deny": deny}
     return answers[call.dialogs.offer(message, list(answers), MessageType.Warning)](call)
 
 

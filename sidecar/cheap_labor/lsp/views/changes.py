@@ -9,6 +9,7 @@ from cheap_labor.guard.decision import Action, Assessment
 from cheap_labor.history.advice import Suggestion
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.views import review
 from cheap_labor.lsp.views.fragile import evidence_rows
 from cheap_labor.lsp.views.rows import (
     ERROR,
@@ -87,14 +88,15 @@ def _rows(snapshot: Snapshot) -> list[Row]:
         rows.append(_folded(snapshot, "Other changed files" if findings else "Changed files", plain))
     else:
         rows += [_file(snapshot, each) for each in plain]
-    return rows + _suggestions(snapshot)
+    rows += _suggestions(snapshot)
+    return [*rows, review.draw(snapshot.folder, snapshot.review)] if snapshot.review else rows
 
 
 def _decision_row(snapshot: Snapshot) -> Row:
     decision = snapshot.decision
     label, icon, color = LOOKS[decision.action]
-    if decision.unavailable and decision.action == "none":
-        label, icon = "Not checked", "question"
+    if decision.unavailable and decision.action in ("none", "annotate"):
+        label, icon, color = "Not checked", "question", MUTED
     quiet = "Nothing is recorded against these files, which doesn't make the change safe."
     return row(
         label,
@@ -127,7 +129,6 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
         None if status == "modified" else status,
         # A new key, since VS Code keeps a known row folded as it was.
         key=f"{path}\t{expanded:d}",
-        uri=folder.uri(path),
         target=folder.target(path=path),
         click="openDiff",
         actions=["open", "explain"] + ([] if assessment.fragile == "manual" else ["markFragile"]),
@@ -135,7 +136,8 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
         if _has_detail(assessment)
         else [],
         expanded=expanded,
-        **(looks if is_flagged else {}),
+        # With a URI, a row gets the Explorer's badges too, which would crowd a flagged file's name out.
+        **(looks if is_flagged else {"uri": folder.uri(path)}),
     )
 
 

@@ -49,6 +49,10 @@ def of_work(hub: Hub, folders: Sequence[Folder]) -> list[Item]:
         label = inert(shortened(running[0].title, 32)) if len(running) == 1 else f"{len(running)} jobs"
         tooltip = "\n".join(line for record in running for line in (record.title, *record.steps[-1:]))
         items.append(_item("job", f"$(sync~spin) {label}", tooltip, "work"))
+    if windows := hub.codex.quota.current_windows:
+        left = max(0, 100 - max(window.used_percent for window in windows))
+        tooltip = "\n".join(["Codex quota, as last reported:", *map(str, windows)])
+        items.append(_item("quota", f"$(dashboard) Codex {left:.0f}% left", tooltip, "work"))
     return items
 
 

@@ -1,9 +1,13 @@
 """Work in Progress: approvals, the plan, jobs, checkpoints and ChatGPT's recent calls."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+from cheap_labor.base import bridge_folder
+from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.wording import count
+from cheap_labor.codex.usage import Tokens
 from cheap_labor.consent.gate import Approval
 from cheap_labor.hub import Hub
 from cheap_labor.jobs.job import Record, State
@@ -11,6 +15,7 @@ from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views.rows import (
     ERROR,
     GOOD,
+    INFO,
     MUTED,
     WARNING,
     Row,
@@ -22,6 +27,7 @@ from cheap_labor.lsp.views.rows import (
     view,
 )
 from cheap_labor.project.activity import CallRecord
+from cheap_labor.workbench import checkpoints, plans
 
 _JOB_LOOKS: dict[State, tuple[str, str]] = {
     "waiting": ("watch", WARNING),
@@ -32,7 +38,13 @@ _JOB_LOOKS: dict[State, tuple[str, str]] = {
     "cancelled": ("circle-slash", MUTED),
     "lost": ("question", WARNING),
 }
-_MOST_DETAIL_LINES, _MOST_STEPS, _MOST_LISTED = 8, 6, 20
+_TASK_LOOKS: dict[plans.Status, tuple[str, str, str]] = {
+    "todo": ("", "circle-large-outline", MUTED),
+    "in-progress": ("in progress", "arrow-right", INFO),
+    "done": ("done", "check", GOOD),
+    "blocked": ("blocked", "error", ERROR),
+}
+_MOST_DETAIL_LINES, _MOST_STEPS, _MOST_LISTED, _MOST_TASKS = 8, 5, 20, 100
 
 
 def draw(hub: Hub, folders: Sequence[Folder]) -> dict[str, Any]:
@@ -47,12 +59,52 @@ def draw(hub: Hub, folders: Sequence[Folder]) -> dict[str, Any]:
 def _project(hub: Hub, folder: Folder) -> list[Row]:
     records = [job.record for job in hub.jobs.listed(folder.root)]
     ended = [record for record in records if not record.is_active][:_MOST_LISTED]
-    calls = hub.calls.recent(folder.root)[:_MOST_LISTED]
+    calls = hub.calls.recent(folder.root)
+    benches = folder.benches(hub)
+    saved = [(each, bench) for bench in benches for each in checkpoints.listed(bench, _MOST_LISTED)]
+    saved.sort(key=lambda entry: -entry[0].created)
     return [
         *(_job(folder, record) for record in records if record.state == "running"),
+        *(each for bench in benches for each in _plan(folder, bench)),
+        *_section("Checkpoints", "archive", [_checkpoint(folder, *entry) for entry in saved[:_MOST_LISTED]]),
         *_section("Finished jobs", "history", [_job(folder, record) for record in ended]),
-        *_section("Recent calls", "plug", list(map(_call, calls))),
+        *_section("Recent calls", "plug", list(map(_call, calls[:_MOST_LISTED]))),
     ]
+
+
+def _plan(folder: Folder, bench: Path) -> list[Row]:
+    file = (bench / bridge_folder.NAME / "TASKS.md").relative_to(folder.root).as_posix()
+    label = "Plan" if bench == folder.root else f"Plan for {bench.name}"
+    try:
+        tasks = plans.tasks(bench)
+    except (UserError, OSError) as error:
+        return [row(label, explain(error), icon="warning", color=WARNING)]
+
+    def draw_task(task: plans.Task) -> Row:
+        remark, icon, color = _TASK_LOOKS[task.status]
+        target = folder.target(path=file, line=task.line + 1)
+        return row(task.text, joined(remark, task.note), icon=icon, color=color, target=target, click="open")
+
+    done = sum(task.status == "done" for task in tasks)
+    looks: Row = {
+        "icon": "checklist",
+        "children": capped(tasks, _MOST_TASKS, draw_task),
+        "expanded": done < len(tasks),
+    }
+    return [row(label, f"{done} of {len(tasks)} done", **looks)] if tasks else []
+
+
+def _checkpoint(folder: Folder, checkpoint: checkpoints.Checkpoint, bench: Path) -> Row:
+    return row(
+        checkpoint.note or checkpoint.id,
+        joined(clock(checkpoint.created), checkpoint.kind),
+        key=checkpoint.id,
+        tooltip=checkpoint.summary,
+        icon="bookmark" if checkpoint.kind == "named" else "circle-small",
+        target=folder.target(id=checkpoint.id, bench=str(bench)),
+        click="compare",
+        actions=["compare", "restore"],
+    )
 
 
 def _section(label: str, icon: str, rows: list[Row]) -> list[Row]:
@@ -73,7 +125,7 @@ def _approval(approval: Approval, folders: Sequence[Folder]) -> Row:
         icon="bell-dot",
         color=WARNING,
         actions=["approve", "deny"] + (["approveAlways"] if request.remember_as else []),
-        children=[each | leads for each in capped(lines, _MOST_DETAIL_LINES, row)],
+        children=[{"icon": "blank"} | each | leads for each in capped(lines, _MOST_DETAIL_LINES, row)],
         expanded=True,
         **leads,
     )
@@ -83,15 +135,24 @@ def _job(folder: Folder, record: Record) -> Row:
     icon, color = _JOB_LOOKS[record.state]
     leads: Row = {"target": folder.target(id=record.id), "click": "showJob"}
     steps = record.steps[-_MOST_STEPS:] if record.is_active else []
+    tokens = Tokens(**record.data.get("tokens", {}))
+    facts = joined(
+        record.state, count(tokens.total, "token") if tokens.total else None, clock(record.started)
+    )
+    # A long title hides the description, so a running job also has its facts in a row of their own.
+    children = (
+        [row(facts, key="facts", icon="dashboard", tooltip=f"Tokens: {tokens}", **leads)] if steps else []
+    )
+    children += [row(step.partition("\n")[0], tooltip=step, icon="circle-small", **leads) for step in steps]
     return row(
         record.title,
-        joined(record.state, clock(record.started)),
+        "" if steps else facts,
         key=record.id,
-        tooltip=f"{record.title}\n\n{record.result}".strip(),
+        tooltip=f"{record.title}\n{facts}\n\n{record.result}".strip(),
         icon=icon,
         color=color,
-        actions=["cancelJob"] if record.is_active else [],
-        children=[row(step.partition("\n")[0], tooltip=step, **leads) for step in steps],
+        actions=["openJobChange"] * ("checkpoint" in record.data) + ["cancelJob"] * record.is_active,
+        children=children,
         expanded=True,
         **leads,
     )

@@ -1,0 +1,64 @@
+"""Commands on checkpoints: take one, compare with one, restore one."""
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count
+from cheap_labor.lsp import documents
+from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.views.rows import clock
+from cheap_labor.workbench import checkpoints, rollback
+from cheap_labor.workbench.bench import Workbench
+
+_MOST_LISTED = 12
+
+
+def take(call: Call) -> None:
+    bench = call.bench
+    note = call.dialogs.text("Take a checkpoint", "What is it for?", ["Taken in the editor"])
+    with call.dialogs.progress("Taking a checkpoint"):
+        checkpoints.take(bench, note, "named")
+
+
+def compare(call: Call) -> None:
+    _show_since(call, call.bench, call.target.id, "Since checkpoint")
+
+
+def open_job_change(call: Call) -> None:
+    job = call.hub.jobs.find(call.target.id)
+    _show_since(
+        call, call.hub.bench(job.folder), job.record.data["checkpoint"], f"Since job {job.id} began at"
+    )
+
+
+def restore(call: Call) -> None:
+    bench = call.bench
+    checkpoint = checkpoints.find(bench.folder, call.target.id)
+    with call.dialogs.progress("Comparing with the checkpoint"):
+        shown = rollback.plan(bench, checkpoint, by_human=True)
+    if not shown.steps:
+        return call.dialogs.say(f"Nothing differs from that checkpoint. {shown.describe()}")
+    call.dialogs.confirm(
+        f"Put {count(len(shown.steps), 'file')} back as at {clock(checkpoint.created)}?",
+        f"{shown.describe(_MOST_LISTED)}\n\nThe present state is saved as a checkpoint first.",
+        "Restore",
+    )
+    with call.dialogs.progress("Restoring the checkpoint"), call.hub.jobs.writing(bench.folder):
+        planned = rollback.plan(bench, checkpoint, by_human=True)
+        if planned.steps != shown.steps:
+            raise UserError("Files changed while you were asked, so nothing was restored. Try again.")
+        rollback.perform(bench, planned)
+    return call.dialogs.say(
+        f"Restored {count(len(planned.steps), 'file')}. To undo that, restore the newest checkpoint."
+    )
+
+
+def _show_since(call: Call, bench: Workbench, checkpoint_id: str, title: str) -> None:
+    checkpoint = checkpoints.find(bench.folder, checkpoint_id)
+    with call.dialogs.progress("Comparing with the checkpoint"):
+        steps = rollback.plan(bench, checkpoint, by_human=True).steps
+    diffs = []
+    for step in steps:
+        uri = call.folder.uri(bench.prefix + step.path)
+        before = step.blob and documents.at_checkpoint(uri, bench.folder, checkpoint.id, step.path)
+        diffs.append(FileDiff(uri, before, step.replaces and uri))
+    call.dialogs.show_changes(f"{title} {clock(checkpoint.created)}", diffs)

@@ -1,0 +1,36 @@
+"""Commands on the project as a whole: run its tests, and generate workspace.json."""
+
+import shlex
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.evidence import artifact
+from cheap_labor.evidence.generate import generate as write_artifact
+from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.dialogs import Choice
+from cheap_labor.project import testing
+
+
+def run_tests(call: Call) -> None:
+    folders = dict.fromkeys([*(each.resolve() for each in call.folder.opened), call.folder.root])
+    choices = [
+        Choice((command, folder), shlex.join(command), f"in {folder.name}", "beaker")
+        for folder in folders
+        for command in testing.commands_for(folder)
+    ]
+    if not choices:
+        raise UserError(
+            f"No test command was found in {call.folder.root}. Put one in a `scripts/test` there."
+        )
+    command, folder = (
+        choices[0].value if len(choices) == 1 else call.dialogs.pick("Run which tests?", choices)
+    )
+    call.dialogs.run_task(f"Tests of {folder.name}", command, folder)
+
+
+def generate(call: Call) -> None:
+    git = call.project.require_git()
+    with call.dialogs.progress("Generating workspace.json"):
+        outcome = write_artifact(git, write=True)
+    call.project.changed.emit()
+    done = f"Wrote {artifact.LOCATION}." if outcome.outdated else f"{artifact.LOCATION} is up to date."
+    call.dialogs.say(" ".join([done, *outcome.notes[:3]]))

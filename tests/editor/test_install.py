@@ -1,0 +1,56 @@
+"""The VSIX alone, on a machine that has no sidecar."""
+
+import os
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.editor import open_editor
+from tests.support.repos import CORE
+
+pytestmark = [pytest.mark.editor, pytest.mark.timeout(600)]
+
+
+def offline_wheel(folder):
+    """The real wheel's dependencies need a network. This one has none, and its script runs the checkout."""
+    script = f"""#!python
+import os, sys
+if sys.argv[1] == "tunnel":
+    sys.exit(print("started", *sys.argv[1:], "from", sys.prefix))
+os.execv({shutil.which("cheap-labor")!r}, sys.argv)
+"""
+    wheel = folder / "cheap_labor-0-py3-none-any.whl"
+    with zipfile.ZipFile(wheel, "w") as archive:
+        entry = zipfile.ZipInfo("cheap_labor-0.data/scripts/cheap-labor")
+        entry.external_attr = 0o100755 << 16
+        archive.writestr(entry, script)
+        archive.writestr(
+            "cheap_labor-0.dist-info/METADATA", "Metadata-Version: 2.1\nName: cheap-labor\nVersion: 0\n"
+        )
+        archive.writestr("cheap_labor-0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr("cheap_labor-0.dist-info/RECORD", "")
+    return wheel
+
+
+def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(home, guarded):
+    folders = [
+        each for each in os.environ["PATH"].split(os.pathsep) if not Path(each, "cheap-labor").exists()
+    ]
+    path = os.pathsep.join([f"{sys.base_prefix}/bin", *folders])
+    guarded.touch_up(CORE)
+    settings = {"terminal.integrated.gpuAcceleration": "off"}
+    with open_editor(
+        guarded.root, wheel=offline_wheel(home), env={"PATH": path}, settings=settings
+    ) as editor:
+        expect(editor.status("decision")).to_contain_text("cheap-labor is off")
+        editor.status("decision").click()
+        editor.page.get_by_role("button", name="Install the Sidecar").click()
+        expect(editor.row("Current Changes", "DENY")).to_be_visible()
+
+        editor.command("cheap-labor: Set Up ChatGPT")
+        private = home / ".local/state/cheap-labor/venv"
+        expect(editor.page.locator(".xterm-rows")).to_contain_text(f"started tunnel setup from {private}")
