@@ -4,7 +4,6 @@ import functools
 import os
 import signal
 import subprocess
-import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -160,18 +159,18 @@ class Git:
         trusted: bool,
     ) -> bytes:
         with self._start(args, env, stdin is not None, trusted) as process:
-            # `communicate(timeout=)` polls for the exit, which costs a millisecond a call.
-            deadline = threading.Timer(timeout, _end, [process])
-            deadline.start()
+            # With a timeout, `wait` polls, at a millisecond a call. But git exits as its pipes close.
+            vars(process)["wait"] = lambda timeout=None: subprocess.Popen.wait(process)
             try:
-                output, errors = process.communicate(stdin)
-                late = deadline.finished.is_set()
+                output, errors = process.communicate(stdin, timeout)
+            except subprocess.TimeoutExpired as error:
+                raise GitError(
+                    f"`git {args[0]}` took more than {timeout:g} s. Ask for less at a time."
+                ) from error
             finally:
-                deadline.cancel()
+                del vars(process)["wait"]
         if process.returncode in ok:
             return output
-        if late or process.returncode == -signal.SIGKILL:
-            raise GitError(f"`git {args[0]}` took more than {timeout:g} s. Narrow the request and try again.")
         reason = (errors or output).decode(errors="replace").strip()[-2000:]
         raise GitError(f"`git {args[0]}` failed in {self.folder}: {reason}")
 

@@ -12,7 +12,7 @@ from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import PLAIN_DIFF, Git
 from cheap_labor.base.redaction import Masked, redact, redact_diff
-from cheap_labor.base.secret_patterns import may_hold_long_secret
+from cheap_labor.base.secret_patterns import find_secrets
 from cheap_labor.base.wording import one_line
 from cheap_labor.project.change import Change
 from cheap_labor.workbench import text
@@ -79,7 +79,7 @@ def masked_diff(git: Git, bench: Workbench, diff: str) -> Masked:
 
 
 def _masked_section(git: Git, bench: Workbench, section: str) -> str:
-    """A hunk can show the middle of a long secret without its start. Such a file is masked whole."""
+    """A hunk can show the middle of a secret without its start, so a file with any is masked whole."""
     header = _HEADER.search(section)
     if header is None or "/dev/null" in header.group(3, 4):
         return redact_diff(section)
@@ -87,7 +87,7 @@ def _masked_section(git: Git, bench: Workbench, section: str) -> str:
     on_disk = b""
     with suppress(UserError, OSError):
         on_disk = text.read_bytes(bench.folder, bench.path(new_path))
-    if on_disk and not may_hold_long_secret(on_disk.decode(errors="replace") + section):
+    if on_disk and not find_secrets(on_disk.decode(errors="surrogateescape"), new_path):
         return redact_diff(section)
     before, after = git.blobs(header.group(1, 2))
     if before is None:  # a submodule

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from cheap_labor.base import bridge_folder, sensitive
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import split_paths
 from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.workbench import checkpoints, listing, snapshots, transaction
 from cheap_labor.workbench.bench import Workbench
@@ -113,24 +112,22 @@ def _is_protected(path: str) -> bool:
 
 def _differences(folder: Path, now: Snapshot, then: Snapshot) -> list[Step]:
     git = snapshots.git_of(folder)
-    fields = iter(split_paths(git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", now.tree, then.tree)))
+    fields = iter(git.paths("diff-tree", "-r", "-z", "--raw", "--no-renames", now.tree, then.tree))
     steps = {}
     for summary, path in zip(fields, fields, strict=True):
         _, mode, present, blob, status = summary.split(" ")
-        full_mode = then.modes.get(path, int(mode, 8))
         steps[path] = Step(
-            path, None if status == "D" else blob, full_mode, None if status == "A" else present
+            path,
+            None if status == "D" else blob,
+            then.mode_of(path, mode),
+            None if status == "A" else present,
         )
-    if remoded := [
-        path
-        for path in {*now.modes, *then.modes} - steps.keys()
-        if now.modes.get(path) != then.modes.get(path)
-    ]:
+    if (now.usual_mode, now.modes) != (then.usual_mode, then.modes):
         for entry in git.paths("ls-tree", "-r", "-z", then.tree):
             summary, _, path = entry.partition("\t")
-            if path in remoded:
-                mode, _, blob = summary.split(" ")
-                steps[path] = Step(path, blob, then.modes.get(path, int(mode, 8)), blob)
+            mode, _, blob = summary.split(" ")
+            if path not in steps and now.mode_of(path, mode) != then.mode_of(path, mode):
+                steps[path] = Step(path, blob, then.mode_of(path, mode), blob)
     return [steps[path] for path in sorted(steps)]
 
 

@@ -53,6 +53,8 @@ class Matches:
 def search(bench: Workbench, query: Query, room: int) -> Matches:
     deadline = time.monotonic() + _SECONDS
     pattern, literals = _compiled(query)
+    is_literal = literals == [query.pattern] and not query.ignore_case
+    rest_of_line = re.compile(re.escape(query.pattern) + ".*") if is_literal else None  # counts lines quickly
     found = Matches()
     for path in _candidates(bench, query, literals):
         try:
@@ -63,10 +65,17 @@ def search(bench: Workbench, query: Query, room: int) -> Matches:
         if not text.is_text(content) or not _holds(content, literals, query.ignore_case):
             continue
         source = text.shown(content, path)
+        is_page_full = room <= 0 or found.shown == query.most
+        if is_page_full and rest_of_line:
+            count = len(rest_of_line.findall(source))
+            found.total, found.files = found.total + count, found.files + bool(count)
+            continue
         hits = dict(_hits(pattern, source, deadline))
-        wanted = list(hits)[max(0, query.offset - found.total) :][
-            : query.most - found.shown if room > 0 else 0
-        ]
+        wanted = (
+            []
+            if is_page_full
+            else list(hits)[max(0, query.offset - found.total) :][: query.most - found.shown]
+        )
         lines = text.lines_of(source) if wanted else []
         printed = -1
         for number in wanted:

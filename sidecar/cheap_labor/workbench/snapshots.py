@@ -4,30 +4,46 @@ import functools
 import os
 import stat
 import threading
+import time
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cheap_labor.base import storage
+from cheap_labor.base import files, storage
 from cheap_labor.base.git import Git, GitError, join_paths
 from cheap_labor.workbench import listing
 
 LARGEST_FILE = 100 << 20
 _SECONDS = 600.0
+_SETTLED_NANOSECONDS = 2_000_000_000
+_MOST_REMEMBERED = 4
+
+# Path -> a number that changes with the file; None if the file is too fresh for its times to tell.
+Stamps = dict[str, int | None]
+
+_indexed: dict[Path, tuple[files.Signature | None, Stamps]] = {}
 
 
 @dataclass
 class Snapshot:
     """`uncovered` existed but isn't in the tree: it is ignored, too large, unreadable or another repository.
 
-    `modes` holds the permissions that git can't: all but 644 and 755.
+    Git keeps only the executable bit, so `usual_mode` and the exceptions in `modes` hold the rest.
     """
 
     tree: str
     uncovered: list[str] = field(default_factory=list)
     nested: list[str] = field(default_factory=list)
     too_large: list[str] = field(default_factory=list)
+    usual_mode: int = 0o100644
     modes: dict[str, int] = field(default_factory=dict)
+
+    def mode_of(self, path: str, git_mode: str) -> int:
+        executable = self.usual_mode | (self.usual_mode & 0o444) >> 2
+        return self.modes.get(path) or {"100644": self.usual_mode, "100755": executable}.get(
+            git_mode, stat.S_IFLNK
+        )
 
 
 def directory(folder: Path) -> Path:
@@ -53,9 +69,13 @@ def of_everything(folder: Path, also: Collection[str] = ()) -> Snapshot:
         found = listing.list_files(folder)
         snapshot = Snapshot("", nested=found.nested)
         wanted = _storable(folder, dict.fromkeys([*found.files, *also]), snapshot)
-        if dropped := set(_indexed(folder)).difference(wanted):
+        indexed = _take_indexed(folder)
+        if dropped := indexed.keys() - wanted.keys():
             git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(dropped))
-        snapshot.tree = _write_tree(git, wanted)
+        snapshot.tree = _write_tree(
+            git, [path for path, stamp in wanted.items() if not stamp or indexed.get(path) != stamp]
+        )
+        _indexed[folder] = files.signature(directory(folder) / "index"), wanted
         snapshot.uncovered += [*set(ignored.result()).difference(also), *snapshot.nested, *snapshot.too_large]
         return snapshot
 
@@ -72,46 +92,50 @@ def of_files(folder: Path, paths: Collection[str]) -> Snapshot:
         return snapshot
 
 
-def _indexed(folder: Path) -> list[str]:
+def _take_indexed(folder: Path) -> Stamps:
+    """What our index holds. It is forgotten until the next snapshot succeeds."""
+    index = directory(folder) / "index"
+    seen, stamps = _indexed.pop(folder, (None, {}))
+    for unused in list(_indexed)[:-_MOST_REMEMBERED]:
+        _indexed.pop(unused, None)
+    if seen == files.signature(index):
+        return stamps
     try:
-        return git_of(folder).paths("ls-files", "-z")
+        return dict.fromkeys(git_of(folder).paths("ls-files", "-z"))
     except GitError:
-        (directory(folder) / "index").unlink(missing_ok=True)  # damaged, and only a cache
-        return []
+        index.unlink(missing_ok=True)  # damaged, and only a cache
+        return {}
 
 
-def _storable(folder: Path, paths: Collection[str], snapshot: Snapshot) -> list[str]:
+def _storable(folder: Path, paths: Collection[str], snapshot: Snapshot) -> Stamps:
     real, top = listing.RealFolders(folder), f"{folder}/"
-    storable = []
+    settled = time.time_ns() - _SETTLED_NANOSECONDS
+    stamps: Stamps = {}
+    by_mode: defaultdict[int, list[str]] = defaultdict(list)
     for path in filter(real.hold, paths):
         try:
             status = os.lstat(top + path)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        mode = status.st_mode
-        if mode in (0o100644, 0o100755) and status.st_size <= LARGEST_FILE:
-            storable.append(path)
-        elif status.st_size > LARGEST_FILE:
+        mode, changed = status.st_mode, status.st_ctime_ns
+        if status.st_size > LARGEST_FILE:
             snapshot.too_large.append(path)
-        elif stat.S_ISLNK(mode):
-            storable.append(path)
-        elif stat.S_ISREG(mode) and os.access(top + path, os.R_OK):
-            storable.append(path)
-            snapshot.modes[path] = mode
+        elif stat.S_ISLNK(mode) or (
+            stat.S_ISREG(mode) and (mode & stat.S_IROTH or os.access(top + path, os.R_OK))
+        ):
+            stamps[path] = hash((changed, status.st_size, status.st_ino)) if changed < settled else None
+            by_mode[mode].append(path)
         elif not stat.S_ISDIR(mode):
             snapshot.uncovered.append(path)
-    return storable
+    plain = [mode for mode in by_mode if not mode & 0o111]
+    snapshot.usual_mode = max(plain, key=lambda mode: len(by_mode[mode]), default=snapshot.usual_mode)
+    for mode, members in by_mode.items():
+        if not stat.S_ISLNK(mode) and mode != snapshot.mode_of("", "100755" if mode & 0o100 else "100644"):
+            snapshot.modes |= dict.fromkeys(members, mode)
+    return stamps
 
 
-def _write_tree(git: Git, paths: list[str]) -> str:
-    git.run(
-        "update-index",
-        "-z",
-        "--add",
-        "--remove",
-        "--replace",
-        "--stdin",
-        stdin=join_paths(paths),
-        timeout=_SECONDS,
-    )
+def _write_tree(git: Git, paths: Collection[str]) -> str:
+    flags = ("-z", "--add", "--remove", "--replace", "--stdin")
+    git.run("update-index", *flags, stdin=join_paths(paths), timeout=_SECONDS)
     return git.text("write-tree")

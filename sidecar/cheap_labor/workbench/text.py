@@ -1,5 +1,6 @@
 """A file's bytes as text that keeps every byte, and as a model is shown it."""
 
+import re
 from pathlib import Path
 
 from cheap_labor.base import files
@@ -9,7 +10,7 @@ from cheap_labor.base.redaction import redact
 LARGEST = 20 << 20
 
 # A byte that isn't UTF-8 is shown as its Latin-1 character, so that it can be read and searched for.
-_STRAY_BYTES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def read_bytes(folder: Path, path: str, limit: int = LARGEST) -> bytes:
@@ -35,13 +36,14 @@ def encoded(text: str) -> bytes:
 
 def legible(text: str) -> str:
     """Keeps every offset."""
-    return text if text.isascii() else text.translate(_STRAY_BYTES)
+    return text if text.isascii() else _STRAY_BYTE.sub(lambda stray: chr(ord(stray[0]) - 0xDC00), text)
 
 
 def shown(content: bytes, path: str, *, masked: bool = True) -> str:
     """With LF line ends and no byte order mark."""
     source = decoded(content, path)
-    return legible(redact(source, path) if masked else source).replace("\r\n", "\n").removeprefix("\ufeff")
+    source = legible(redact(source, path) if masked else source).removeprefix("\ufeff")
+    return source.replace("\r\n", "\n") if "\r" in source else source
 
 
 def lines_of(text: str) -> list[str]:
