@@ -25,7 +25,10 @@ def _saved(lab: Lab, name: str, repo: Repo, target: float | None = None) -> None
     with LspClient(repo.root) as editor:
 
         def is_listed() -> bool:
-            return any(row.get("click") == "openDiff" and row["target"]["path"] == path for row in editor.rows("changes"))
+            return any(
+                row.get("click") == "openDiff" and row["target"]["path"] == path
+                for row in editor.rows("changes")
+            )
 
         def undo() -> None:
             repo.git("checkout", "-q", "--", path)
