@@ -39,6 +39,11 @@ def ask(question: str, otherwise: str) -> str:
     return str(typer.prompt(question))
 
 
+def confirm(question: str) -> bool:
+    """A yes from the human. With no terminal, the answer is no."""
+    return sys.stdin.isatty() and typer.confirm(printable(question))
+
+
 @contextmanager
 def local_project() -> Iterator["Project"]:
     """The working folder's project, in this process: no sidecar is used or left behind."""

@@ -1,0 +1,33 @@
+"""Prints findings as they come, one to a line with its fix below."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import typer
+
+from cheap_labor.base.redaction import redact, redact_values
+from cheap_labor.base.wording import one_line
+from cheap_labor.cli.terminal import say
+from cheap_labor.setup.findings import Finding
+
+_COLOURS = {"ok": "green", "off": None, "warn": "yellow", "fail": "red"}
+
+
+def show(findings: Iterable[Finding]) -> bool:
+    """Whether none failed."""
+    is_sound = True
+    for finding in findings:
+        is_sound &= finding.status != "fail"
+        typer.secho(f"{finding.status:<5}", fg=_COLOURS[finding.status], nl=False)
+        say(one_line(f"{finding.name}: {redact(finding.detail)}"))
+        if finding.fix:
+            say(one_line(f"     {finding.fix}"))
+    return is_sound
+
+
+def show_as_json(findings: Iterable[Finding]) -> bool:
+    checks = [asdict(finding) for finding in findings]
+    is_sound = all(check["status"] != "fail" for check in checks)
+    print(json.dumps({"ok": is_sound, "checks": redact_values(checks)}, indent=2))
+    return is_sound

@@ -1,0 +1,15 @@
+"""One fact about the set-up, as `install`, `doctor` and `tunnel status` report it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+# "off" is an optional part that isn't set up. Only "fail" makes a verb exit with 1.
+Status = Literal["ok", "off", "warn", "fail"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Status
+    detail: str
+    fix: str = ""

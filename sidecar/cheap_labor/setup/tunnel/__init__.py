@@ -1,0 +1,1 @@
+"""The way in for ChatGPT: OpenAI's tunnel-client, set up and kept running."""
