@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -59,6 +60,12 @@ def save(path: Path, document: "DataclassInstance") -> None:
     places.make_folders()
     text = json.dumps({"version": FORMAT_VERSION, "data": asdict(document)})
     files.write_atomically(path, text.encode(), 0o600)
+
+
+def is_document(path: Path) -> bool:
+    """Whether `save` wrote this file."""
+    with path.open("rb") as file:
+        return re.match(rb'{"version": \d+, "data": {', file.read(40)) is not None
 
 
 class Store(Generic[Shape]):

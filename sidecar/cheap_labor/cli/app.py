@@ -14,7 +14,7 @@ from cheap_labor.base.wording import printable
 # Help section -> module of cli/ -> its verbs. A verb is a function, or a Typer app, of that name.
 VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Try it": {"demo": ("demo",)},
-    "Set up": {},
+    "Set up": {"setup": ("install", "uninstall", "doctor"), "tunnel": ("tunnel",)},
     "The guard": {"guard": ("check", "waive", "base"), "history": ("generate", "explain", "backtest")},
     "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "config")},
     "Work": {

@@ -58,6 +58,10 @@ def folder_of(token: str) -> Path:
     return Path(session.folder)
 
 
+def folders() -> set[Path]:
+    return {Path(session.folder) for session in _store.read().by_hash.values()}
+
+
 def revoke(folder: Path) -> int:
     """Ends the sessions at or below `folder`, and counts them."""
     with _store.edit() as sessions:

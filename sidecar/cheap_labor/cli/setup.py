@@ -1,0 +1,79 @@
+"""`install`, `uninstall` and `doctor`."""
+
+import os
+import sys
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from cheap_labor.base import environment, paths
+from cheap_labor.base.errors import UserError
+from cheap_labor.cli.findings import show, show_as_json
+from cheap_labor.cli.terminal import confirm, say
+
+
+def install(
+    with_hook: Annotated[bool, typer.Option("--with-hook", help="Also check Codex's edits.")] = False,
+    with_extension: Annotated[
+        bool, typer.Option("--with-extension", help="Also install the VS Code extension.")
+    ] = False,
+    full: Annotated[bool, typer.Option("--full", help="Both of those.")] = False,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Tell Codex to trust this project and our hooks, without asking.")
+    ] = False,
+) -> None:
+    """Give Codex the guard's tools in this repository, and let ChatGPT open it."""
+    from cheap_labor.setup.install import install as install_into
+
+    environment.remember(os.environ)
+    findings = install_into(
+        paths.existing_folder("."),
+        hooks=with_hook or full,
+        with_extension=with_extension or full,
+        may_trust=lambda question: trust or confirm(question),
+    )
+    raise typer.Exit(0 if show(findings) else 1)
+
+
+def uninstall(
+    with_extension: Annotated[
+        bool, typer.Option("--with-extension", help="Also remove the VS Code extension.")
+    ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also offer to delete the tunnel, key, plans and checkpoints.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="With --all: delete all that without asking.")] = False,
+) -> None:
+    """Remove what `install` put into this repository."""
+    from cheap_labor.base.git import find_root
+    from cheap_labor.setup import trust
+    from cheap_labor.setup import uninstall as removal
+
+    root = find_root(paths.existing_folder("."))
+    if not (root or everything or with_extension):
+        raise UserError("This is not a git repository. Run this in one, or add --all.")
+    # Read first: both come from the state that is about to go.
+    projects = sorted({*removal.known_projects(), *filter(None, [root])}) if everything else []
+    user_config = trust.user_config()
+    is_sound = show(removal.from_repository(root) if root else [])
+    is_sound &= show([removal.from_editor()] if with_extension else [])
+    if everything:
+        is_sound &= show(removal.from_machine(projects, lambda question: yes or confirm(question)))
+        if not (yes or sys.stdin.isatty()):
+            say("\nWith no terminal to ask in, the rest was kept. Add --yes to delete it.")
+        say("\nOnly you can remove:\n- " + "\n- ".join(removal.left_to_the_user(user_config)))
+    else:
+        say("Plans, checkpoints and the tunnel are kept. `cheap-labor uninstall --all` asks about each.")
+    raise typer.Exit(0 if is_sound else 1)
+
+
+def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False) -> None:
+    """Try every part, and say how to fix what fails. Exits 1 if any does."""
+    from cheap_labor.setup.doctor import examine
+
+    # If the state can't be written, the sidecar's check says so.
+    with suppress(OSError):
+        environment.remember(os.environ)
+    findings = examine(paths.existing_folder("."))
+    raise typer.Exit(0 if (show_as_json if as_json else show)(findings) else 1)

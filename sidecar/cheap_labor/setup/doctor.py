@@ -1,0 +1,175 @@
+"""Every hop between ChatGPT, Codex, the editor and the repository, tried in turn."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from cheap_labor import __version__
+from cheap_labor.base import environment, settings
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.git import Git, find_root
+from cheap_labor.codex import models
+from cheap_labor.codex.app_server import NOT_INSTALLED, AppServer
+from cheap_labor.codex.sandbox import Sandbox
+from cheap_labor.consent import grants
+from cheap_labor.evidence import artifact
+from cheap_labor.launch import control
+from cheap_labor.project.registry import Projects
+from cheap_labor.setup import extension, trials, trust
+from cheap_labor.setup.codex_config import CodexConfig
+from cheap_labor.setup.findings import Finding
+from cheap_labor.setup.tunnel import health
+
+_OLDEST_GIT = (2, 31)
+_TESTED_CODEX = (0, 173)
+
+
+def examine(folder: Path) -> Iterator[Finding]:
+    """One failure never hides the facts after it."""
+    root = find_root(folder)
+    yield from _tried("git", _git, "Install git 2.31 or newer.")
+    yield from _tried("sidecar", _sidecar, "Run `cheap-labor serve` to watch it start.")
+    yield from _tried("codex", lambda: _codex(root), "Update Codex, and see that `codex` starts.")
+    if root:
+        yield from _tried("artifact", lambda: _artifact(folder), "Mend the file or variable named.")
+        yield from _tried("config", lambda: _wiring(root), "Mend that, then run `cheap-labor install`.")
+    else:
+        yield Finding(
+            "repository", "off", f"{folder} is not in one.", "Run this in your project to check it too."
+        )
+    yield from _tried("extension", _extension, "Look in the editor's Extensions view.")
+    yield from _tried("tunnel", lambda: iter(health.findings()), "Run `cheap-labor tunnel restart`.")
+
+
+def _tried(name: str, check: Callable[[], Iterator[Finding]], fix: str) -> Iterator[Finding]:
+    try:
+        yield from check()
+    except (UserError, OSError, subprocess.SubprocessError) as error:
+        cause = explain(error) if getattr(error, "strerror", None) else str(error)
+        yield Finding(name, "fail", cause, fix)
+
+
+def _git() -> Iterator[Finding]:
+    version = os.fsdecode(Git(Path("/")).run("version", trusted=True)).strip()
+    if _numbers(version) < _OLDEST_GIT:
+        raise UserError(f"{version} is too old.")
+    yield Finding("git", "ok", version)
+
+
+def _sidecar() -> Iterator[Finding]:
+    live = control.call("status")
+    if live["version"] == __version__:
+        yield Finding("sidecar", "ok", f"Version {__version__}, pid {live['pid']}.")
+    else:
+        detail = f"It is version {live['version']}, and this command is {__version__}."
+        yield Finding("sidecar", "warn", detail, "Upgrade the older installation, or run `cheap-labor stop`.")
+    for problem in settings.problems():
+        yield Finding("settings", "warn", problem, "Correct it with `cheap-labor config NAME VALUE`.")
+    yield trials.bridge_tools()
+
+
+def _codex(root: Path | None) -> Iterator[Finding]:
+    program = environment.find_program("codex")
+    if program is None:
+        yield Finding("codex", "fail", "Without it nothing is implemented or sandboxed.", NOT_INSTALLED)
+        return
+    version = subprocess.run(
+        [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=30
+    ).stdout.strip()
+    if _numbers(version) >= _TESTED_CODEX:
+        yield Finding("codex", "ok", f"{version}, at {program}.")
+    else:
+        detail = f"{version or program} is older than {_TESTED_CODEX[0]}.{_TESTED_CODEX[1]}, which is tested."
+        yield Finding("codex", "warn", detail, "Update it: `npm install -g @openai/codex`.")
+    with AppServer(Path("/")) as server:
+        yield from _tried("codex login", lambda: _login(server), "Run `codex login`.")
+        yield from _tried("codex model", lambda: _model(server), "Run `cheap-labor config model NAME`.")
+    if root:
+        yield from _tried(
+            "codex sandbox", lambda: _sandbox(root), "Until it starts, every command asks first."
+        )
+
+
+def _login(server: AppServer) -> Iterator[Finding]:
+    answer = server.request("account/read", {})
+    if account := answer["account"]:
+        how = "an API key, so its work is billed to that" if account["type"] == "apiKey" else "ChatGPT"
+        yield Finding("codex login", "ok", f"Logged in with {how}.")
+    elif answer["requiresOpenaiAuth"]:
+        raise UserError("Codex is logged out.")
+    else:
+        yield Finding("codex login", "ok", "Its model provider needs none.")
+
+
+def _model(server: AppServer) -> Iterator[Finding]:
+    choice = models.choose(server)
+    if choice.note:
+        detail = f"{settings.current().model} is retired, so jobs run on {choice.model}."
+        yield Finding("codex model", "warn", detail, f"Run `cheap-labor config model {choice.model}`.")
+    else:
+        yield Finding("codex model", "ok", f"{choice.model}, with {choice.effort} effort.")
+
+
+def _sandbox(root: Path) -> Iterator[Finding]:
+    with closing(Sandbox(root)) as sandbox:
+        sandbox.prepare()
+    yield Finding("codex sandbox", "ok", "A command ran in it.")
+
+
+def _artifact(folder: Path) -> Iterator[Finding]:
+    with closing(Projects()) as projects:
+        file = projects.open(folder, os.environ).artifact_file()
+    if file.error:
+        yield Finding("artifact", "fail", str(file.error), "Until that is mended, its rules aren't checked.")
+    elif file.notes:
+        yield Finding("artifact", "warn", " ".join(file.notes), "Mend those entries. The others apply.")
+    elif file.name:
+        yield Finding("artifact", "ok", f"{file.name} is valid.")
+    elif misplaced := artifact.misplaced(file.root):
+        yield Finding("artifact", "warn", f"There is no {artifact.LOCATION}.", misplaced)
+    else:
+        detail = (
+            f"There is no {artifact.LOCATION}, so only git history is used, and it never denies by default."
+        )
+        yield Finding("artifact", "off", detail, "`cheap-labor generate` writes one for your own rules.")
+
+
+def _wiring(root: Path) -> Iterator[Finding]:
+    if grants.covering(root):
+        yield Finding("folder", "ok", f"ChatGPT may open {root}.")
+    else:
+        yield Finding(
+            "folder", "off", "ChatGPT has to ask before it opens this.", "Run `cheap-labor allow .`."
+        )
+    config = CodexConfig(root)
+    wiring = [trials.codex_tools(root, config), trials.hook(root, config)]
+    yield from wiring
+    if any(each.status != "off" for each in wiring) and environment.find_program("codex"):
+        found = trust.finding(root, trust.read(root))
+        # Installed and never run is the fault that this verb exists to find.
+        yield found if found.status == "ok" else replace(found, status="fail")
+
+
+def _extension() -> Iterator[Finding]:
+    try:
+        extension.editor_cli()
+    except UserError as error:
+        yield Finding("extension", "off", "UNAVAILABLE: there is no editor to ask.", str(error))
+        return
+    version, fix = extension.installed_version(), "Run `cheap-labor install --with-extension`."
+    if version is None:
+        yield Finding("extension", "off", "It is not installed.", fix)
+    elif version == __version__:
+        yield Finding("extension", "ok", f"Version {version}.")
+    else:
+        yield Finding(
+            "extension", "warn", f"It is version {version}, and this command is {__version__}.", fix
+        )
+
+
+def _numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))

@@ -1,0 +1,89 @@
+"""Wiring one repository to Codex and the editor."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cheap_labor.base import environment
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import find_root
+from cheap_labor.base.storage import Store
+from cheap_labor.codex.app_server import NOT_INSTALLED
+from cheap_labor.consent import grants
+from cheap_labor.setup import extension, launcher, trials, trust
+from cheap_labor.setup.codex_config import NAME, CodexConfig
+from cheap_labor.setup.findings import Finding
+
+Consent = Callable[[str], bool]
+
+
+@dataclass
+class _Installed:
+    roots: list[str] = field(default_factory=list)
+
+
+_store = Store("installed.json", _Installed)
+
+
+def installed_roots() -> list[Path]:
+    return [Path(root) for root in _store.read().roots]
+
+
+def install(folder: Path, *, hooks: bool, with_extension: bool, may_trust: Consent) -> Iterator[Finding]:
+    root = find_root(folder)
+    if root is None:
+        raise UserError(f"{folder} is not in a git repository. Run this in one, or run `git init` first.")
+    grants.require_fit_for_project(root)
+    changed = CodexConfig(root).add(hooks=hooks)
+    launcher.write()
+    with _store.edit() as installed:
+        installed.roots = sorted({*installed.roots, str(root)})
+    grants.allow(root)
+    yield Finding(
+        "config", "ok", f"Wrote {NAME}, which can be committed." if changed else f"{NAME} needed no change."
+    )
+    yield Finding("folder", "ok", f"ChatGPT may open {root}.")
+    if with_extension:
+        yield _extension()
+    yield _trust(root, may_trust)
+    config = CodexConfig(root)
+    yield trials.codex_tools(root, config)
+    yield trials.hook(root, config)
+
+
+def _extension() -> Finding:
+    try:
+        extension.vsix()
+        program = extension.editor_cli()
+    except UserError as error:
+        return Finding("extension", "warn", "UNAVAILABLE. The rest is installed.", str(error))
+    try:
+        extension.install()
+    except UserError as error:
+        return Finding(
+            "extension", "fail", str(error), f"Install {extension.vsix()} from the Extensions view."
+        )
+    return Finding("extension", "ok", f"Installed with {program}. Reload any open window.")
+
+
+def _trust(root: Path, may_trust: Consent) -> Finding:
+    if environment.find_program("codex") is None:
+        fix = f"{NOT_INSTALLED} Then run `cheap-labor install --trust`."
+        return Finding("trust", "warn", "Codex uses none of this until it trusts the project and hooks.", fix)
+    try:
+        state = trust.read(root)
+        if state.is_lacking and may_trust(_question(state)):
+            trust.grant(root)
+            state = trust.read(root)
+    except UserError as error:
+        return Finding("trust", "fail", str(error), "Mend that, then run `cheap-labor install --trust`.")
+    return trust.finding(root, state)
+
+
+def _question(state: trust.Trust) -> str:
+    if state.project:
+        return f"Codex skips hooks that you haven't trusted. Trust ours, in {trust.user_config()}?"
+    return (
+        "Codex ignores this project's .codex/ until you trust it. It then obeys all of it, and starts any "
+        f"other server named there.\nTrust the project and our hooks, in {trust.user_config()}?"
+    )

@@ -1,0 +1,94 @@
+"""Runs the installed commands as Codex would. Only our own are run, never what a file names."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from cheap_labor.base import places
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count, listed, shortened
+from cheap_labor.guard import wiring
+from cheap_labor.setup import launcher, socket_http
+from cheap_labor.setup.codex_config import HOOK, NAME, SERVER, CodexConfig
+from cheap_labor.setup.findings import Finding
+
+_SECONDS = 60
+_LIST_TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {}}
+_SAMPLE_PATCH = "*** Begin Patch\n*** Add File: cheap-labor-sample.txt\n+sample\n*** End Patch\n"
+_FIND_OUT = "See what `command -v cheap-labor` names, and `cheap-labor logs`. Then run `cheap-labor install`."
+
+
+def codex_tools(root: Path, config: CodexConfig) -> Finding:
+    name = "tools for Codex"
+    if not isinstance(config.server, dict):
+        return Finding(name, "off", f"{NAME} doesn't name the server.", "Run `cheap-labor install`.")
+    if config.server.get("enabled") is False:
+        return Finding(name, "warn", f"{NAME} turns the server off.", "Remove `enabled = false` there.")
+    if any(config.server.get(key) != SERVER[key] for key in ("command", "args")):
+        return _not_tried(name)
+    try:
+        tools = _run("mcp", root, _LIST_TOOLS)["result"]["tools"]
+    except (UserError, KeyError) as error:
+        return Finding(name, "fail", f"`cheap-labor mcp` lists no tools: {error}", _FIND_OUT)
+    return Finding(name, "ok", f"`cheap-labor mcp` lists {count(len(tools), 'tool')}.")
+
+
+def bridge_tools() -> Finding:
+    name = "tools for ChatGPT"
+    try:
+        answer = socket_http.fetch(places.bridge_socket(), "/mcp", _LIST_TOOLS, _SECONDS)
+    except OSError as error:
+        fix = "Run `cheap-labor stop`, then try again. `cheap-labor logs` may say why."
+        return Finding(name, "fail", f"The bridge's socket doesn't answer: {error}.", fix)
+    return Finding(
+        name, "ok", f"The bridge lists {count(len(json.loads(answer)['result']['tools']), 'tool')}."
+    )
+
+
+def hook(root: Path, config: CodexConfig) -> Finding:
+    commands = {event: config.hook_commands(event) for event in wiring.EVENTS}
+    fix = "Run `cheap-labor install --with-hook`."
+    if not any(commands.values()):
+        return Finding("hook", "off", "Codex's own edits here are not checked.", fix)
+    if unwired := [event for event, found in commands.items() if not found]:
+        return Finding("hook", "warn", f"{NAME} has no hook of ours on {listed(unwired)}.", fix)
+    if any(HOOK["command"] not in found for found in commands.values()):
+        return _not_tried("hook")
+    event = {"hook_event_name": "PreToolUse", "cwd": str(root), "session_id": "sample", "turn_id": "sample"}
+    try:
+        answer = _run(
+            "hook", root, {**event, "tool_name": "apply_patch", "tool_input": {"command": _SAMPLE_PATCH}}
+        )
+    except UserError as error:
+        return Finding("hook", "fail", f"It failed on a sample patch: {error}", _FIND_OUT)
+    if remark := answer.get("systemMessage"):
+        return Finding("hook", "warn", f"It answered a sample patch with: {remark}")
+    if answer.keys() - {"hookSpecificOutput"}:
+        return Finding("hook", "fail", "Another program answered a sample patch.", _FIND_OUT)
+    return Finding("hook", "ok", "It answered a sample patch.")
+
+
+def _not_tried(name: str) -> Finding:
+    fix = "Read it before you trust it. For ours, remove it and run `cheap-labor install` again."
+    return Finding(name, "warn", f"{NAME} has a command that we didn't write. It was kept, and not run.", fix)
+
+
+def _run(verb: str, root: Path, message: dict[str, Any]) -> dict[str, Any]:
+    try:
+        done = subprocess.run(
+            launcher.command(verb),
+            cwd=root,
+            input=json.dumps(message) + "\n",
+            capture_output=True,
+            errors="replace",
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise UserError(f"no answer in {_SECONDS} s.") from None
+    if done.returncode:
+        raise UserError(f"exit code {done.returncode}. {done.stderr.strip()[-300:]}")
+    try:
+        return {**json.loads(done.stdout or "{}")}
+    except (ValueError, TypeError):
+        raise UserError(f"it printed {shortened(done.stdout.strip(), 200)!r}.") from None

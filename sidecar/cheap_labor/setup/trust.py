@@ -1,0 +1,126 @@
+"""Codex's two silent gates: it ignores an untrusted project's configuration, and skips untrusted hooks."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from cheap_labor.base import environment
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count
+from cheap_labor.codex.app_server import AppServer, Json
+from cheap_labor.guard import wiring
+from cheap_labor.setup import toml_text
+from cheap_labor.setup.codex_config import HOOK, NAME, CodexConfig, runs_our_hook
+from cheap_labor.setup.findings import Finding
+
+_DECIDING_KEYS = ("projects", "hooks", "features", "project_root_markers")
+_OFFLINE = {"features.plugins": False, "features.apps": False, "analytics.enabled": False}
+
+
+@dataclass(frozen=True)
+class Trust:
+    project: bool
+    # Ours, as `hooks/list` gives them.
+    hooks: list[Json]
+
+    @property
+    def grantable(self) -> list[Json]:
+        """A clone can put our mark on any command, so only the very one that we write is vouched for."""
+        return [hook for hook in self.hooks if hook["command"] == HOOK["command"] and not _is_trusted(hook)]
+
+    @property
+    def is_lacking(self) -> bool:
+        return not self.project or bool(self.grantable)
+
+
+def user_config() -> Path:
+    return Path(environment.for_programs().get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
+
+
+def read(root: Path) -> Trust:
+    with _codex_on_a_copy() as server:
+        return _ask(server, root)
+
+
+def grant(root: Path) -> None:
+    """Has Codex record the trust in the user's own configuration."""
+    user_config().parent.mkdir(parents=True, exist_ok=True)
+    with AppServer(Path("/"), config=_OFFLINE) as server:
+        if not _ask(server, root).project:
+            _upsert(server, "projects", {str(root): {"trust_level": "trusted"}})
+        if hooks := _ask(server, root).grantable:
+            _upsert(
+                server, "hooks.state", {hook["key"]: {"trusted_hash": hook["currentHash"]} for hook in hooks}
+            )
+
+
+def finding(root: Path, trust: Trust) -> Finding:
+    wired = [event for event in wiring.EVENTS if CodexConfig(root).hook_commands(event)]
+    fix = "Run `cheap-labor install --trust`"
+    if not trust.project:
+        lost = "the tools and the hooks don't run" if wired else "it doesn't get the tools"
+        return Finding("trust", "warn", f"Codex doesn't trust this project, so {lost}.", f"{fix}.")
+    if len(trust.hooks) < len(wired):
+        return Finding(
+            "trust",
+            "warn",
+            "Codex doesn't load the hooks, so they don't run.",
+            f"In a linked worktree it reads the main checkout's {NAME}: install there. "
+            f"Otherwise see whether {user_config()} turns the `hooks` feature off.",
+        )
+    if untrusted := [hook for hook in trust.hooks if not _is_trusted(hook)]:
+        by_hand = "type /hooks in Codex to review and trust them."
+        return Finding(
+            "trust",
+            "warn",
+            f"Codex doesn't trust {count(len(untrusted), 'hook')} of ours, and skips such hooks silently.",
+            f"{fix}, or {by_hand}" if trust.grantable else by_hand.capitalize(),
+        )
+    if not all(hook["enabled"] for hook in trust.hooks):
+        return Finding(
+            "trust", "warn", "A hook of ours is turned off.", "Type /hooks in Codex to turn it on."
+        )
+    return Finding("trust", "ok", f"Codex trusts this project{' and the hooks' if wired else ''}.")
+
+
+def _ask(server: AppServer, root: Path) -> Trust:
+    listed = server.request("hooks/list", {"cwds": [str(root)]})["data"][0]
+    if listed["errors"]:
+        raise UserError(f"Codex can't load its configuration: {listed['errors'][0]['message'].strip()}")
+    layers = server.request("config/read", {"cwd": str(root), "includeLayers": True})["layers"]
+    is_trusted = not any(each.get("disabledReason") for each in layers if each["name"]["type"] == "project")
+    hooks = [hook for hook in listed["hooks"] if hook["source"] == "project"]
+    return Trust(is_trusted, [hook for hook in hooks if runs_our_hook(hook.get("command") or "")])
+
+
+def _is_trusted(hook: Json) -> bool:
+    return hook["trustStatus"] not in ("untrusted", "modified")
+
+
+def _upsert(server: AppServer, key: str, value: Json) -> None:
+    edit = {"keyPath": key, "value": value, "mergeStrategy": "upsert"}
+    server.request("config/batchWrite", {"edits": [edit], "reloadUserConfig": True})
+
+
+@contextmanager
+def _codex_on_a_copy() -> Iterator[AppServer]:
+    """Codex fills its home with databases even to answer a question, so it gets a scratch one."""
+    file = user_config()
+    try:
+        settings = toml_text.meaning(file.read_text("utf-8-sig")) if file.exists() else {}
+    except (TOMLKitError, UnicodeDecodeError) as error:
+        raise UserError(f"{file} can't be read, by Codex either: {error}. Mend it.") from error
+    scratch = Path(tempfile.mkdtemp(prefix="cheap-labor-"))
+    try:
+        deciding = {key: settings[key] for key in _DECIDING_KEYS if key in settings}
+        (scratch / "config.toml").write_text(tomlkit.dumps(deciding), "utf-8")
+        with AppServer(scratch, config=_OFFLINE, env={"CODEX_HOME": str(scratch)}) as server:
+            yield server
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
