@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 from tests.support.doors import sidecar_pid
 from tests.support.repos import CORE, FORMAT, SCHEMA, guarded_repo
@@ -90,6 +91,16 @@ def test_odd_file_names_are_listed(guarded, connect):
     editor = connect(guarded.root)
     assert editor.row("changes", "[id] #1?.tsx")["uri"] == (guarded.root / "app/[id] #1?.tsx").as_uri()
     editor.row("changes", "café\\n.txt")
+    if sys.platform == "linux":
+        guarded.write({os.fsdecode(b"latin-\xe9.txt"): "c"})
+        editor.run("openDiff", editor.row("changes", "latin-")["target"])
+        assert editor.received("cheapLabor/showChanges")["files"][0]["uri"].endswith("latin-%E9.txt")
+
+
+def test_a_repository_that_git_cannot_read_is_unavailable_and_no_longer_denied(guarded, denied):
+    guarded.write({".git/index": "damaged"})
+    denied.until_decision("Guard unavailable")
+    assert "index" in denied.state["changes"]["message"]
 
 
 def test_a_folder_or_glob_marks_the_files_in_it(guarded, connect):

@@ -1,7 +1,12 @@
 """Approvals, plans, checkpoints and calls, as ChatGPT causes them and the human answers them."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 import pytest
 
+from cheap_labor.codex.scripted_model import shell
 from tests.support.doors import Bridge, cli
 from tests.support.repos import CORE
 
@@ -110,3 +115,33 @@ def test_a_checkpoint_is_compared_restored_and_the_restore_undone(guarded, conne
     assert guarded.git("status", "--short") == ""
     restore(editor.row("work", "before the rollback")["target"], True)
     assert guarded.read("new.txt") == "new\n"
+
+
+def test_a_command_can_be_approved_for_good(guarded, codex, chat, connect):
+    editor = connect(guarded.root)
+    waiting = chat.run_command(command="touch", args=["made"], access="write")
+    assert "touch made" in editor.answer(NOTICE, {"title": "Always Approve"})["message"]
+    assert chat.job_wait(job=waiting.line("job")).line("state") == "done"
+    assert "state: waiting" not in chat.run_command(command="touch", args=["made"], access="write").text
+
+
+def test_a_job_shows_its_steps_tokens_and_the_quota_until_it_is_cancelled(guarded, codex, chat, connect):
+    editor = connect(guarded.root)
+    limits = {"used-percent": "37", "window-minutes": "300", "reset-at": str(int(time.time()) + 3600)}
+    headers = {f"x-codex-primary-{name}": value for name, value in limits.items()}
+    codex.model.script(replace(shell("echo new > made.txt"), headers=headers), shell("sleep 600"))
+    with ThreadPoolExecutor() as chats:
+        chats.submit(chat.call, "implement", task="Make a file")
+        editor.row("work", "sleep 600")
+        editor.row("work", "tokens")
+        editor.until(lambda: "Codex 63% left" in editor.status("quota"))
+        assert "Make a file" in editor.status("job")
+        job = editor.row("work", "Make a file")
+        editor.run("cancelJob", job["target"])
+    editor.row("work", "Make a file", "cancelled")
+    editor.run("openJobChange", job["target"])
+    assert [file["uri"] for file in editor.received("cheapLabor/showChanges")["files"]] == [
+        (guarded.root / "made.txt").as_uri()
+    ]
+    editor.run("showJob", job["target"])
+    assert "echo new > made.txt" in editor.text_of(editor.received("window/showDocument")["uri"])

@@ -9,13 +9,11 @@ from lsprotocol.types import DiagnosticSeverity as Severity
 
 from cheap_labor.base.wording import listed, one_line, printable, shortened
 from cheap_labor.evidence import artifact, keys
-from cheap_labor.evidence.rules import Rules
 from cheap_labor.evidence.spans import Span, Spans
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.snapshot import Snapshot
-from cheap_labor.project.project import Project
 from cheap_labor.review.freshness import Review
 
 SOURCE = "cheap-labor"
@@ -41,7 +39,7 @@ def of_project(snapshot: Snapshot) -> ByUri:
             found[folder.uri(assessment.path)] = [_of_assessment(folder, assessment)]
     for path, diagnostic in _of_review(snapshot.review) if snapshot.review else ():
         found.setdefault(folder.uri(path), []).append(diagnostic)
-    if (name := folder.project.artifact_file().name) and (faults := _of_artifact(folder.project)):
+    if (name := folder.project.artifact_file().name) and (faults := _of_artifact(snapshot)):
         found.setdefault(folder.uri(name), []).extend(faults)
     return found
 
@@ -82,17 +80,22 @@ def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
             )
 
 
-def _of_artifact(project: Project) -> list[types.Diagnostic]:
+def _of_artifact(snapshot: Snapshot) -> list[types.Diagnostic]:
+    project = snapshot.folder.project
     file = project.artifact_file()
     if file.error:
         place = whole_line(file.error.line - 1, max(0, file.error.column - 2))
         return [types.Diagnostic(place, one_line(str(file.error)), Severity.Error, source=SOURCE)]
     if file.artifact is None or file.name is None:
         return []
-    stale = _stale_paths(project, file.artifact.rules)
+    stale = _stale_paths(snapshot)
     if not stale and not file.artifact.problems:
         return []
-    content = artifact.read_bytes(project.root / file.name, file.name)
+    try:
+        content = artifact.read_bytes(project.root / file.name, file.name)
+        artifact.parse_document(content, file.name)
+    except artifact.UnreadableArtifact:
+        return []  # it is being saved, and the watcher will report that
     spans = Spans(content.decode(json.detect_encoding(content)))
     faults = [
         (spans.nearest(each.location), str(each)) for each in file.artifact.problems[:_MOST_IN_ARTIFACT]
@@ -110,11 +113,11 @@ def _of_artifact(project: Project) -> list[types.Diagnostic]:
     ]
 
 
-def _stale_paths(project: Project, rules: Rules) -> set[str]:
-    tracked = project.tracked()
-    matching = {rule.path for pattern, rule in rules.globs if any(map(pattern.match, tracked))}
+def _stale_paths(snapshot: Snapshot) -> set[str]:
+    rules, tracked = snapshot.evidence.rules, snapshot.tracked
+    matching = {rule.path for pattern, rule in rules.globs if not tracked or any(map(pattern.match, tracked))}
     untracked = (rules.fragile.keys() | rules.groups.keys()) - tracked - matching
-    return {path for path in untracked if not os.path.lexists(project.root / path)}
+    return {path for path in untracked if not os.path.lexists(snapshot.folder.root / path)}
 
 
 def _typed_paths(spans: Spans, parent: Span) -> Iterator[tuple[Span, str | None]]:

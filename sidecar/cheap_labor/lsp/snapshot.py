@@ -1,7 +1,7 @@
 """One project at one moment: everything that the views and diagnostics are drawn from."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from cheap_labor.base.errors import explain
 from cheap_labor.evidence.rules import Rules
@@ -20,8 +20,9 @@ class Snapshot:
     change: Change
     decision: Decision
     evidence: Evidence
-    fragile: Mapping[str, Assessment]
-    waivers: Mapping[str, Mapping[str, str]]
+    fragile: Mapping[str, Assessment] = field(default_factory=dict)
+    waivers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    tracked: frozenset[str] = frozenset()
     review: freshness.Review | None = None
 
 
@@ -30,7 +31,7 @@ def take(folder: Folder) -> Snapshot:
     try:
         return _read(folder)
     except Exception as error:
-        return Snapshot(folder, Change(), Decision([], unavailable=explain(error)), Evidence(Rules()), {}, {})
+        return Snapshot(folder, Change(), Decision([], unavailable=explain(error)), Evidence(Rules()))
 
 
 def _read(folder: Folder) -> Snapshot:
@@ -48,7 +49,7 @@ def _read(folder: Folder) -> Snapshot:
     if review and change.files.keys().isdisjoint(review.receipt.subject.files):
         review = None  # it was of another change
     waivers = waiving.in_force(project, change.baseline)
-    return Snapshot(folder, change, decision, evidence, fragile, waivers, review)
+    return Snapshot(folder, change, decision, evidence, fragile, waivers, project.tracked(), review)
 
 
 def _note_verifications(folder: Folder, assessments: Iterable[Assessment]) -> None:

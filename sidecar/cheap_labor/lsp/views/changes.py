@@ -127,8 +127,6 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
         path,
         assessment.tier,
         None if status == "modified" else status,
-        # A new key, since VS Code keeps a known row folded as it was.
-        key=f"{path}\t{expanded:d}",
         target=folder.target(path=path),
         click="openDiff",
         actions=["open", "explain"] + ([] if assessment.fragile == "manual" else ["markFragile"]),

@@ -37,8 +37,8 @@ def _marks(snapshot: Snapshot) -> Iterator[tuple[str, Mark]]:
 
 def _fragile(snapshot: Snapshot) -> Iterator[Assessment]:
     yield from snapshot.fragile.values()
-    rules = snapshot.evidence.rules
-    if rules.fragile and not rules.fragile.keys() <= (tracked := snapshot.folder.project.tracked()):
+    rules, tracked = snapshot.evidence.rules, snapshot.tracked
+    if not rules.fragile.keys() <= tracked:
         # Some rule names a folder or a glob.
         yield from (describe(path, snapshot.evidence) for path in tracked if rules.fragility(path))
 

@@ -71,6 +71,8 @@ def _make_ids_unique(rows: list[Row], parent: str) -> None:
     taken: set[str] = set()
     for position, each in enumerate(rows):
         name = each.get("id", "")
-        each["id"] = f"{parent}\n{name}" + (f"\t{position}" if name in taken else "")
+        # VS Code keeps a known row folded as it was, so one that has come to be expanded gets a new id.
+        unfolded = "+" if each.get("expanded") and each.get("children") else "-"
+        each["id"] = f"{parent}\n{unfolded}{name}" + (f"\t{position}" if name in taken else "")
         taken.add(name)
         _make_ids_unique(each.get("children", []), each["id"])

@@ -64,12 +64,17 @@ def _project(hub: Hub, folder: Folder) -> list[Row]:
     saved = [(each, bench) for bench in benches for each in checkpoints.listed(bench, _MOST_LISTED)]
     saved.sort(key=lambda entry: -entry[0].created)
     return [
-        *(_job(folder, record) for record in records if record.state == "running"),
+        *(_job(folder, record) for record in records if _has_begun(record)),
         *(each for bench in benches for each in _plan(folder, bench)),
         *_section("Checkpoints", "archive", [_checkpoint(folder, *entry) for entry in saved[:_MOST_LISTED]]),
         *_section("Finished jobs", "history", [_job(folder, record) for record in ended]),
         *_section("Recent calls", "plug", list(map(_call, calls[:_MOST_LISTED]))),
     ]
+
+
+def _has_begun(record: Record) -> bool:
+    """A job that only waits for its approval is shown as that approval."""
+    return record.is_active and (record.state == "running" or bool(record.steps))
 
 
 def _plan(folder: Folder, bench: Path) -> list[Row]:
