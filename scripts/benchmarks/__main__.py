@@ -22,5 +22,5 @@ if unknown := set(options.groups) - set(groups):
 
 with open_lab(options.large and options.large.resolve(), options.runs) as lab:
     print("| Path | ms | Floor | Floor ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|")
-    for name in options.groups or groups:
+    for name in options.groups or [name for name in groups if not hasattr(modules[name], "ON_REQUEST")]:
         modules[name].run(lab)

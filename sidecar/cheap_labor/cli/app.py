@@ -3,9 +3,10 @@
 import importlib
 import os
 import sys
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import typer
+from typer.core import TyperGroup
 
 from cheap_labor import __version__
 from cheap_labor.base.errors import UserError, explain
@@ -27,8 +28,24 @@ VERBS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 
+class _Verbs(TyperGroup):
+    """Lists the verbs by section, each with its whole first sentence."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for section, modules in VERBS.items():
+            verbs = [verb for group in modules.values() for verb in group if verb in self.commands]
+            helps = (" ".join((self.commands[verb].help or "").split()) for verb in verbs)
+            with formatter.section(section):
+                formatter.write_dl(
+                    [
+                        (verb.ljust(11), text.split(". ")[0].rstrip("."))
+                        for verb, text in zip(verbs, helps, strict=True)
+                    ]
+                )
+
+
 def build(only: str | None = None) -> typer.Typer:
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(cls=_Verbs, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback(invoke_without_command=True)(_root)
     listed = [
         (module, verb) for modules in VERBS.values() for module, verbs in modules.items() for verb in verbs

@@ -165,7 +165,8 @@ def prune(folder: Path) -> None:
             (_records(folder) / f"{checkpoint.id}.json").unlink()
             _ref(folder, checkpoint.id).unlink(missing_ok=True)
     if old:
-        snapshots.git_of(folder).run("prune", "--expire=1.day.ago", timeout=600)
+        for command in (("repack", "-Adq"), ("prune", "--expire=1.day.ago")):
+            snapshots.git_of(folder).run(*command, timeout=600)
 
 
 def _records(folder: Path) -> Path:

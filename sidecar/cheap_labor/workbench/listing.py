@@ -16,7 +16,7 @@ filemode = true
 symlinks = true
 autocrlf = false
 protectNTFS = false
-looseCompression = 1
+compression = 1
 splitIndex = false
 sparseCheckout = false
 """

@@ -18,6 +18,9 @@ LARGEST_FILE = 100 << 20
 _SECONDS = 600.0
 _SETTLED_NANOSECONDS = 2_000_000_000
 _MOST_REMEMBERED = 4
+# Git writes "big" files straight into a pack, which is far quicker than a file for each.
+_MOST_LOOSE = 300
+_INTO_ONE_PACK = {"GIT_CONFIG_PARAMETERS": "'core.bigFileThreshold=0'"}
 
 # Path -> a number that changes with the file; None if the file is too fresh for its times to tell.
 Stamps = dict[str, int | None]
@@ -137,5 +140,6 @@ def _storable(folder: Path, paths: Collection[str], snapshot: Snapshot) -> Stamp
 
 def _write_tree(git: Git, paths: Collection[str]) -> str:
     flags = ("-z", "--add", "--remove", "--replace", "--stdin")
-    git.run("update-index", *flags, stdin=join_paths(paths), timeout=_SECONDS)
-    return git.text("write-tree")
+    env = _INTO_ONE_PACK if len(paths) > _MOST_LOOSE else None
+    git.run("update-index", *flags, stdin=join_paths(paths), timeout=_SECONDS, env=env)
+    return git.run("write-tree", timeout=_SECONDS).decode().strip()
