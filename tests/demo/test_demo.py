@@ -1,8 +1,13 @@
 import os
 import re
+import shlex
+import signal
+import subprocess
+from contextlib import suppress
 
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from cheap_labor.base import environment, places
 from cheap_labor.base.errors import UserError
@@ -10,7 +15,8 @@ from cheap_labor.demo import story
 from cheap_labor.demo.stage import staged
 from cheap_labor.setup import extension
 from tests.support.codex import processes_in
-from tests.support.doors import cli
+from tests.support.doors import cli, eventually
+from tests.support.editor import ENTRY, PREFIX, require_editor, window
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +62,31 @@ def test_a_missing_editor_is_named_before_anything_starts(scratch, monkeypatch):
     done = cli("demo", "--editor", code=1)
     assert "no-such-editor" in done.stderr
     assert not done.stdout and not any(scratch.iterdir())
+
+
+@pytest.mark.editor
+def test_the_editor_opens_on_a_denial_in_a_scratch_profile(home, scratch, monkeypatch):
+    require_editor()
+    server = [PREFIX / "bin/node", ENTRY, "--config", home / "config.yaml", "--bind-addr", "127.0.0.1:0"]
+    server += ["--auth", "none", "--disable-telemetry", "--disable-update-check", "--disable-proxy"]
+    code, log = home / "code", home / "demo.log"
+    code.write_text(f'#!/bin/sh\nEXTENSIONS_GALLERY={{}} exec {shlex.join(map(str, server))} "$@"\n')
+    code.chmod(0o700)
+    monkeypatch.setenv(extension.CLI_VARIABLE, str(code))
+    with log.open("wb") as output:
+        streams = {"stdout": output, "stderr": output}
+        demo = subprocess.Popen(["cheap-labor", "demo", "--editor"], start_new_session=True, **streams)
+    try:
+        listening = re.compile(r"listening on (http://127\S+)")
+        eventually(lambda: listening.search(log.read_text()) or demo.poll() is not None, 120)
+        assert demo.poll() is None, log.read_text()
+        [root] = scratch.glob("cl-demo-*/tea-shop")
+        with window(listening.search(log.read_text())[1], root) as editor:
+            expect(editor.status("decision")).to_contain_text("DENY")
+        assert not os.path.exists(places.state_folder())
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(demo.pid, signal.SIGKILL)
+        demo.wait()
+        for state in scratch.glob("cl-demo-*/state"):
+            cli("stop", env=os.environ | {"CHEAP_LABOR_HOME": str(state)})

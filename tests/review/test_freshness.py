@@ -56,6 +56,7 @@ def changed(**fields):
         ("verdict.json", lambda path: path.unlink() or path.symlink_to(os.path.expanduser("~/.gitconfig"))),
         ("verdict.json", changed(verdict="SAFE")),
         ("verdict.json", changed(findings=["text"])),
+        ("verdict.json", changed(findings=[finding(CORE)] * 5000)),
         ("verdict.json", changed(findings=[finding("../outside")])),
         ("verdict.json", changed(citedFiles={"../../.gitconfig": None})),
         ("verdict.json", changed(citedFiles={"a\0b": None})),

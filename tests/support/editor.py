@@ -95,7 +95,14 @@ def open_editor(folder, *, wheel=None, settings=None, env=None, scale=1):
         "".join(f"export {k}={shlex.quote(v)}\n" for k, v in exports.items())
     )
     vsix = build_vsix(profile / "cheap-labor.vsix", wheel)
-    with _code_server(profile, vsix, settings or {}) as address, sync_playwright() as playwright:
+    with _code_server(profile, vsix, settings or {}) as address, window(address, folder, scale) as editor:
+        yield editor
+
+
+@contextlib.contextmanager
+def window(address, folder, scale=1):
+    """A browser on the code-server at `address`."""
+    with sync_playwright() as playwright:
         offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         with playwright.chromium.launch(executable_path=BROWSER, args=[offline]) as browser:
             size = {"width": 1400, "height": 900}

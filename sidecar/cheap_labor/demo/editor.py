@@ -15,6 +15,7 @@ _SETTINGS = {
     # The extension stays off in an untrusted folder, and this one is ours.
     "security.workspace.trust.enabled": False,
     "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
     "telemetry.telemetryLevel": "off",
     "update.mode": "none",
 }

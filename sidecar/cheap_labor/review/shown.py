@@ -20,7 +20,7 @@ class Shown:
     _in_diffs: set[str] = field(default_factory=set)
 
     def note_diff(self, bench: Workbench, diff: str, before: Digests | None = None) -> None:
-        """Notes each file of a diff that was shown. Give `before` if files may have changed since."""
+        """Notes each file of a diff that was shown whole. Give `before` if files may have changed since."""
         before = before or {}
         spelled = {spell(key): key for key in before for spell in (one_line, text.legible)}
         named = (bench.prefix + path for section in scope.sections(diff) for path in scope.paths_in(section))

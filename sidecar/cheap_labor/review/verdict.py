@@ -2,13 +2,14 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, Field
 
 Outcome = Literal["PASS", "BLOCK"]
 Severity = Literal["error", "warning", "info"]
 
 ADVISORY = "A review is advice: it doesn't change the guard's decision, and PASS is no guarantee."
 
+MOST_FINDINGS = 500
 _LAST_LINE = 2**31 - 1
 
 
@@ -27,7 +28,7 @@ class Finding(BaseModel, frozen=True):
 
 class Verdict(BaseModel):
     verdict: Outcome
-    findings: list[Finding]
+    findings: Annotated[list[Finding], Field(max_length=MOST_FINDINGS)]
     evidence: list[str]
     checked: list[str]
     gaps: list[str]

@@ -8,7 +8,7 @@ from pydantic import Field
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import listed, one_line
 from cheap_labor.review import freshness, receipts
-from cheap_labor.review.verdict import ADVISORY, Finding, Outcome, Verdict
+from cheap_labor.review.verdict import ADVISORY, MOST_FINDINGS, Finding, Outcome, Verdict
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
 from cheap_labor.tools.replies import Reply
@@ -20,7 +20,7 @@ _LARGEST = 200_000
 def review_record(
     call: Call,
     verdict: Outcome,
-    findings: Annotated[list[Finding] | None, Field(max_length=200)] = None,
+    findings: Annotated[list[Finding] | None, Field(max_length=MOST_FINDINGS)] = None,
     checked: Strings | None = None,
     gaps: Strings | None = None,
 ) -> Reply:
