@@ -4,7 +4,10 @@ import sys
 
 import pytest
 
+from cheap_labor.review import scope
+from cheap_labor.review.shown import Shown
 from cheap_labor.tools.review import review_record
+from cheap_labor.workbench.bench import Workbench
 from tests.support.doors import Bridge, cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
 from tests.support.reviewer import finding
@@ -97,3 +100,12 @@ def test_a_chat_in_a_subfolder_uses_its_own_paths(guarded, newest):
     chat.git_diff()
     assert "README" not in chat.review_record(verdict="BLOCK", findings=[finding("core.py")]).text
     assert (newest().findings[0].path, newest().unreviewed) == (CORE, {"README.md"})
+
+
+def test_an_edit_while_the_diff_is_made_is_unseen(guarded, project):
+    guarded.touch_up(CORE, SCHEMA)
+    before, diff = scope.signatures(guarded.root, [CORE, SCHEMA]), guarded.git("diff")
+    guarded.touch_up(CORE)
+    shown = Shown()
+    shown.note_diff(Workbench(guarded.root, project), diff, before)
+    assert shown.files == {CORE: scope.UNSEEN, **scope.digests(guarded.root, [SCHEMA])}

@@ -16,14 +16,12 @@ from cheap_labor.project.project import Project
 from cheap_labor.review import prompt, providers, receipts, scope
 from cheap_labor.review.providers import Provider, Unavailable
 from cheap_labor.review.receipts import Receipt, Subject
-from cheap_labor.review.scope import Digests
+from cheap_labor.review.scope import UNSEEN, Digests
 from cheap_labor.workbench import diffs
 from cheap_labor.workbench.bench import Workbench
 
 LARGEST_DIFF = 400_000
 _MOST_EVIDENCE = 20_000
-# In place of a digest, for a file that a supplied diff shows in some other state: stale from the start.
-_UNSEEN = "unseen"
 _NEW_BLOB = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)
 _PLAIN_SIDES = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@ )", re.MULTILINE)
 _NO_CONTENT = re.compile(r"^(?:Binary file|GIT binary patch|Not shown)", re.MULTILINE)
@@ -107,9 +105,9 @@ def _supplied(bench: Workbench, diff: str) -> tuple[str, Digests]:
     files = scope.digests(bench.folder, filter(None, map(bench.project.key, named)))
     if (git := bench.project.git) and _is_applied(bench, raw):
         return diffs.masked_diff(git, bench, diff), files | dict.fromkeys(
-            _edited_further(bench, diff), _UNSEEN
+            _edited_further(bench, diff), UNSEEN
         )
-    return redact_diff(diff), dict.fromkeys(files, _UNSEEN)
+    return redact_diff(diff), dict.fromkeys(files, UNSEEN)
 
 
 def _is_applied(bench: Workbench, diff: str) -> bool:

@@ -9,6 +9,8 @@ from cheap_labor.base import files, paths
 
 # By key. None stands for a file that doesn't exist.
 Digests = dict[str, str | None]
+# In place of a digest, for a file that the reviewer saw in some other state: stale from the start.
+UNSEEN = "unseen"
 
 _SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _MOVED = re.compile(r"^(?:rename from|rename to|copy to) (.+)$", re.MULTILINE)
@@ -18,11 +20,14 @@ _PREFIX = re.compile(r"[abciow]/")
 
 def digests(root: Path, keys: Iterable[str]) -> Digests:
     """A file is read again only after it has changed."""
-    found = {}
-    for key in keys:
-        seen = files.signature(f"{root}/{key}")
-        found[key] = _digest(root, key, seen) if files.is_settled(seen) else files.digest(root / key)
-    return found
+    return {
+        key: _digest(root, key, seen) if files.is_settled(seen) else files.digest(root / key)
+        for key, seen in signatures(root, keys).items()
+    }
+
+
+def signatures(root: Path, keys: Iterable[str]) -> dict[str, files.Signature | None]:
+    return {key: files.signature(f"{root}/{key}") for key in keys}
 
 
 @functools.lru_cache(maxsize=10_000)

@@ -1,6 +1,6 @@
 """The content that each chat was last shown. Its review is bound to that, and not to what is on disk."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from cheap_labor.base.wording import one_line
@@ -14,20 +14,21 @@ _MOST_CHATS = 100
 
 @dataclass
 class Shown:
-    """Digests are taken before the content is read, so that an edit in between counts as unseen."""
-
     files: Digests = field(default_factory=dict)
     _in_diffs: set[str] = field(default_factory=set)
 
-    def note_diff(self, bench: Workbench, diff: str, before: Digests | None = None) -> None:
-        """Notes each file of a diff that was shown whole. Give `before` if files may have changed since."""
-        before = before or {}
+    def note_diff(self, bench: Workbench, diff: str, before: Mapping[str, object] | None = None) -> None:
+        """Notes each file of a diff that was shown whole, as it is now.
+
+        `before` holds `scope.signatures` from before the diff was made, so that an edit in between is unseen.
+        """
+        root, before = bench.project.root, before or {}
         spelled = {spell(key): key for key in before for spell in (one_line, text.legible)}
         named = (bench.prefix + path for section in scope.sections(diff) for path in scope.paths_in(section))
-        keys = {spelled.get(key, key) for key in named}
-        self.files |= scope.digests(bench.project.root, keys - before.keys())
-        self.files |= {key: before[key] for key in keys & before.keys()}
-        self._in_diffs |= keys
+        seen = scope.digests(root, {spelled.get(key, key) for key in named})
+        edited = [key for key, now in scope.signatures(root, seen).items() if before.get(key, now) != now]
+        self.files |= seen | dict.fromkeys(edited, scope.UNSEEN)
+        self._in_diffs |= seen.keys()
 
     def note_undone(self, bench: Workbench, path: str, changed: Collection[str]) -> None:
         """A diff of `path` also shows which files below it have left the change."""

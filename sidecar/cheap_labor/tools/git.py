@@ -10,7 +10,7 @@ from cheap_labor.base.redaction import Masked
 from cheap_labor.base.wording import one_line, shortened
 from cheap_labor.guard import report
 from cheap_labor.project import judging
-from cheap_labor.review.scope import digests
+from cheap_labor.review.scope import UNSEEN, signatures
 from cheap_labor.review.shown import finished_in
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Positive, Strings
@@ -42,7 +42,7 @@ def git_diff(
     scope = bench.path(path, follow=False)
     change = call.project.change()
     keys = bench.keys_below(change.files, scope)
-    before = digests(call.project.root, keys)
+    before: dict[str, object] = {**signatures(call.project.root, keys)}
     if since and (checkpoint := checkpoints.lookup(bench.folder, since)):
         changed, diff = checkpoints.changes_since(bench, checkpoint, scope)
         keys = [key for key in map(bench.key, changed) if key in change.files or git is None]
@@ -56,7 +56,7 @@ def git_diff(
     verdict = report.verdict(judging.judge_change(call.project, change, keys))
     page = diff_page(diff, offset)
     if cached:  # the index shows a file as it stands only if nothing of it is unstaged
-        before |= {key: "staged" for key, entry in change.uncommitted.items() if entry.code[1] != "."}
+        before |= {key: UNSEEN for key, entry in change.uncommitted.items() if entry.code[1] != "."}
     if offset == 1:
         call.shown.note_undone(bench, scope, change.files)
     call.shown.note_diff(bench, finished_in(diff, offset, offset + page[-1].count("\n")), before)
