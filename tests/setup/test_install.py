@@ -140,3 +140,9 @@ def test_another_program_of_our_name_is_noticed(guarded, home):
     put_on_path("cheap-labor", f'[ "$1" = install ] && exec "{ours}" "$@"; echo usage')
     said = cli("install", "--with-hook", cwd=guarded.root, code=1).stdout
     assert said.count("fail ") == 2 and "command -v cheap-labor" in said
+
+
+def test_history_that_is_still_being_read_is_no_fault_of_the_hook(repo):
+    for number in range(12):
+        repo.commit({"a.py": f"{number}\n", "b.py": f"{number}\n"})
+    assert "ok   hook" in cli("install", "--with-hook", cwd=repo.root).stdout

@@ -84,3 +84,10 @@ def test_all_spares_a_tunnel_profile_that_we_didnt_write(home):
     profile.key_file().write_text("theirs")
     cli("uninstall", "--all", "--yes", cwd=home)
     assert profile.file().exists() and profile.key_file().exists()
+
+
+def test_a_broken_config_is_left_alone_and_access_still_ends(chat, guarded):
+    guarded.write({NAME: (broken := guarded.read(NAME) + "<<<<<<< HEAD\n")})
+    assert "not valid TOML" in cli("uninstall", cwd=guarded.root, code=1).stdout
+    assert guarded.read(NAME) == broken
+    assert "revoked" in chat.refused("git_status")

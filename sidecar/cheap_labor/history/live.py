@@ -31,7 +31,7 @@ class HistoryStatus:
     progress: float | None = None
 
 
-_MINING = "Git history is still being read."
+MINING = "Git history is still being read."
 _SHALLOW = "This clone is shallow, so it lacks older history. `git fetch --unshallow` brings it."
 
 
@@ -43,7 +43,7 @@ class LiveHistory:
     def __init__(self, git: Git, on_change: Callable[[], None]) -> None:
         """`on_change` is called, on any thread, when `advisor` or `status` changed."""
         self.advisor: Advisor | None = None
-        self.status = HistoryStatus("mining", _MINING)
+        self.status = HistoryStatus("mining", MINING)
         self.learned: Learned | None = None
         self._git = git
         self._on_change = on_change
@@ -158,7 +158,7 @@ class LiveHistory:
             while line := miner.stdout.readline().strip():
                 if self.advisor is None and time.monotonic() - reported > _PROGRESS_SECONDS:
                     reported = time.monotonic()
-                    self._publish(None, HistoryStatus("mining", _MINING, round(0.95 * float(line), 2)))
+                    self._publish(None, HistoryStatus("mining", MINING, round(0.95 * float(line), 2)))
             result = miner.stdout.read()
             if miner.wait():
                 raise errors.UserError(os.fsdecode(result[:2000]) or "Its reader was stopped. Try again.")

@@ -9,6 +9,7 @@ from cheap_labor.base import places
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import count, listed, shortened
 from cheap_labor.guard import wiring
+from cheap_labor.history.live import MINING
 from cheap_labor.setup import launcher, socket_http
 from cheap_labor.setup.codex_config import HOOK, NAME, SERVER, CodexConfig
 from cheap_labor.setup.findings import Finding
@@ -62,9 +63,11 @@ def hook(root: Path, config: CodexConfig) -> Finding:
         )
     except UserError as error:
         return Finding("hook", "fail", f"It failed on a sample patch: {error}", _FIND_OUT)
-    if remark := answer.get("systemMessage"):
-        return Finding("hook", "warn", f"It answered a sample patch with: {remark}")
-    if answer.keys() - {"hookSpecificOutput"}:
+    # The sample is often the first that the sidecar hears of this repository.
+    if (remark := answer.get("systemMessage")) and MINING not in remark:
+        fix = "Until that changes, Codex's edits go on unchecked, and it is told so."
+        return Finding("hook", "warn", f"It answered a sample patch with: {remark}", fix)
+    if answer.keys() - {"hookSpecificOutput", "systemMessage"}:
         return Finding("hook", "fail", "Another program answered a sample patch.", _FIND_OUT)
     return Finding("hook", "ok", "It answered a sample patch.")
 

@@ -31,7 +31,10 @@ _SOCKETS = ("sidecar.lock", "sidecar.sock", "bridge.sock", "tunnel.lock", "tunne
 
 
 def from_repository(root: Path) -> Iterator[Finding]:
-    yield from _unregister(root)
+    try:
+        yield from _unregister(root)
+    except (UserError, OSError) as error:
+        yield Finding("config", "fail", explain(error))
     if root in grants.allowed_folders():
         if control.call_if_running("revoke", folder=str(root)) is None:
             grants.revoke(root)
