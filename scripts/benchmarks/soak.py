@@ -20,7 +20,8 @@ def run(lab: Lab) -> None:
     for stage in range(1, 5):
         with ThreadPoolExecutor(10) as pool:
             list(pool.map(lambda pair, seed=stage: _use(*pair, random.Random(seed)), chats))
-        held = f"{sidecar.num_fds()} descriptors, {sidecar.num_threads()} threads, {len(sidecar.children())} children"
+        held = f"{sidecar.num_fds()} descriptors, {sidecar.num_threads()} threads"
+        held += f", {len(sidecar.children())} children"
         print(
             f"| after {stage * 2500:,} calls: {sidecar.memory_info().rss >> 20} MB, {held} | | | | | |",
             flush=True,

@@ -206,3 +206,37 @@ def test_outside_a_repository_the_next_step_is_named(home):
 def test_asking_for_help_changes_nothing(home, words, code):
     cli(*words, cwd=home, code=code)
     assert os.listdir(home) == [".gitconfig"]
+
+
+def test_a_merge_under_way_is_not_blamed_for_the_default_branchs_work(guarded):
+    guarded.git("branch", "topic")
+    guarded.touch_up(CORE)
+    guarded.commit()
+    guarded.git("checkout", "-q", "topic")
+    guarded.commit({"mine.py": ""})
+    guarded.git("merge", "-q", "--no-commit", "main")
+    assert check(guarded, "--staged")["assessments"] == []
+    assert paths_of(check(guarded)) == ["mine.py"]
+
+
+@pytest.mark.parametrize("typed", ["src", "src/*.py", "src\\core.py"])
+def test_a_folder_a_glob_or_a_backslash_means_its_files(guarded, typed):
+    assert CORE in paths_of(check(guarded, "--paths", typed))
+
+
+@pytest.mark.parametrize("line", [f"M\t{CORE}", f" M {CORE}", f"{CORE},{SCHEMA}"])
+def test_a_line_that_is_not_one_path_is_an_error(guarded, line):
+    assert "not one path" in cli("check", "--paths-stdin", stdin=line, cwd=guarded.root, code=1).stderr
+
+
+@pytest.mark.parametrize("area", ["migrations/", "migrations/*.sql"])
+def test_any_file_of_a_folder_or_glob_covers_it_as_a_partner(guarded, area):
+    guarded.write_artifact(
+        {"fragileFiles": [{"path": CORE, "evidence": "broke"}], "coChangePatterns": [[CORE, area]]}
+    )
+    guarded.commit({"migrations/001.sql": ""})
+    event = {"tool_input": {"command": patch_of(appending(CORE))}}
+    assert "deny" in json.dumps(hook(guarded.root, **event))
+    guarded.write({"migrations/002.sql": ""})
+    assert "deny" not in json.dumps(hook(guarded.root, **event))
+    assert check(guarded)["assessments"][0]["missingPartners"] == [CORE]

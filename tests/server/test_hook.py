@@ -107,11 +107,24 @@ def test_patches_inside_shell_commands(guarded):
     assert denial(shell(guarded.root, f"apply_patch '{patch}'"))
     assert shell(guarded.root, f"cat > notes.md <<'EOF'\n{patch}EOF") == {}
     assert shell(guarded.root, "ls") == {}
+    for prefix in ("cd ~/work/shop/src &&", 'cd "$PWD/src" &&', "pushd src && FOO=1"):
+        assert denial(shell(guarded.root, f"{prefix} apply_patch <<'EOF'\n{local}EOF"))
+    for prefix in ("(cd src && ls) &&", "cd src && ls && cd - &&"):
+        assert denial(shell(guarded.root, f"{prefix} apply_patch <<'EOF'\n{patch}EOF"))
+    assert "end of the turn" in context(
+        shell(guarded.root, f'cd "$(where)" && apply_patch <<EOF\n{patch}EOF')
+    )
 
 
 def test_events_that_name_a_file(guarded):
     assert denial(hook(guarded.root, tool_name="Edit", tool_input={"file_path": str(guarded.root / CORE)}))
     assert hook(guarded.root, tool_name="Read", tool_input={"file_path": CORE}) == {}
+    guarded.write({CORE: "rate = 2\n"})
+    for restoring in ({"content": "rate = 1\n"}, {"old_string": "2", "new_string": "1"}):
+        assert not denial(hook(guarded.root, tool_name="Edit", tool_input={"file_path": CORE, **restoring}))
+    assert denial(
+        hook(guarded.root, tool_name="Write", tool_input={"file_path": CORE, "content": "rate = 3"})
+    )
 
 
 def test_the_end_of_a_turn_catches_shell_edits_once(guarded):

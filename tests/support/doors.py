@@ -128,6 +128,11 @@ class Bridge:
         cli("approve", waiting.approval)
         return self.call("job_wait", job=waiting.line("job"))
 
+    def lapsed(self, waiting):
+        """Approves a waiting call too late. Both the human and the model must be told."""
+        assert "lapsed" in cli("approve", waiting.approval, code=1).stderr
+        assert "lapsed" in self.call("job_wait", job=waiting.line("job")).text
+
     def __getattr__(self, tool):
         def succeed(**arguments):
             answer = self.call(tool, **arguments)

@@ -1,4 +1,5 @@
 from tests.support.doors import Bridge, cli
+from tests.support.repos import Repo
 
 
 def test_rollback_previews_restores_single_paths_and_undoes(guarded, chat):
@@ -27,7 +28,7 @@ def test_rollback_asks_in_normal_mode_and_lapses_if_the_files_change(guarded):
     guarded.touch_up("README.md")
     waiting = chat.rollback()
     guarded.write({"README.md": "typed after the question"})
-    assert "lapsed" in chat.approved(waiting).text
+    chat.lapsed(waiting)
     assert guarded.read("README.md") == "typed after the question"
     assert chat.approved(chat.rollback()).line("state") == "done"
     assert guarded.read("README.md") == "# Shop\n"
@@ -53,3 +54,27 @@ def test_the_terminal_lists_and_restores_from_a_subfolder(guarded, chat):
     cli("rollback", saved, cwd=guarded.root)
     assert guarded.git("status", "--porcelain") == ""
     cli("rollback", "../../x", cwd=guarded.root, code=1)
+
+
+def test_a_second_rollback_goes_to_the_same_checkpoint(guarded, chat):
+    chat.checkpoint()
+    for bad in ("first", "second"):
+        chat.edit_file(path="README.md", search="Shop", replace=bad)
+        chat.rollback()
+        assert guarded.read("README.md") == "# Shop\n"
+
+
+def test_edits_that_a_checkpoint_cannot_hold_are_named_with_their_backups(guarded, chat, home):
+    Repo.create(home / "library").commit({"note.txt": "inner words\n"})
+    guarded.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(home / "library"), "lib")
+    guarded.commit({".gitignore": "local.ini\n", "local.ini": "mine"})
+    chat.checkpoint()
+    chat.edit_pack(
+        deletes=["local.ini"], edits=[{"path": "lib/note.txt", "search": "inner", "replace": "edited"}]
+    )
+    assert "lib/note.txt:1:edited" in chat.grep(pattern="edited").text
+    assert "changes inside lib" in chat.git_status().text
+    report = chat.rollback().text
+    assert "lib/note.txt (backup" in report
+    chat.rollback(id=report.split("local.ini (backup ")[1][:8])
+    assert (guarded.read("local.ini"), guarded.read("lib/note.txt")) == ("mine", "inner words\n")

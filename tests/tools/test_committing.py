@@ -61,7 +61,7 @@ def test_an_approval_covers_only_the_content_that_was_shown(guarded):
     guarded.touch_up("README.md")
     waiting = chat.git_commit(message="x")
     guarded.touch_up("README.md")
-    assert "lapsed" in chat.approved(waiting).text
+    chat.lapsed(waiting)
     assert guarded.git("status", "--porcelain") == "M README.md"
 
 
@@ -71,3 +71,16 @@ def test_a_held_index_lock_stops_only_the_commit(guarded, chat):
     assert "index.lock" in chat.refused("git_commit", message="x")
     (guarded.root / ".git/index.lock").unlink()
     chat.git_commit(message="x")
+
+
+def test_harmless_settings_and_placeholders_can_be_committed(guarded, chat):
+    guarded.write(
+        {
+            ".npmrc": "registry=https://example.com/npm/\n",
+            "usage.md": f"KEY=sk-{'X' * 24}\n",
+            ".env": "DB_PASSWORD=hunter2\n",
+        }
+    )
+    chat.git_commit(message="x", files=[".npmrc"])
+    assert chat.approved(chat.git_commit(message="x", files=["usage.md"])).line("state") == "done"
+    assert ".env holds a secret" in chat.refused("git_commit", message="x")

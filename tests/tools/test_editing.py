@@ -108,6 +108,8 @@ def test_writes_are_new_plain_and_bounded(guarded, chat):
     assert "plain text" in chat.refused("write_file", path="nul.txt", content="a\0")
     assert "can't see" in chat.refused("write_file", path="copy.env", content="KEY=[REDACTED]")
     assert "binary" in chat.refused("edit_file", **bump("image.png", "PNG"))
+    assert "names a folder" in chat.refused("write_file", path="package/", content="")
+    assert "outside" in chat.refused("write_file", path="~/a.txt", content="")
     assert "1 to 200" in chat.refused("edit_pack")
     assert "nothing was done" in chat.refused("write_file", path="a.txt", content="x", approved=True)
 

@@ -48,3 +48,17 @@ def test_tasks_as_people_type_them(guarded, chat, line):
 def test_a_new_chat_picks_up_an_unfinished_plan(guarded, chat):
     chat.plan_write(file="TASKS.md", content=TASKS)
     assert "2 of 3 tasks open: step 1 (todo), step 10 (todo)" in Bridge().init(project=str(guarded.root)).text
+
+
+def test_a_number_matches_only_itself_and_a_plain_list_stays_a_list(chat):
+    chat.plan_write(file="TASKS.md", content="- Step 10: docs\n- Step 2: code\n")
+    assert "No task matches" in chat.refused("task_update", task="step 1", status="done")
+    assert "1 of 2 tasks" in chat.task_update(task="- [ ] Step 2: code", status="done").text
+
+
+def test_a_masked_line_of_a_plan_is_kept_and_no_mask_is_written(guarded, chat):
+    guarded.write({".codex-bridge/PLAN.md": "Set password: bcrypt hash\n"})
+    shown = chat.plan_read(file="PLAN.md").text.partition("\n")[2]
+    assert "DENY" in chat.plan_write(file="PLAN.md", content=shown + "Then change core.py.").text
+    assert guarded.read(".codex-bridge/PLAN.md") == "Set password: bcrypt hash\nThen change core.py."
+    assert "Line 1" in chat.refused("plan_write", file="PLAN.md", content="Use [REDACTED]")

@@ -247,3 +247,17 @@ def test_a_session_in_a_subfolder_sees_only_that_folder(guarded):
     ]
     assert all("core.py" in answer.text and "README" not in answer.text for answer in answers)
     chat.refused("read_file", path="../README.md")
+    assert "fields = 1" in chat.read_file(path=SCHEMA).text
+
+
+def test_a_filter_that_selects_nothing_is_no_lack_of_matches(chat):
+    assert "selects no file" in chat.refused("grep", pattern="rate", include="*.py,*.md")
+    assert chat.grep(pattern="absent", include="*.py").text == "No matches."
+    assert CORE in chat.grep(pattern="rate", include="").text
+
+
+def test_a_diff_since_a_revision_is_judged_as_shown(guarded, chat):
+    guarded.touch_up(CORE)
+    guarded.commit()
+    assert chat.git_diff(since="HEAD~1").text.startswith("guard: deny")
+    assert "single revision" in chat.refused("git_diff", since="HEAD~2..HEAD~1")

@@ -19,6 +19,8 @@ def replace(content, search, replacement, every=False, path="a.ini"):
         (b"a\nb\r\nc\nd", "a\nb\nc\nd", "A\nb\nc\nD", b"A\nb\r\nc\nD"),
         (b"a\nb\n", "a\r\nb", "a\r\nc", b"a\nc\n"),
         (b"1 caf\xe9 1\n\xff", "1 café 1", "2 café 2", b"2 caf\xe9 2\n\xff"),
+        (b"caf\xe9", "café", "café thé", b"caf\xe9 th\xe9"),
+        (b"caf\xc3\xa9", "café", "café thé", "café thé".encode()),
         (b"\xef\xbb\xbfone\n", "one", "two", b"\xef\xbb\xbftwo\n"),
         (
             b"password=hunter2\nport=1\n",
@@ -71,7 +73,7 @@ BYTES = st.lists(
 ).map(b"".join)
 
 
-@given(BYTES, BYTES, BYTES, st.text("xyz$\\é\n"))
+@given(BYTES, BYTES, BYTES, st.text("xyz$\\\n"))
 def test_any_edit_leaves_the_other_bytes_alone(before, middle, after, inserted):
     content = before + b"<" + middle + b">" + after
     search = text.shown(b"<" + middle + b">", "a.ini")

@@ -49,10 +49,10 @@ def test_a_disk_that_fills_at_any_point_changes_no_file(repo, monkeypatch, room)
     draft.edit("b.txt", "old", "new", every=False)
     write_new, writes_left = files.write_new, iter(range(room + 3))
 
-    def until_full(*args):
+    def until_full(*args, **options):
         if next(writes_left, None) is None:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        write_new(*args)
+        write_new(*args, **options)
 
     monkeypatch.setattr(files, "write_new", until_full)
     with pytest.raises((UserError, OSError), match="No space left"):

@@ -102,6 +102,8 @@ class Git:
         return split_paths(self.run(*args, ok=ok))
 
     def commit_id(self, revision: str) -> str | None:
+        if ".." in revision or revision.startswith("^"):  # a range
+            return None
         verify = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
         return self.text(*verify, ok=(0, 1)) or None
 

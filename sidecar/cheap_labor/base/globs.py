@@ -26,6 +26,11 @@ def compiled(glob: str) -> re.Pattern[str]:
         raise UserError(f"{glob} is not a valid glob ({error.msg}).") from error
 
 
+def from_root(text: str) -> re.Pattern[str]:
+    """A glob, or else the plain path of a folder."""
+    return compiled(text) if is_glob(text) else re.compile(re.escape(text) + "/")
+
+
 def _translated(glob: str) -> str:
     return "".join(map(_token, _TOKEN.findall(glob)))
 

@@ -9,7 +9,7 @@ Span = tuple[int, int]
 _VENDOR_KEYS = [
     re.compile(pattern)
     for pattern in (
-        r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}|sk_(?:live|test)_\w{16,}",
+        r"sk-(?=[\w-]{0,200}(?:[A-Z]|[a-z0-9]{12}))[\w-]{20,}|sk_(?:live|test)_\w{16,}",
         r"rk_(?:live|test)_\w{16,}",
         r"whsec_\w{24,}",
         r"gh[pousr]_\w{20,}",
@@ -32,18 +32,27 @@ _VENDOR_KEYS = [
         r"eyJ[\w-]{8,2000}\.eyJ[\w-]{4,}\.[\w-]{8,}",
     )
 ]
-# These run on lower-cased text; group 1 is the secret.
+# These run on lower-cased text; the last group is the secret.
 _IN_CONTEXT = [
     re.compile(pattern)
     for pattern in (
-        r"://[^\s/:@\"']{0,200}:(?![${%<])([^\s/\"']{1,300})@[\w\[]",
+        r"://[^\s/:@\"']{0,200}:(?![{%<]|\$[{(]|\$[a-z_]+@|\d+/)([^\s\"']{1,300})@[\w\[]",
+        r":(?![${%<])([^\s:@/\"']{1,200})@(?:tcp|unix)\(",
         r"://([\w-]{20,200})@\w",
         r"://hooks\.slack\.com/services/([\w/]{20,})",
         r"discord(?:app)?\.com/api/webhooks/([\w/-]{20,})",
         r"authorization[\"'\]]{0,2}[ \t]*[:=][ \t]*[\"']?(?:bearer|basic|token)[ \t]+([\w.~+/=-]{6,})",
         r"bearer (?=[\w.~+/=-]{0,200}\d)([\w.~+/=-]{16,})",
         r"--(?:password|passwd|token|secret|api-key)[ \t]+[\"']?(?=[^\s\"']{0,200}\d)([^\s\"'$<-][^\s\"']*)",
-        r"<(?:password|secret|token|api_?key)>(?![${])([^<\r\n]+)</",
+        r"<(?:[\w.-]{0,40}(?:password|secret|api_?key)|token)>(?![${])([^<\r\n]+)</",
+        r"password[\"'] value=[\"'](?![${<])([^\"'\n]+)[\"']",
+        r"password ([\"'])(?![${%])([^\s\"',)+]+)\1",
+        r"identified by [\"']([^\"'\n]+)",
+        r"requirepass ([^\s\"'$<]+)",
+        r"env \w{0,40}(?:password|secret|token|_key) +([^\s=$]+)(?=[ \t]*(?:\r?\n|\Z))",
+        r"curl [^\n]{0,200}?(?:-u|--user) [\"']?[^\s:]{1,100}:(?![$<{])([^\s\"']+)",
+        r"mysql\w{0,8} (?:[^\n]{0,200}? )?-p(?![$<{]|\d+\s)([^\s\"']+)",
+        r"auth ?= ?\([\"'][^\"'\n]{0,100}[\"'], ?[\"']([^\"'\n]+)",
     )
 ]
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----")
@@ -79,7 +88,9 @@ def keys(text: str) -> Iterator[Span]:
 
 def credentials(text: str, lowered: str) -> Iterator[Span]:
     """What stands where only a credential would, as in a URL or a header."""
-    yield from (match.span(1) for pattern in _IN_CONTEXT for match in pattern.finditer(lowered))
+    yield from (
+        match.span(match.lastindex or 0) for pattern in _IN_CONTEXT for match in pattern.finditer(lowered)
+    )
     yield from (match.span(match.lastindex or 0) for each in _BESIDE_A_NAME for match in each.finditer(text))
     for match in _LONE_KEY_LINE.finditer(text):
         if match[1] != match[1].lower() and match[1] != match[1].upper():

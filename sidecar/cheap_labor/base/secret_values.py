@@ -10,8 +10,8 @@ from cheap_labor.base.secret_forms import Span
 Syntax = Literal["code", "settings", "unknown"]
 
 _STRONG_WORDS = ("password", "passwd", "passphrase", "secret")
-_WEAK_WORDS = ("token", "key", "pass", "pwd", "auth", "credential", "credentials")
-_TYPE = r"(?::[ \t]*&?(?:str|string|secretstr|final(?:\[str\])?)[ \t]*(?==))?"
+_WEAK_WORDS = ("token", "key", "pass", "pwd", "pw", "auth", "credential", "credentials")
+_TYPE = r"(?:(?::[ \t]*[\w\[\]|.&<>?, ]{1,30}?|string) +(?== *(?:[\"']|secret\w*\()))?"
 _SEPARATOR = rf"(\w{{0,40}}+)\\?[\"']?\]?[ \t]*+{_TYPE}(?::=|=>|[?+]?=(?![=~])|:(?!:))[ \t]*"
 _ASSIGNMENTS = [(word, re.compile(word + _SEPARATOR)) for word in _STRONG_WORDS + _WEAK_WORDS]
 _NAME_SO_FAR = re.compile(r"[\w.-]*\Z")
@@ -36,9 +36,17 @@ _BLOCK_MARK = re.compile(r"[|>][+-]?[ \t]*\r?\n")
 _LINE_CONTENT = re.compile(r"\S(?:[^\r\n]*\S)?")
 _LINE_LEAD = re.compile(r"[ \t+-]*(?:export |set |ENV )?[\"']?")
 _NOT_A_SECRET = re.compile(
-    r"(?:\$\{.*|\$\(.*|\$[A-Z_]\w*|\$[a-z_]+|\{\{.*|\{\w*\}|%s|%\(\w+\)s|<[\w -]+>|\[REDACTED.*|"
-    r"\*+|\.{3}|…|[~^][\d.x]+|\d+\.\d+\.\d+|\d{1,2}|(?i:none|null|nil|true|false|yes|no|undefined|"
-    r"str|string|bytes|int|bool|boolean|any|read|write|inherit|required|optional))[,;)]*"
+    r"(?:\$\{.*|\$\(.*|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\{\{.*|\{\w*\}|%s|%\(\w+\)s|<[\w -]+>|</?\w+>.*|:?\w+:|"
+    r"\[REDACTED.*|\*+|\.{3}|…|[~^][\d.x]+|\d+\.\d+\.\d+|\d{1,2}|(?:/[a-z_-]+)+/?|.* .*[.?!:]|"
+    r"(?i:none|null|nil|true|false|yes|no|undefined|str|string!?|bytes|int|bool|boolean|any|"
+    r"read|write|inherit|required|optional|same-origin|include|omit))[,;)]*"
+)
+# `SecretStr("x")`, or the default in `env.SECRET || "x"`.
+_BEFORE_LITERAL = re.compile(r"\w*Secret\w*\((?=[\"'])|[\w.\[\]()\"']{1,80} (?:\|\||\?\?|or) (?=[\"'])")
+_ALONE_ON_NEXT_LINE = re.compile(r"\r?\n[ \t]+([^\s#-][^\s:=]*)(?=[ \t]*(?:\r?\n|\Z))")
+_RANDOM = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z])[A-Za-z\d+/=]{16,}")
+_SHORT_SECRET_NAME = re.compile(
+    r"(?i)pw|pin|salt|pepper|seed|code|key|hash|phrase|otp|cred|pass|secret|token"
 )
 _EXPRESSION = re.compile(
     r"[(\[{]|(?:await|new|lambda|function)\Z|[A-Za-z_][\w.:]*(?:\(|\[)|(?:self|this|os|process)\."
@@ -50,7 +58,7 @@ _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties|env)\Z")
 _WRAPPED = re.compile(r"\(?\r?\n[ \t]+(?=[\"'])")
 _ENTRY = re.compile(r"[ \t]*(?:#[ \t]*)?(?:export )?[\"']?[\w./@:-]+?[\"']?[ \t]*(?:=|:(?=\s|[\"']))[ \t]*")
 _PLAIN_SETTING = re.compile(
-    r"[\"']?(?:[A-Za-z._/-]{0,15}|[\d.]{1,15}|\w+://[\w.-]+(?::\d+)?/?|[\[{])[\"']?,?"
+    r"[\"']?(?:[A-Za-z._/-]{0,15}|[\d.]{1,15}|\w+://[\w.-]+(?::\d+)?(?:/[a-z]{0,12}\d?)*|[\[{])[\"']?,?"
 )
 _STRUCTURE = re.compile(r"#|;|-----|\[[\w .-]*\]\Z|[\[\]{},]+\Z")
 
@@ -66,14 +74,22 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[Span]:
             prefix = _NAME_SO_FAR.search(text, max(line_start, match.start() - 60), match.start())
             assert prefix
             name = text[prefix.start() : match.end(1)]
-            if not _names_a_secret(name, prefix[0], word, match[1]):
+            is_named = _names_a_secret(name, prefix[0], word, match[1])
+            # As in SENDGRID_KEY, where only the value tells a secret from a CACHE_KEY.
+            needs_random = not is_named and word == "key" and prefix[0].endswith("_") and not match[1]
+            is_branch = text[line_start : prefix.start()].endswith(('? "', "? '"))
+            if is_branch or not (is_named or needs_random):
                 continue
             is_certain = word in _STRONG_WORDS or name.isupper()
             for start, end in _value(text, line_start, prefix.start(), match.end(), syntax):
                 value = text[start:end]
                 is_plausible = len(value) >= (8 if syntax == "code" else 4) and " " not in value
-                is_folder = word == "pwd" and value.startswith("/")
-                if (is_certain or is_plausible) and not is_folder and not _NOT_A_SECRET.fullmatch(value):
+                is_label = (word == "pwd" and value.startswith("/")) or (
+                    prefix[0] and value.upper() == name.upper()
+                )
+                if is_label or (needs_random and not _RANDOM.fullmatch(value)):
+                    continue
+                if (is_certain or is_plausible) and not _NOT_A_SECRET.fullmatch(value):
                     yield start, end
 
 
@@ -82,7 +98,10 @@ def every_value(text: str) -> Iterator[Span]:
     for line in _LINE_CONTENT.finditer(text):
         entry = _ENTRY.match(text, *line.span())
         if entry and text[entry.end() : line.end()].strip("="):
-            if not _PLAIN_SETTING.fullmatch(text, entry.end(), line.end()):
+            is_plain = _PLAIN_SETTING.fullmatch(text, entry.end(), line.end())
+            if not is_plain or (
+                _SHORT_SECRET_NAME.search(entry[0]) and is_plain[0] not in ("true", "false", "{")
+            ):
                 quoted = _QUOTED.match(text, entry.end(), line.end())
                 yield quoted.span(quoted.lastindex or 0) if quoted else (entry.end(), line.end())
         elif not _STRUCTURE.match(line[0]) and not (entry and len(line[0]) < 40):
@@ -108,6 +127,9 @@ def _value(text: str, line_start: int, name_start: int, start: int, syntax: Synt
     before = text[line_start:start]
     open_quotes = [quote for quote in "\"'`" if (before.count(quote) - before.count("\\" + quote)) % 2]
     wrapped = _WRAPPED.match(text, start) if before.rstrip().endswith("=") else None
+    wrapped = wrapped or (_BEFORE_LITERAL.match(text, start) if syntax != "settings" else None)
+    if syntax == "settings" and (below := _ALONE_ON_NEXT_LINE.match(text, start)):
+        return [below.span(1)]
     if quoted := _QUOTED.match(text, wrapped.end() if wrapped else start):
         # As in input("password: "), where the quote closes a string.
         is_closing = quoted[5] in open_quotes and text[quoted.end(5) : quoted.end(5) + 1] in " ),;+]}.%\r\n"
@@ -129,7 +151,7 @@ def _value(text: str, line_start: int, name_start: int, start: int, syntax: Synt
             [(start, start + len(word.rstrip(",;)")))] if is_literal and not _EXPRESSION.match(word) else []
         )
     may_be_code = syntax == "unknown" and (not is_shell_style or word.rstrip(",;").endswith(tuple("()[]")))
-    is_passed_on = syntax == "unknown" and word.rstrip(",;)") == name.rstrip(" :=")
+    is_passed_on = syntax == "unknown" and word.rstrip(",;)}") == name.rstrip(" :=\"'")
     if is_passed_on or word in ("{", "[") or (may_be_code and _EXPRESSION.match(word)):
         return []
     rest = _REST_OF_LINE.match(text, start, start + 10_000)

@@ -57,7 +57,7 @@ def check(
 ) -> None:
     """Judge the current change. Exits 2 if it is denied."""
     from cheap_labor.base import settings
-    from cheap_labor.project import checking, judging
+    from cheap_labor.project import checking, judging, listed_paths
 
     if sum([paths, paths_stdin, staged, base is not None]) > 1:
         raise UserError("Choose one of --paths, --paths-stdin, --staged and --base.")
@@ -69,7 +69,7 @@ def check(
     with local_project() as project:
         cwd = Path.cwd()
         # Git lists paths from the root wherever it runs, and people type them from where they are.
-        keys = None if names is None else project.typed_keys(names, cwd, root_first=paths_stdin)
+        keys = None if names is None else listed_paths.keys_of(project, names, cwd, root_first=paths_stdin)
         waived = [(project.typed_key(pair[0], cwd), project.typed_key(pair[1], cwd)) for pair in waive or []]
         strict = strict or settings.current().strict
         decision = checking.check(project, keys=keys, staged=staged, base=base, strict=strict, waived=waived)

@@ -62,7 +62,7 @@ def stop() -> None:
         say("The sidecar is not running.")
         return
     cancelled = f", and cancelled {count(live['activeJobs'], 'job')}" if live["activeJobs"] else ""
-    restart = " An open editor starts it again." if live["editors"] else ""
+    restart = " An open editor or the tunnel starts it again." if live["editors"] or live["tunnel"] else ""
     say(f"Stopped the sidecar (pid {live['pid']}){cancelled}.{restart}")
 
 

@@ -17,7 +17,9 @@ from cheap_labor.consent import desktop, grants
 
 MOST_WAITING = 50
 
-Answer = Literal["approved", "denied", "withdrawn", "expired"]
+Answer = Literal["approved", "denied", "withdrawn", "expired", "lapsed"]
+
+_LAPSED = "The approval lapsed: what it would act on changed after it was shown. Nothing was done."
 
 
 class Declined(UserError):
@@ -48,6 +50,9 @@ class Approval:
     created: float = field(default_factory=time.time)
     answer: Answer | None = None
     answered: threading.Event = field(default_factory=threading.Event)
+
+    def has_lapsed(self) -> bool:
+        return self.request.fingerprint is not None and self.request.fingerprint() != self.shown
 
     @property
     def instructions(self) -> str:
@@ -94,16 +99,19 @@ class Gate:
         if not approval.answered.wait(min(settings.current().approval_minutes * 60, threading.TIMEOUT_MAX)):
             self._settle(approval.id, "expired")
         request = approval.request
+        if approval.answer == "lapsed" or (approval.answer == "approved" and approval.has_lapsed()):
+            raise Declined(f"{_LAPSED} Ask again.")
         if approval.answer != "approved":
             why = {"denied": "The user denied", "expired": "Nobody answered"}.get(
                 str(approval.answer), "Withdrawn"
             )
             raise Declined(f"{why}: {one_line(request.title)}. It was not done.")
-        if request.fingerprint and request.fingerprint() != approval.shown:
-            raise Declined("The approval lapsed: what it would act on changed after it was shown. Ask again.")
 
     def answer(self, approval_id: str, *, approve: bool, remember: bool = False) -> Approval:
         approval = self.find(approval_id)
+        if approve and approval.has_lapsed():
+            self._settle(approval.id, "lapsed")
+            raise UserError(_LAPSED)
         if approve and remember:
             if not approval.request.remember_as:
                 raise UserError("This kind of action can't be remembered. Approve it once instead.")

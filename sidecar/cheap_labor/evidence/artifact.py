@@ -87,7 +87,7 @@ def parse(content: bytes, name: str, root: Path) -> Artifact:
             f"{name} has a `version` that differs from `generated.specVersion`. Remove it."
         )
     version = declared or document.get("version") or document.get("schemaVersion")
-    reader = RuleReader(lambda path: os.path.lexists(root / path))
+    reader = RuleReader(root)
     reader.read(document.get("manual", {}))
     generated = read_generated(section)
     outside = [

@@ -2,9 +2,11 @@
 
 import difflib
 import math
+import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from cheap_labor.base import globs
@@ -28,9 +30,12 @@ class FragileRule:
 
 @dataclass
 class Rules:
+    """`areas` holds the partners that are folders or globs: any file in one stands for it."""
+
     fragile: dict[str, FragileRule] = field(default_factory=dict)
     globs: list[tuple[re.Pattern[str], FragileRule]] = field(default_factory=list)
     groups: dict[str, list[list[str]]] = field(default_factory=dict)
+    areas: dict[str, re.Pattern[str]] = field(default_factory=dict)
     _partners: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def fragility(self, path: str) -> FragileRule | None:
@@ -43,12 +48,16 @@ class Rules:
         return bare
 
     def partners(self, path: str) -> tuple[str, ...]:
-        if path not in self.groups:
+        if path not in self.groups and not self.areas:
             return ()
         if path not in self._partners:
-            members = dict.fromkeys(member for group in self.groups[path] for member in group)
-            self._partners[path] = tuple(member for member in members if member != path)
+            own = [path, *(area for area, pattern in self.areas.items() if pattern.match(path))]
+            members = (member for name in own for group in self.groups.get(name, ()) for member in group)
+            self._partners[path] = tuple(member for member in dict.fromkeys(members) if member not in own)
         return self._partners[path]
+
+    def areas_holding(self, paths: Collection[str]) -> set[str]:
+        return {area for area, pattern in self.areas.items() if any(map(pattern.match, paths))}
 
     def joined(self, other: "Rules") -> "Rules":
         """Every rule of both, each at its stronger form."""
@@ -58,6 +67,7 @@ class Rules:
             {**self.fragile, **other.fragile, **evidenced},
             self.globs + other.globs,
             {path: self.groups.get(path, []) + other.groups.get(path, []) for path in members},
+            self.areas | other.areas,
         )
 
     def _matching(self, path: str) -> Iterator[FragileRule]:
@@ -70,12 +80,12 @@ class Rules:
 
 
 class RuleReader:
-    """Reads `manual`. `exists` tells a file named `app/[id].tsx` from a glob."""
+    """Reads `manual`. The files under `root` tell a folder, and a file named `app/[id].tsx`, from a glob."""
 
-    def __init__(self, exists: Callable[[str], bool]) -> None:
+    def __init__(self, root: Path) -> None:
         self.rules = Rules()
         self.problems: list[Problem] = []
-        self._exists = exists
+        self._root = f"{root}/"
 
     def read(self, manual: Any) -> None:
         if not isinstance(manual, dict):
@@ -103,7 +113,7 @@ class RuleReader:
     def _read_fragile(self, entry: Any, location: Location) -> None:
         fields = entry if isinstance(entry, dict) else {"path": entry}
         path = self._key(fields.get("path", fields.get("file")), location)
-        if path is None or path in self.rules.fragile:
+        if path is None:
             return
         reason, score = (
             fields.get("reason", fields.get("description")),
@@ -116,12 +126,23 @@ class RuleReader:
             score if type(score) is int or (type(score) is float and math.isfinite(score)) else None,
             tuple(filter(None, (self._observation(record, where) for where, record in records))),
         )
+        if path in self.rules.fragile:
+            self._report(location, f"repeats {path!r}, and only the first entry counts. Merge the two")
+            return
         self.rules.fragile[path] = rule
-        if globs.is_glob(path) and not self._exists(path):
-            try:
-                self.rules.globs.append((globs.compiled(path), rule))
-            except UserError as error:
-                self._report(location, str(error))
+        if pattern := self._glob(path, location):
+            self.rules.globs.append((pattern, rule))
+
+    def _glob(self, path: str, location: Location) -> re.Pattern[str] | None:
+        try:
+            return (
+                globs.compiled(path)
+                if globs.is_glob(path) and not os.path.lexists(self._root + path)
+                else None
+            )
+        except UserError as error:
+            self._report(location, str(error))
+            return None
 
     def _observation(self, record: Any, location: Location) -> Observation | None:
         fields = record if isinstance(record, dict) else {"claim": record}
@@ -136,16 +157,26 @@ class RuleReader:
         if not isinstance(entry, list) or len(entry) < 2:
             self._report(location, 'should name two or more files, as in {"files": ["a", "b"]}')
             return
-        self._join([self._key(typed, (*location, number)) for number, typed in enumerate(entry)])
+        self._join([self._key(typed, (*location, number)) for number, typed in enumerate(entry)], location)
 
     def _read_hub(self, hub: str, partners: Any, location: Location) -> None:
         key = self._key(hub, location)
         for partner_location, typed in self._entries(partners, location):
-            self._join([key, self._key(typed, partner_location)])
+            self._join([key, self._key(typed, partner_location)], location)
 
-    def _join(self, members: list[str | None]) -> None:
+    def _join(self, members: list[str | None], location: Location) -> None:
         group = [member for member in members if member]
         for member in group:
+            if member not in self.rules.groups:
+                is_folder = os.path.isdir(self._root + member) and not os.path.lexists(
+                    f"{self._root}{member}/.git"
+                )
+                if (
+                    pattern := re.compile(re.escape(member) + "/")
+                    if is_folder
+                    else self._glob(member, location)
+                ):
+                    self.rules.areas[member] = pattern
             self.rules.groups.setdefault(member, []).append(group)
 
     def _key(self, typed: Any, location: Location) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from collections.abc import Set as AbstractSet
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from cheap_labor.evidence.rules import Rules
@@ -96,6 +96,13 @@ def decide(
     paths: Sequence[str], evidence: Evidence, coverage: Coverage, *, finished: bool, strict: bool = False
 ) -> Decision:
     """Judges `paths`. History alarms only on `finished` work: a half-made change always lacks files."""
+    if (rules := evidence.rules).areas:
+        changed, earlier = coverage.changed, coverage.earlier
+        coverage = replace(
+            coverage,
+            changed=changed | rules.areas_holding(changed),
+            earlier=earlier | rules.areas_holding(earlier),
+        )
     assessments = {path: _by_rules(describe(path, evidence), evidence.rules, coverage) for path in paths}
     suggestions: Sequence[Suggestion] = ()
     if finished and paths and evidence.advisor:

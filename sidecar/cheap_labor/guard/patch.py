@@ -21,10 +21,11 @@ _HEADERS: dict[str, Kind] = {
 _HEADER_PREFIXES = tuple(_HEADERS)
 
 _COMMAND_START = r"(?:^|[;&|({\"']|\b(?:then|do|else))[ \t]*"
-_INVOCATION = re.compile(_COMMAND_START + r"(?:\S*/)?apply_?patch(?![\w.-])", re.MULTILINE)
+_INVOCATION = re.compile(_COMMAND_START + r"(?:\w+=\S* +)*(?:\S*/)?apply_?patch(?![\w.-])", re.MULTILINE)
 _CHANGE_FOLDER = re.compile(
-    _COMMAND_START + r"""cd[ \t]+((?:'[^']*'|"[^"]*"|\\.|[^\s;&|'"])+)""", re.MULTILINE
+    _COMMAND_START + r"""(cd|pushd|popd)\b[ \t]*((?:'[^']*'|"[^"]*"|\\.|[^\s;&|'"])*)""", re.MULTILINE
 )
+_FINISHED_SUBSHELL = re.compile(r"(?<!\$)\([^()]*\)")
 _PLAIN_PUNCTUATION = str.maketrans(
     "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u201f\u00a0",
     "-" * 7 + "'" * 4 + '"' * 4 + " ",
@@ -86,7 +87,8 @@ class Operation:
                 added = new[before_gap[1] + 1 : after_gap[1]]
                 replacements.append((start + before_gap[0] + 1, start + after_gap[0], added))
             position = start + len(old)
-        for start, end, new in reversed(sorted(replacements, key=lambda each: each[0])):
+        replacements.sort(key=lambda each: each[0])
+        for start, end, new in reversed(replacements):
             lines[start:end] = new
         return "".join(line + ending for line in lines).encode(errors="surrogateescape")
 
@@ -125,15 +127,35 @@ def in_shell_command(command: str) -> list[Operation]:
     if not _INVOCATION.search("\n".join([*scripts, rest])):
         return []
     operations = []
-    folder = ""
+    trail = ["."]
     for script, patch in zip(scripts, patches, strict=True):
-        for quoted in _CHANGE_FOLDER.findall(script):
-            folder = posixpath.join(folder, shlex.split(quoted)[0])
+        _follow_folders(script, trail)
+        folder = trail[-1].removeprefix("./") if trail[-1] != "." else ""
         for operation in parse(patch):
             operation.path = posixpath.join(folder, operation.path)
             operation.move_to = operation.move_to and posixpath.join(folder, operation.move_to)
             operations.append(operation)
     return operations
+
+
+def _follow_folders(script: str, trail: list[str]) -> None:
+    """Adds to `trail` each folder that `script` changes to."""
+    for command, quoted in _CHANGE_FOLDER.findall(_FINISHED_SUBSHELL.sub("", script)):
+        target = re.sub(r"^\$\{?HOME\b\}?", "~", (shlex.split(quoted) or ["~"])[0])
+        target = re.sub(r"^\$(?:\{?PWD\b\}?|\(pwd\))", ".", target)
+        if command == "popd" or target == "-":
+            trail.append(trail[-2:][0])
+        elif "$" in target or "`" in target:
+            raise UserError(f"the patch follows `cd {quoted}`, so it is judged only at the end of the turn.")
+        else:
+            trail.append(posixpath.join(trail[-1], posixpath.expanduser(target)))
+
+
+def rewriting(path: str, content: str) -> Operation:
+    """Another agent's edit, which gives the whole new content."""
+    return Operation(
+        "add", path, chunks=[Chunk(new=content.removesuffix("\n").split("\n") if content else [])]
+    )
 
 
 def _extend(operation: Operation, line: str, marker: str) -> None:

@@ -116,7 +116,9 @@ def _of_artifact(snapshot: Snapshot) -> list[types.Diagnostic]:
 def _stale_paths(snapshot: Snapshot) -> set[str]:
     rules, tracked = snapshot.evidence.rules, snapshot.tracked
     matching = {rule.path for pattern, rule in rules.globs if not tracked or any(map(pattern.match, tracked))}
-    untracked = (rules.fragile.keys() | rules.groups.keys()) - tracked - matching
+    untracked = (
+        (rules.fragile.keys() | rules.groups.keys()) - tracked - matching - rules.areas_holding(tracked)
+    )
     return {path for path in untracked if not os.path.lexists(snapshot.folder.root / path)}
 
 

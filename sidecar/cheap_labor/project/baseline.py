@@ -12,7 +12,7 @@ from cheap_labor.base.git import Git, split_paths
 RECENT_COMMITS = 20
 RECENT_DAYS = 14
 
-_USUAL_DEFAULTS = ("main", "master", "trunk")
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 NO_MODE = "000000"
 
 
@@ -60,7 +60,8 @@ class BaselineCache:
     def _signatures(self, refs: tuple[str, ...]) -> list[files.Signature | None]:
         own, shared = map(str, self._git.directories)
         names = ("config", "packed-refs", "shallow", "reftable/tables.list", *refs)
-        watched = [f"{own}/HEAD", f"{own}/reftable/tables.list", *(f"{shared}/{name}" for name in names)]
+        watched = [f"{own}/{name}" for name in ("HEAD", "MERGE_HEAD", "reftable/tables.list")]
+        watched += [f"{shared}/{name}" for name in names]
         return list(map(files.signature, watched))
 
 
@@ -73,6 +74,10 @@ def find_baseline(git: Git, chosen: str | None) -> Baseline:
         return Baseline(branch=branch, refs=(branch_ref,))
     rivals, watched = _chosen_refs(git, chosen) if chosen else _default_refs(git, branch_ref)
     base = git.text("merge-base", head, *rivals, ok=(0, 1)) if head and rivals else ""
+    if base and (git.directories[0] / "MERGE_HEAD").exists():
+        # What a merge under way brings in from the default branch is other people's work.
+        merged = git.text("merge-base", "MERGE_HEAD", *rivals, ok=(0, 1))
+        base = merged if merged and git.text("merge-base", base, merged, ok=(0, 1)) == base else base
     if chosen and not base:
         raise UserError(f"HEAD and {chosen} share no commit here. In a shallow clone, fetch more history.")
     label = chosen or (rivals[0].split("/", 2)[-1] if base else "HEAD")
@@ -106,7 +111,7 @@ def blob_id(mode: str, blob: str) -> str | None:
 def _chosen_refs(git: Git, chosen: str) -> tuple[list[str], list[str]]:
     commit = git.commit_id(chosen)
     if commit is None:
-        raise UserError(f"{chosen} names no commit here. Check the spelling, or fetch it.")
+        raise UserError(f"{chosen} names no single commit here. Give one branch, tag or commit, or fetch it.")
     return [commit], [f"refs/{kind}/{chosen}" for kind in ("heads", "tags", "remotes")]
 
 

@@ -44,7 +44,7 @@ def coverage_of(project: Project, change: Change, evidence: Evidence, keys: Coll
         key for key, status in change.files.items() if status == "deleted" and key not in change.uncommitted
     }
     partners = _partners(evidence, keys)
-    gone = _gone(project, partners - changed) | (partners & deleted)
+    gone = _gone(project, evidence, partners - changed) | (partners & deleted)
     return Coverage(changed, gone, earlier, waiving.in_force(project, change.baseline))
 
 
@@ -60,15 +60,16 @@ def judge_edits(project: Project, edits: Sequence[Edit], *, finished: bool = Fal
     keys = [edit.key for edit in edits]
     partners = _partners(evidence, keys)
     at_stake = [edit for edit in edits if edit.key in partners or evidence.rules.partners(edit.key)]
-    # History may suggest any file, so finished work needs the whole change.
-    asked = None if finished and evidence.advisor else partners.union(edit.key for edit in at_stake)
+    # History may suggest any file, and a folder is covered by any in it.
+    needs_all = (finished and evidence.advisor) or not partners.isdisjoint(evidence.rules.areas)
+    asked = None if needs_all else partners.union(edit.key for edit in at_stake)
     recent, earlier = project.changed_among(baseline, asked)
     restored = _restored(
         project, baseline, [edit for edit in at_stake if edit.key in recent or edit.key in earlier]
     )
     changed = recent.union(keys) - {key for key, to in restored.items() if to == "base"}
     deleted = {key for key in partners & recent if (blobs := baseline.committed.get(key)) and not blobs.head}
-    gone = _gone(project, (partners - changed) | deleted.difference(keys))
+    gone = _gone(project, evidence, (partners - changed) | deleted.difference(keys))
     coverage = Coverage(changed, gone, waived=waiving.in_force(project, baseline))
     judged = [key for key in keys if key not in restored]
     return decide(
@@ -90,12 +91,14 @@ def _partners(evidence: Evidence, keys: Iterable[str]) -> set[str]:
     return partners.union(*map(evidence.rules.partners, keys))
 
 
-def _gone(project: Project, keys: set[str]) -> set[str]:
+def _gone(project: Project, evidence: Evidence, keys: set[str]) -> set[str]:
     """A tracked file isn't gone even if it isn't on disk: a sparse checkout hides it."""
     if len(keys) > _MOST_CHECKED_ON_DISK:
         keys = keys - project.tracked()
     root = f"{project.root}/"
     absent = {key for key in keys if not os.access(root + key, os.F_OK, follow_symlinks=False)}
+    if absent and not absent.isdisjoint(evidence.rules.areas):
+        absent -= evidence.rules.areas_holding(project.tracked())
     return absent - project.tracked() if absent else absent
 
 

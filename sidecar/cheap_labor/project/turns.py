@@ -1,12 +1,13 @@
 """What one turn of an agent really changed, however it wrote the files."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cheap_labor.base import files
-from cheap_labor.project.baseline import Baseline, changed_between
+from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
 
@@ -20,6 +21,7 @@ class Turn:
     id: str
     before: dict[str, str | None] = field(default_factory=dict)
     baseline: Baseline | None = None
+    started: float = field(default_factory=time.time)
 
     def note_files(self, project: Project, keys: Iterable[str]) -> None:
         """Before an edit whose files are known."""
@@ -40,7 +42,11 @@ class Turn:
             others = set(change.uncommitted)
             then, now = self.baseline.head, change.baseline.head
             if then and now and then != now:
-                others.update(changed_between(project.git, then, now))
+                # Only commits made in this turn: a checkout brings other people's.
+                made = (f"--since=@{int(self.started)}", "--first-parent", "--no-merges", f"{then}..{now}")
+                others.update(
+                    project.git.paths("log", "-z", "--format=", "--name-only", "--no-renames", *made)
+                )
             touched |= others - self.before.keys()
         return [key for key in change.files if key in touched]
 

@@ -12,7 +12,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import Git, join_paths, split_paths
 
 _ALWAYS_WATCHED = (bridge_folder.NAME, ".agents")
-_GIT_FILES = ("HEAD", "index", "packed-refs", "config", "shallow", "refs", "reftable")
+_GIT_FILES = ("HEAD", "MERGE_HEAD", "index", "packed-refs", "config", "shallow", "refs", "reftable")
 _POLL_SECONDS = 2.0
 _QUIET_MS, _LONGEST_BATCH_MS, _FIRST_REPORT_MS = 15, 200, 250
 # FSEvents watches a whole tree at no cost. With inotify each folder takes one of a limited number.

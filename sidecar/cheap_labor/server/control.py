@@ -29,6 +29,7 @@ class Control:
             "started": self._lifetime.started,
             "editors": connections.get("lsp", 0),
             "agents": connections.get("mcp", 0) + connections.get("bridge", 0),
+            "tunnel": bool(connections.get("hold")),
             "projects": sorted({str(project.root) for project in hub.projects.listed()}),
             "activeJobs": len(hub.jobs.active()),
             "waitingApprovals": len(hub.gate.waiting()),

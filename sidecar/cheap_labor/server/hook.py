@@ -2,9 +2,11 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.redaction import redact
 from cheap_labor.guard import patch, report
@@ -20,6 +22,7 @@ Output = dict[str, Any]
 
 _PRE_TOOL_USE = "PreToolUse"
 _MOST_BRIEFED = 8
+_LARGEST_READ = 4 << 20
 
 
 def answer(hub: Hub, client: Client, raw: bytes) -> Output:
@@ -100,7 +103,7 @@ class _Event:
         tool, given = self._fields.get("tool_name"), self._fields.get("tool_input")
         given = given if isinstance(given, dict) else {"command": given}
         if isinstance(path := given.get("file_path"), str):
-            return [] if tool == "Read" else [Operation("update", path)]
+            return [] if tool == "Read" else [self._file_edit(path, given)]
         command = given.get("command") or given.get("patch") or given.get("input")
         command = "\n".join(map(str, command)) if isinstance(command, list) else command
         if not isinstance(command, str):
@@ -109,6 +112,15 @@ class _Event:
             return patch.parse(command)
         self.session(self.project).turn.note_everything(self.project)
         return patch.in_shell_command(command)
+
+    def _file_edit(self, path: str, given: dict[str, Any]) -> Operation:
+        """Knowing the result lets the guard tell a file that is being restored."""
+        content, old, new = (given.get(name) for name in ("content", "old_string", "new_string"))
+        if old and isinstance(old, str) and isinstance(new, str):
+            with suppress(UserError, OSError):
+                before = files.read_regular(self._cwd / path, _LARGEST_READ).decode(errors="surrogateescape")
+                content = before.replace(old, new) if old in before else None
+        return patch.rewriting(path, content) if isinstance(content, str) else Operation("update", path)
 
 
 def _context(text: str) -> Output:

@@ -10,6 +10,7 @@ from cheap_labor.base.redaction import Masked
 from cheap_labor.base.wording import one_line, shortened
 from cheap_labor.guard import report
 from cheap_labor.project import judging
+from cheap_labor.project.baseline import find_baseline
 from cheap_labor.review.scope import UNSEEN, signatures
 from cheap_labor.review.shown import finished_in
 from cheap_labor.tools.declaration import Call, tool
@@ -27,7 +28,7 @@ def git_status(call: Call) -> Reply:
     decision = judging.judge_change(call.project, change, call.bench.keys_below(change.files))
     return Reply(
         briefing.status(call.bench, change, 300),
-        warnings=[report.verdict(decision)],
+        warnings=[report.verdict(decision), briefing.submodule_note(call.bench)],
         rest="Use git_diff with `path`.",
     )
 
@@ -49,8 +50,13 @@ def git_diff(
     else:
         commit = git.commit_id(since) if since and git else None
         if since and commit is None:
-            raise UserError(f"{since} is neither a checkpoint nor a revision. See `checkpoints` and git_log.")
+            raise UserError(
+                f"{since} is neither a checkpoint nor a single revision. See `checkpoints` and git_log."
+            )
         diff = diffs.uncommitted(bench, change, scope, cached=cached, since=commit)
+        if git and commit:
+            change = call.project.change(find_baseline(git, commit))
+            keys = bench.keys_below(change.files, scope)
     if not diff and not os.path.lexists(bench.folder / scope) and bench.key(scope) not in change.files:
         raise UserError(f"{path} doesn't exist. Check the path.")
     verdict = report.verdict(judging.judge_change(call.project, change, keys))
@@ -60,7 +66,7 @@ def git_diff(
     if offset == 1:
         call.shown.note_undone(bench, scope, change.files)
     call.shown.note_diff(bench, finished_in(diff, offset, offset + page[-1].count("\n")), before)
-    return Reply(*page, warnings=[verdict])
+    return Reply(*page, warnings=[verdict, briefing.submodule_note(bench)])
 
 
 def diff_page(diff: Masked, offset: int = 1, room: int = PAGE) -> list[str]:

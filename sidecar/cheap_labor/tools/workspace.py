@@ -9,7 +9,7 @@ from pydantic import Field
 from cheap_labor.base.errors import UserError
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import SEVERITY, Evidence, describe, fragile_files
-from cheap_labor.project import judging
+from cheap_labor.project import judging, listed_paths
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.replies import Reply
 
@@ -83,7 +83,7 @@ def workspace_assess_change(
 ) -> Reply:
     """The guard's decision on changing these files (up to 200), and the files probably missing."""
     _evidence(call)
-    keys = call.project.typed_keys(paths, call.bench.folder)
+    keys = listed_paths.keys_of(call.project, paths, call.bench.folder)
     decision = judging.judge_plan(call.project, keys)
     assessments = decision.assessments
     rows = _fitted(map(report.assessment_json, assessments))

@@ -1,5 +1,6 @@
 """The folder that a session works in. It may be a whole repository, a part of one, or in none."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,11 @@ class Workbench:
 
     def path(self, typed: str, *, follow: bool = True) -> str:
         """Where `typed` really leads. Refuses what lies outside the folder."""
-        return paths.contained(self.folder, typed, follow=follow)
+        is_key = self.prefix and typed.startswith(self.prefix) and not (self.folder / self.prefix).exists()
+        typed = typed.removeprefix(self.prefix) if is_key else typed  # the guard's messages give keys
+        return paths.contained(
+            self.folder, os.path.expanduser(typed) if typed.startswith("~/") else typed, follow=follow
+        )
 
     def key(self, path: str) -> str:
         return self.project.tracked_spelling((self.prefix + path).rstrip("/"))

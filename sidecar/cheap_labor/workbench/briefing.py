@@ -7,8 +7,8 @@ from cheap_labor.base.wording import count, listed, one_line, shortened
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import describe, fragile_files
 from cheap_labor.project import judging
-from cheap_labor.project.change import Change
-from cheap_labor.workbench import plans, reading, text
+from cheap_labor.project.change import Change, read_status
+from cheap_labor.workbench import listing, plans, reading, text
 from cheap_labor.workbench.bench import Workbench
 
 _LONGEST_AGENTS_FILE = 3000
@@ -39,6 +39,21 @@ def status(bench: Workbench, change: Change, most: int) -> str:
     if committed := [key[cut:] for key in bench.keys_below(baseline.committed)]:
         lines.append(f"Committed since {baseline.label}: {listed(committed, min(most, 30))}")
     return "\n".join(map(one_line, lines))
+
+
+def submodule_note(bench: Workbench) -> str:
+    """Names the submodules with uncommitted changes, which this repository's status and diff leave out."""
+    if not (bench.project.root / ".gitmodules").exists():
+        return ""
+    folders = (
+        path for path in listing.list_files(bench.folder).nested if (bench.folder / path / ".git").exists()
+    )
+    dirty = [path for path in folders if read_status(listing.git_for(bench.folder / path))]
+    return (
+        one_line(f"Not shown: changes inside {listed(dirty)}. Each is a repository; open it with init.")
+        if dirty
+        else ""
+    )
 
 
 def file_history(bench: Workbench, path: str) -> str:

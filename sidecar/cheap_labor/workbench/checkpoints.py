@@ -22,7 +22,7 @@ KEPT_AUTOMATIC = 200
 KEPT_DAYS = 14
 
 # A "backup" holds only the files of one edit. The others hold the whole folder.
-Kind = Literal["named", "automatic", "backup"]
+Kind = Literal["named", "automatic", "undo", "backup"]
 
 _ID = re.compile(r"[0-9a-f]{8}")
 
@@ -92,6 +92,18 @@ def folder_above(start: Path) -> Path:
     return next((folder for folder in nearby if _records(folder).is_dir()), start)
 
 
+def backups_since(folder: Path, checkpoint: Checkpoint) -> list[Checkpoint]:
+    """Oldest first."""
+    newer = (
+        path for path in _records(folder).glob("*.json") if path.stat().st_mtime >= checkpoint.created - 2
+    )
+    loaded = filter(None, (storage.load(path, Checkpoint) for path in newer))
+    return sorted(
+        (each for each in loaded if each.kind == "backup" and each.created > checkpoint.created),
+        key=lambda each: each.created,
+    )
+
+
 def lookup(folder: Path, checkpoint_id: str) -> Checkpoint | None:
     return (
         storage.load(_records(folder) / f"{checkpoint_id}.json", Checkpoint)
@@ -101,11 +113,16 @@ def lookup(folder: Path, checkpoint_id: str) -> Checkpoint | None:
 
 
 def find(folder: Path, checkpoint_id: str | None) -> Checkpoint:
-    """With no id, the newest that holds the whole folder."""
+    """With no id, the newest of the whole folder. An undo is passed over: it holds what was thrown away."""
     if checkpoint_id:
         found = lookup(folder, checkpoint_id.strip())
     else:
-        whole = (each for most in (20, None) for each in listed(folder, most) if each.kind != "backup")
+        whole = (
+            each
+            for most in (20, None)
+            for each in listed(folder, most)
+            if each.kind in ("named", "automatic")
+        )
         found = next(whole, None)
     if found is None:
         raise UserError(

@@ -116,7 +116,14 @@ def _possible_secrets(bench: Workbench, keys: list[str], head: str | None) -> li
         before = bench.project.content_at(head, key)
         known = (before or b"").decode(errors="replace")
         added = [secret for secret in secrets if source[secret.start : secret.end] not in known]
-        if certain := [secret for secret in added if secret.kind == "key" or sensitive.is_secret_file(key)]:
+        # In a secret file every value is masked. Only one that is named like a secret is surely one.
+        named = find_secrets(source) if sensitive.is_secret_file(key) else ()
+        certain = [
+            each
+            for each in added
+            if each.kind == "key" or any(each.start <= it.start < each.end for it in named)
+        ]
+        if certain := [each for each in certain if "XXXXXXXX" not in source[each.start : each.end]]:
             line = source.count("\n", 0, certain[0].start) + 1
             raise UserError(
                 f"{key} holds a secret at line {line}, so nothing was committed. "

@@ -135,6 +135,8 @@ class Draft:
         return [self._read(path, text.LARGEST).before for path in self.paths]
 
     def _writable(self, typed: str, *, follow: bool = True) -> str:
+        if typed.endswith("/"):
+            raise UserError(f"{typed} names a folder. Give each file's own path.")
         path = self._bench.path(typed, follow=follow)
         if name := sensitive.protected_name(self._bench.key(path)):
             advice = (

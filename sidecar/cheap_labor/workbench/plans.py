@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from cheap_labor.base import bridge_folder, files
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.redaction import redact
+from cheap_labor.base.redaction import MASK, redact
 from cheap_labor.base.wording import listed
 from cheap_labor.workbench import checkpoints, text
 from cheap_labor.workbench.bench import Workbench
@@ -50,6 +50,8 @@ def write(bench: Workbench, name: PlanFile, content: str) -> str | None:
     """Returns the id of the backup that holds the file's old text, if it had any."""
     if len(content) > LARGEST or "\0" in content:
         raise UserError(f"A plan file is plain text of at most {LARGEST:,} characters. Shorten it.")
+    if MASK in content:
+        content = _unmasked(content, read(bench.folder, name) or "")
     backup = None
     if bridge_folder.locate(bench.folder, name).exists():
         backup = checkpoints.back_up(bench, [f"{bridge_folder.NAME}/{name}"], f"before rewriting {name}").id
@@ -74,8 +76,7 @@ def parse_tasks(content: str) -> list[Task]:
             title, _, note = item["rest"].partition(_NOTE)
             task = Task(number, title, _STATUSES.get((item["marker"] or "").lower(), "todo"), note)
             (bare if item["marker"] is None else marked).append(task)
-    outermost = [task for task in bare if not content.split("\n")[task.line][:1].isspace()]
-    return sorted(marked + outermost, key=lambda task: task.line) if marked else bare
+    return marked or bare
 
 
 def update_task(bench: Workbench, wanted: str, status: Status, note: str | None) -> tuple[Task, list[Task]]:
@@ -83,13 +84,19 @@ def update_task(bench: Workbench, wanted: str, status: Status, note: str | None)
     content = read(bench.folder, "TASKS.md")
     if content is None:
         raise UserError("There is no TASKS.md yet. Write it with plan_write, a `- [ ] task` on each line.")
-    task = _matching(parse_tasks(content), wanted)
+    before = parse_tasks(content)
+    task = _matching(before, wanted)
     lines = content.split("\n")
-    item = _ITEM.fullmatch(lines[task.line])
-    assert item
-    notes = " ".join(note.split()) if note else ""
-    kept = item["rest"] if not notes or item["rest"].endswith(_NOTE + notes) else item["rest"] + _NOTE + notes
-    lines[task.line] = f"{item['lead']}[{_MARKERS[status]}] {kept}{item['end']}"
+    for each in before:
+        item = _ITEM.fullmatch(lines[each.line])
+        assert item
+        # A plain list gets all its markers at once, or its other items would stop being tasks.
+        if each is task or item["marker"] is None:
+            remark = _NOTE + " ".join(note.split()) if note and each is task else ""
+            words = item["rest"].removesuffix(remark) + remark
+            lines[each.line] = (
+                f"{item['lead']}[{_MARKERS[status if each is task else 'todo']}] {words}{item['end']}"
+            )
     files.write_atomically(bridge_folder.prepare(bench.folder, "TASKS.md"), text.encoded("\n".join(lines)))
     bench.project.changed.emit()
     now = parse_tasks("\n".join(lines))
@@ -98,20 +105,52 @@ def update_task(bench: Workbench, wanted: str, status: Status, note: str | None)
 
 def named_files(bench: Workbench, content: str) -> list[str]:
     """The existing files that a plan names, as paths from the folder."""
+    content = content.replace(f"{bench.folder}/", "")
     words = [*re.findall(r"`([^`\n]+)`", content), *_PATH_LIKE.findall(content)]
     spellings = (each for word in words for each in (word, word.strip("()[]").rstrip(".,)")))
     names = dict.fromkeys(each.removeprefix("./") for each in spellings)
-    tracked = bench.project.tracked()
-    return [name for name in names if bench.prefix + name in tracked]
+    tracked = {key.removeprefix(bench.prefix) for key in bench.keys_below(bench.project.tracked())}
+    by_file_name: dict[str, list[str]] = {}
+    for path in tracked:
+        by_file_name.setdefault(path.rpartition("/")[2], []).append(path)
+    found = [name for name in names if name in tracked]
+    # A bare file name counts where only one file has it.
+    alike = (by_file_name.get(name, []) for name in names if "." in name)
+    return list(dict.fromkeys(found + [paths[0] for paths in alike if len(paths) == 1]))
+
+
+def _unmasked(content: str, earlier: str) -> str:
+    """Puts back the lines that the model was shown masked and has left alone."""
+    shown = text.legible(redact(earlier)).splitlines()
+    originals: dict[str, list[str]] = {}
+    for masked, real in zip(shown, earlier.splitlines(), strict=False):
+        originals.setdefault(masked, []).append(real)
+    lines = content.split("\n")
+    for number, line in enumerate(lines):
+        if MASK in line:
+            if not originals.get(line):
+                raise UserError(
+                    f"Line {number + 1} holds {MASK}, a value that you can't see. Reword that line."
+                )
+            lines[number] = originals[line].pop(0)
+    result = "\n".join(lines)
+    seen_again = text.legible(redact(result)).split("\n")
+    if any(
+        MASK in line and line != again for line, again in zip(content.split("\n"), seen_again, strict=True)
+    ):
+        raise UserError("That would unmask a secret in the plan. Keep the lines around it, or leave it out.")
+    return result
 
 
 def _matching(all_tasks: list[Task], wanted: str) -> Task:
     """On masked text, as the model sees it."""
-    needle = _folded(wanted)
+    quoted = _ITEM.fullmatch(wanted)
+    needle = _folded(quoted["rest"] if quoted else wanted)
+    part = re.compile(rf"(?<!\d(?=\d)){re.escape(needle)}(?!(?<=\d)\d)")  # "step 1" isn't in "step 10"
     titles = {task: _folded(redact(task.text)) for task in all_tasks}
     wholes = {task: _folded(redact(f"{task.text}{_NOTE}{task.note}")) for task in all_tasks}
     found = [task for task in all_tasks if needle in (titles[task], wholes[task])]
-    found = found or [task for task in all_tasks if needle and needle in wholes[task]]
+    found = found or [task for task in all_tasks if needle and part.search(wholes[task])]
     if len(found) == 1:
         return found[0]
     names = listed([f'"{task.text}"' for task in found or all_tasks], 20)

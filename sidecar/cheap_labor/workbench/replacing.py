@@ -31,7 +31,12 @@ def replace(content: bytes, path: str, search: str, replacement: str, *, every: 
     search, replacement = search.replace("\r\n", "\n"), replacement.replace("\r\n", "\n")
     starts = view.find_all(search, overlapping=not every)
     if not starts:
-        raise UserError(f"The search text is not in {path}. {_nearest(view.text, search)}")
+        hint = (
+            f"Quote a secret-looking value as {MASK}, as reads show it. "
+            if find_secrets(search, path)
+            else ""
+        )
+        raise UserError(f"The search text is not in {path}. {hint}{_nearest(view.text, search)}")
     if len(starts) > 1 and not every:
         lines = listed([str(view.text.count("\n", 0, start) + 1) for start in starts[:8]])
         raise UserError(
@@ -98,7 +103,17 @@ class _View:
             if tag == "equal":
                 yield range(self.real(start + old_at[old_from]), self.real(start + old_at[old_to]))
             else:
-                yield replacement[new_at[new_from] : new_at[new_to]].replace("\n", newline)
+                yield self._as_the_file_has_it(
+                    replacement[new_at[new_from] : new_at[new_to]].replace("\n", newline)
+                )
+
+    def _as_the_file_has_it(self, inserted: str) -> str:
+        """A file shown as Latin-1 must not get UTF-8 mixed in."""
+        if inserted.isascii() or text.legible(self.source) == self.source:
+            return inserted
+        if max(inserted) > "\xff":
+            raise UserError(f"{self._path} isn't UTF-8, so {max(inserted)!r} can't be written to it.")
+        return inserted.encode("latin-1").decode("ascii", errors="surrogateescape")
 
     def require_still_masked(self, pieces: list[Piece], result: str) -> None:
         quotes_masks = MASK_START in self.source and not self._secrets

@@ -76,6 +76,7 @@ def plan(
         "too large for a checkpoint": now.too_large,
     }
     result.remarks = [f"Left alone ({why}): {listed(paths)}" for why, paths in left_alone.items() if paths]
+    _note_edits_beyond_reach(bench, result)
     _note_git_state(bench, result)
     return result
 
@@ -88,7 +89,7 @@ def perform(bench: Workbench, planned: Plan) -> str:
             filter(None, [planned.describe(), f"Nothing to restore from checkpoint {target.id}."])
         )
     paths = [step.path for step in planned.steps]
-    kind: checkpoints.Kind = "backup" if target.kind == "backup" else "automatic"
+    kind: checkpoints.Kind = "backup" if target.kind == "backup" else "undo"
     covered = target.paths if kind == "backup" else paths
     undo = checkpoints.keep(bench, planned.now, f"before the rollback to {target.id}", kind, covered)
     contents = iter(snapshots.git_of(bench.folder).blobs([step.blob for step in planned.steps if step.blob]))
@@ -147,6 +148,22 @@ def _is_blocked(folder: Path, step: Step, now: Snapshot, going: set[str]) -> boo
         return os.path.lexists(place)
     inside = (each for each in place.rglob("*") if each.is_symlink() or not each.is_dir())
     return any(str(each.relative_to(folder)) not in going for each in inside)
+
+
+def _note_edits_beyond_reach(bench: Workbench, planned: Plan) -> None:
+    """Our edits to ignored files, and inside other repositories, are held by their own backups only."""
+    target = planned.checkpoint
+    beyond = {*target.snapshot.uncovered, *planned.now.uncovered}.difference(target.paths)
+    first_backup: dict[str, str] = {}
+    for backup in checkpoints.backups_since(bench.folder, target) if target.kind != "backup" else ():
+        for path in filter(listing.is_listed, backup.paths):
+            if is_below(path, beyond):
+                first_backup.setdefault(path, backup.id)
+    if first_backup:
+        ways = listed([f"{path} (backup {backup})" for path, backup in first_backup.items()])
+        planned.remarks.append(
+            f"Edited since, but not in this checkpoint. Roll each back to its backup: {ways}"
+        )
 
 
 def _note_git_state(bench: Workbench, planned: Plan) -> None:

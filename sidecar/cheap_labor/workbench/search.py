@@ -9,6 +9,7 @@ import re._parser as parser  # type: ignore[import-not-found]
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import regex
@@ -136,26 +137,46 @@ def _candidates(bench: Workbench, query: Query, literals: list[str]) -> list[str
         raise UserError(
             f"{query.path} {'is no regular file' if top.exists() else 'does not exist'}. Check the path."
         )
+    prefix = f"{query.path}/" if query.path else ""
+    include, exclude = (
+        [globs.compiled(glob) for glob in group if glob] for group in (query.include, query.exclude)
+    )
+
+    def is_wanted(name: str) -> bool:
+        names = name, prefix + name
+        is_included = not include or any(glob.match(each) for glob in include for each in names)
+        return is_included and not any(glob.match(each) for glob in exclude for each in names)
+
+    wanted = sorted(filter(is_wanted, _files(top, literals, query.ignore_case)))
+    if include and not wanted and not any(map(is_wanted, _files(top, [], False))):
+        raise UserError('`include` selects no file. Give a list of globs, such as ["*.py", "docs/**"].')
+    return [prefix + name for name in wanted]
+
+
+def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
+    """Those that may hold a literal, in nested repositories too."""
+    if literals and not (top / ".gitmodules").exists():
+        nested: list[str] = []
+    else:
+        listed = listing.list_files(top)
+        names, nested = listed.files, listed.nested
     if literals:
         git = listing.git_for(top)
         others = listing.beside.submit(listing.untracked, git)
-        flags = ["-l", "-z", "-F", "--no-full-name", "--no-recurse-submodules", *(["-i"] * query.ignore_case)]
+        flags = ["-l", "-z", "-F", "--no-full-name", "--no-recurse-submodules", *(["-i"] * ignore_case)]
         wanted = [word for literal in literals for word in ("-e", literal)]
         names = [*git.paths("grep", *flags, *wanted, ok=(0, 1)), *others.result()]
-    else:
-        names = listing.list_files(top).files
+        nested += [name[:-1] for name in names if name[-1] == "/"]
     real = listing.RealFolders(top)
-    prefix = f"{query.path}/" if query.path else ""
-    include, exclude = ([globs.compiled(glob) for glob in group] for group in (query.include, query.exclude))
-    return [
-        prefix + name
-        for name in sorted(set(names))
-        if (not include or any(glob.match(name) or glob.match(prefix + name) for glob in include))
-        and not any(glob.match(name) or glob.match(prefix + name) for glob in exclude)
-        and listing.is_listed(name)
-        and real.hold(name)
-        and not os.path.islink(f"{top}/{name}")
-    ]
+    found = {
+        name
+        for name in names
+        if listing.is_listed(name) and real.hold(name) and not os.path.islink(f"{top}/{name}")
+    }
+    for folder in set(nested):
+        if real.hold(f"{folder}/") and (top / folder / ".git").exists():
+            found.update(f"{folder}/{name}" for name in _files(top / folder, literals, ignore_case))
+    return found
 
 
 def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:

@@ -13,6 +13,9 @@ from cheap_labor.base import bridge_folder, files, storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.workbench.bench import Workbench
 
+# Waiting for the disk after each of thousands of files would take minutes.
+_MOST_SYNCED = 200
+
 
 @dataclass(frozen=True)
 class Write:
@@ -41,7 +44,13 @@ def apply(bench: Workbench, writes: Sequence[Write], saved_as: str) -> None:
         # All that takes disk space comes first. What follows is renames, which can be taken back.
         for number, write in ordered:
             current = write.path
-            _stage(bench.folder / current, write, staging / f"{number}.new", staging / f"{number}.old")
+            _stage(
+                bench.folder / current,
+                write,
+                staging / f"{number}.new",
+                staging / f"{number}.old",
+                len(writes) <= _MOST_SYNCED,
+            )
         storage.save(_marker(bench), _Pending(os.getpid(), saved_as))
         for number, write in ordered:
             current = write.path
@@ -74,13 +83,15 @@ def _marker(bench: Workbench) -> Path:
     return storage.project_state(bench.folder, "pending.json")
 
 
-def _stage(target: Path, write: Write, new: Path, old: Path) -> None:
+def _stage(target: Path, write: Write, new: Path, old: Path, durable: bool) -> None:
     if target.is_symlink() or target.is_file():
         shutil.copy2(target, old, follow_symlinks=False)
     if write.content is not None and stat.S_ISLNK(write.mode or 0):
         new.symlink_to(os.fsdecode(write.content))
     elif write.content is not None:
-        files.write_new(new, write.content, None if write.mode is None else stat.S_IMODE(write.mode))
+        files.write_new(
+            new, write.content, None if write.mode is None else stat.S_IMODE(write.mode), durable=durable
+        )
 
 
 def _swap(folder: Path, write: Write, new: Path, old: Path, undo: list[Callable[[], object]]) -> None:
