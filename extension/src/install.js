@@ -1,7 +1,7 @@
 const fs = require("node:fs");
 const path = require("node:path");
 const vscode = require("vscode");
-const { findPrograms, isPrivate, privateEnvironment, privateSidecar, run } = require("./programs");
+const { findPrograms, isPrivate, launcher, privateEnvironment, privateSidecar, run } = require("./programs");
 
 const PYTHONS = ["python3", "python3.14", "python3.13", "python3.12", "python3.11"];
 const IS_USABLE = "import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))";
@@ -53,7 +53,7 @@ async function buildEnvironment(wheel, progress, signal) {
  */
 async function installSidecar(extensionPath, sidecar) {
   if (installing) return;
-  if (sidecar.program && sidecar.program !== privateSidecar()) {
+  if (![undefined, privateSidecar(), launcher()].includes(sidecar.program)) {
     vscode.window.showInformationMessage(`The sidecar is already installed, as ${sidecar.program}.`);
     return;
   }

@@ -54,15 +54,17 @@ function privateSidecar() {
   return path.join(privateEnvironment(), "bin", "cheap-labor");
 }
 
+/** What `cheap-labor install` leaves, since a virtual environment is seldom on an editor's PATH. */
+function launcher() {
+  return path.join(stateFolder(), "bin", "cheap-labor");
+}
+
 /** @returns {string | undefined} */
 function findSidecar() {
   const chosen = expandHome(vscode.workspace.getConfiguration("cheapLabor").get("path").trim());
   if (chosen) return (path.isAbsolute(chosen) ? [chosen] : findPrograms(chosen)).find(isProgram);
   const installed = isPrivate(path.dirname(privateEnvironment())) ? [privateSidecar()] : [];
-  // Whichever installation last started the sidecar leaves this note.
-  const note = path.join(stateFolder(), "program");
-  const lastUsed = fs.existsSync(note) ? [fs.readFileSync(note, "utf8")] : [];
-  return [...findPrograms("cheap-labor"), ...lastUsed, ...installed].find(isProgram);
+  return [...findPrograms("cheap-labor"), ...installed, launcher()].find(isProgram);
 }
 
 /**
@@ -81,4 +83,4 @@ function run(program, args, signal) {
   });
 }
 
-module.exports = { findPrograms, findSidecar, isPrivate, privateEnvironment, privateSidecar, run };
+module.exports = { findPrograms, findSidecar, isPrivate, launcher, privateEnvironment, privateSidecar, run };

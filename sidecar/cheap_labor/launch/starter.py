@@ -12,7 +12,6 @@ _PASSED_ON = ("HOME", "PATH", "PYTHONPATH", "GIT_CONFIG_NOSYSTEM")
 def start_sidecar() -> None:
     """Returns once a sidecar listens, whether this one or a rival that took the lock first."""
     places.make_folders()
-    _note_program()
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     env |= {"CHEAP_LABOR_HOME": places.state_folder(), "PYTHONUTF8": "1"}
     with open(places.log_file(), "ab") as log:
@@ -26,9 +25,3 @@ def start_sidecar() -> None:
             stderr=log,
             start_new_session=True,
         )
-
-
-def _note_program() -> None:
-    """Tells the VS Code extension where we are, as a virtual environment is seldom on an editor's PATH."""
-    with open(f"{places.state_folder()}/program", "wb") as note:
-        note.write(os.fsencode(f"{os.path.dirname(sys.executable)}/cheap-labor"))
