@@ -28,6 +28,7 @@ def test_deny_waive_approve_watch_a_job_review_and_restore(home, codex):
         expect(editor.row(CHANGES, "DENY")).to_contain_text("2 partners missing")
         waive(editor)
         approve_a_command(editor, chat, shop)
+        deny_one_from_the_keyboard(editor, chat)
         watch_a_job(editor, chat, codex)
         see_a_finding_go_stale(editor, chat, shop)
         restore(editor, shop)
@@ -49,6 +50,19 @@ def approve_a_command(editor, chat, shop):
     editor.press_button(editor.row(WORK, "touch made.txt"), "Approve")
     expect(editor.row(CHANGES, "made.txt")).to_be_visible()
     assert chat.job_wait(job=waiting.line("job")).line("state") == "done"
+
+
+def deny_one_from_the_keyboard(editor, chat):
+    waiting = chat.run_command(command="touch", args=["unwanted.txt"], access="write")
+    row = editor.row(WORK, "touch unwanted.txt")
+    expect(row).to_be_visible()
+    editor.command("Focus on Work in Progress View")
+    expect(editor.view(WORK).get_by_role("tree")).to_be_focused()
+    for key in ("Home", "Tab", "ArrowRight"):
+        editor.page.keyboard.press(key)
+    expect(row.get_by_role("button", name="Deny")).to_be_focused()
+    editor.page.keyboard.press("Enter")
+    assert chat.job_wait(job=waiting.line("job")).line("state") == "cancelled"
 
 
 def watch_a_job(editor, chat, codex):

@@ -44,10 +44,13 @@ def test_a_bridge_edit_changes_the_view_with_one_sidecar_across_a_reload(guarded
 
         page.reload()
         expect(editor.row(CHANGES, "DENY")).to_contain_text("1 partner missing")
+        # The user has gone over to ChatGPT, and the window has lost the focus.
+        page.evaluate("document.hasFocus = () => false; window.dispatchEvent(new Event('blur'))")
         chat.edit_file(path=FORMAT, search="1", replace="2")
         expect(editor.row(CHANGES, "format.py")).to_contain_text("covered")
         expect(editor.status("decision")).to_contain_text("WARN")
         assert sidecar_pid() == pid
+        page.evaluate("delete document.hasFocus; window.dispatchEvent(new Event('focus'))")
 
         editor.row(CHANGES, "WARN").click()
         expect(page.locator(".multiDiffEntry", has_text="schema.py")).to_contain_text("fields = 1")
