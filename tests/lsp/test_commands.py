@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from cheap_labor import __version__
 from tests.support.repos import CORE, FORMAT, SCHEMA
 
 ARTIFACT = ".agents/workspace.json"
@@ -155,9 +156,12 @@ def test_a_command_with_nothing_to_act_on_says_what_to_do(guarded, connect):
     assert "nothing to waive" in editor.received("window/showMessage")["message"]
 
 
-def test_the_extension_offers_only_commands_that_exist(guarded, connect):
-    manifest = json.loads((Path(__file__).parents[2] / "extension/package.json").read_text())["contributes"]
-    needing_sidecar = {command["command"] for command in manifest["commands"] if "enablement" in command}
+def test_the_extension_matches_the_sidecar_in_version_and_commands(guarded, connect):
+    manifest = json.loads((Path(__file__).parents[2] / "extension/package.json").read_text())
+    assert manifest["version"] == __version__
+    needing_sidecar = {
+        command["command"] for command in manifest["contributes"]["commands"] if "enablement" in command
+    }
     assert needing_sidecar <= set(connect(guarded.root).capabilities["executeCommandProvider"]["commands"])
 
 
