@@ -55,9 +55,10 @@ def test_a_new_habit_is_cited_with_its_recent_counts(repo):
 
 
 def test_a_test_file_is_suggested_by_its_name_but_never_alarms(repo):
-    commits(repo, *everyday(10), ["src/tax.py"], ["tests/test_tax.py"], *everyday(10))
-    first = mined(repo).advisor.suggest(["src/tax.py"])[0]
-    assert (first.path, first.because, first.alarm) == ("tests/test_tax.py", "named like src/tax.py", "none")
+    commits(repo, *everyday(10), ["src/tax.py"], ["tests/test_tax.py"], ["tests/test_fee.py"], *everyday(10))
+    tests = [each for each in mined(repo).advisor.suggest(["src/tax.py"]) if each.path.startswith("tests/")]
+    assert tests[0].path == "tests/test_tax.py"
+    assert (tests[0].because, tests[0].alarm) == ("named like src/tax.py", "none")
 
 
 def test_renamed_partners_keep_their_history(repo):

@@ -51,8 +51,9 @@ def describe(habits: Habits, changed: Sequence[str]) -> Candidates:
     files = np.flatnonzero(promise > 0)
     files = files[np.argsort(-promise[files], kind="stable")[:CANDIDATES]]
 
-    pairs, sources, unbroken = _pairs(habits, past, files)
+    pairs, sources, unbroken = _pairs(habits, past, files, len(changed))
     shares = {name: each[files] for name, each in (votes | kinship).items()} | pairs
+    shares["belongs"] = _belonging(habits, past, files)
     shares |= {f"popularity_{span}": each[files] for span, each in enumerate(habits.popularity)}
     roots = {name: np.sqrt(share) for name, share in shares.items()}
     features: dict[str, Array | float] = {**roots, **_likeness(traits, habits.traits[files])}
@@ -62,6 +63,7 @@ def describe(habits: Habits, changed: Sequence[str]) -> Candidates:
     features |= {
         "odds": np.log((shares["completes"] + 0.02) / (precedent["exact"] + 0.02)),
         "doubt": np.log(1.01 - shares["any_source"]),
+        "same_size_doubt": np.log(1.01 - shares["same_size"]),
         "rest": np.log(habits.rest[files]),
         "alone": habits.alone[files],
         "activity": np.log1p(habits.total[files]),
@@ -82,6 +84,8 @@ class _Past:
         self.commit, self.source, self.later = habits.timeline.commits_of.gather(sources, depth)
         self.met, self.visit, _ = habits.timeline.files_of.gather(self.commit)
         self.weight = habits.weight[self.commit]
+        self.is_source = np.zeros(len(habits.total), bool)
+        self.is_source[sources] = True
 
     def by_source(self, visits: Array) -> Array:
         return np.bincount(self.source, visits, len(self.sources))
@@ -89,14 +93,14 @@ class _Past:
     def by_file(self, visits: Array) -> Array:
         return np.bincount(self.met, visits[self.visit], len(self.habits.total))
 
-    def shares(self, half_life: float, prior: float) -> Array:
+    def shares(self, half_life: float, prior: float, weight: Array | None = None) -> Array:
         """Each visit's share of its source's past. `prior` stands for commits that weren't seen."""
-        weight = self.weight * halved(self.later, half_life)
+        weight = (self.weight if weight is None else weight) * halved(self.later, half_life)
         share: Array = weight / (self.by_source(weight)[self.source] + prior)
         return share
 
 
-def _pairs(habits: Habits, past: _Past, files: Array) -> tuple[dict[str, Array], Array, Array]:
+def _pairs(habits: Habits, past: _Past, files: Array, size: int) -> tuple[dict[str, Array], Array, Array]:
     """How often each file came along with the changed files, taken one at a time."""
     column = np.full(len(habits.total), -1)
     column[files] = np.arange(len(files))
@@ -112,10 +116,16 @@ def _pairs(habits: Habits, past: _Past, files: Array) -> tuple[dict[str, Array],
     counted = halved(past.later, 24)
     changes = np.resize(past.by_source(counted), shape[0])[:, None] + 1e-6
     streak = table(past.later < STREAK) == STREAK
+    ratio = habits.size[past.commit] / (min(size, _MOST_NAMED) + 0.5)
+    # Halves add up to 1 - 2**-n over an unbroken run of n commits.
+    run = -np.log2(1 + 1e-9 - table(halved(past.later + 1, 1)).max(axis=0))
     pairs = {
         "any_source": 1 - np.prod(1 - share, axis=0),
         "mean_source": share.mean(axis=0),
         "best_source": share.max(axis=0),
+        "weakest_source": share.min(axis=0),
+        "same_size": table(past.shares(16, 1, np.minimum(ratio, 1 / ratio) ** 2)).max(axis=0),
+        "run": np.maximum(run, 0),
         "lately": table(past.shares(3, 1)).max(axis=0),
         "always": table(past.shares(80, 2)).max(axis=0),
         "certain": np.maximum(least_share(table(counted), changes).max(axis=0), 0),
@@ -123,6 +133,15 @@ def _pairs(habits: Habits, past: _Past, files: Array) -> tuple[dict[str, Array],
     }
     strongest = np.append(past.sources, -1)[(share + streak).argmax(axis=0)]
     return pairs, np.where(pairs["best_source"] > 0, strongest, -1), streak.any(axis=0)
+
+
+def _belonging(habits: Habits, past: _Past, files: Array) -> Array:
+    """How much of each file's own recent company is in the change."""
+    commits, file, later = habits.timeline.commits_of.gather(files, 20)
+    met, commit, _ = habits.timeline.files_of.gather(commits)
+    inside = np.bincount(commit, past.is_source[met], len(commits)) / np.maximum(habits.size[commits] - 1, 1)
+    weight = halved(later, 8)
+    return np.bincount(file, weight * inside, len(files)) / (np.bincount(file, weight, len(files)) + 1)
 
 
 def _similar_commits(habits: Habits, past: _Past, size: int) -> tuple[dict[str, Array], dict[str, float]]:
@@ -181,7 +200,11 @@ def _whole_change(habits: Habits, past: _Past, traits: Array, size: int) -> dict
     # The weights never saw a larger change.
     capped = min(size, _MOST_NAMED)
     tests = traits[:, names.IS_TEST].sum() / capped
+    within = np.bincount(past.visit, ~past.is_source[past.met], len(past.commit)) == 0
+    contained = past.by_source(past.shares(16, 1) * within)
     return {
+        "contained": np.sqrt(contained.sum() / known),
+        "least_contained": np.sqrt(contained.min(initial=0.5)),
         "smallness": 1 / capped,
         "size": np.log(capped),
         "new_files": 1 - len(sources) / min(size, _MOST_SOURCES),
