@@ -1,6 +1,7 @@
 """The real Codex binary, in the test's scratch home, talking to a scripted model.
 
 Ask for the `codex` fixture, then `codex.model.script(patch(...), say("done"))`.
+To try another version of Codex, set TESTED_CODEX to its program's path.
 """
 
 import os
@@ -55,7 +56,7 @@ class RealCodex:
 def real_codex(home, monkeypatch):
     folder = home / "codex-bin"
     folder.mkdir()
-    (folder / "codex").symlink_to(bundled_codex_path())
+    (folder / "codex").symlink_to(os.environ.get("TESTED_CODEX") or bundled_codex_path())
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     environment.remember(os.environ)
     with ScriptedModel() as model:

@@ -41,8 +41,7 @@ class Sandbox:
         """The confinement that applies now. Raises `NoSandbox` unless a command can really start in it."""
         with self._lock:
             if self._scratch is None or not os.path.isdir(self._scratch):
-                # Under /tmp whatever TMPDIR says: that also gives the sandbox a /tmp of its own.
-                self._scratch = os.path.realpath(tempfile.mkdtemp(prefix="cheap-labor-", dir="/tmp"))
+                self._scratch = _make_scratch()
             confinement = self.planner.plan(self._scratch, self._offline)
             try:
                 self._serving(confinement)
@@ -71,6 +70,16 @@ class Sandbox:
                 self._server.retire()
             self._server = _Server(confinement)
         return self._server
+
+
+def _make_scratch() -> str:
+    """Under /tmp whatever TMPDIR says, as that also gives the sandbox a /tmp of its own."""
+    scratch = Path(tempfile.mkdtemp(prefix="cheap-labor-", dir="/tmp")).resolve()
+    # Codex guards these in every writable folder. Making and removing them for each command is slow.
+    for name in (".git", ".codex", ".agents", ".aws"):
+        (scratch / name).mkdir()
+        (scratch / name / "unused").touch()
+    return str(scratch)
 
 
 class _Server:
