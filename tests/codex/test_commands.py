@@ -198,6 +198,8 @@ def test_grants_are_checked_and_belong_to_one_project(bridge, guarded, repo, hom
     cli("grant", "--secret", ".env", cwd=guarded.root / "src")
     assert "plain words" in sh(bridge, "cat src/.env").text
     assert "plain words" not in sh(Bridge.armed(repo.root), "cat src/.env").text
+    cli("revoke", guarded.root)
+    assert "only it and its toolchains" in cli("grant", cwd=guarded.root).stdout
 
 
 def test_bad_input_names_the_cause(bridge):

@@ -201,7 +201,7 @@ def test_one_job_writes_in_a_project_and_cancelling_ends_its_commands(bridge, co
         assert implement(other).line("state") == "done" and (repo.root / "elsewhere").exists()
         cancelled = bridge.job_cancel(job=job)
         assert cancelled.line("state") == call.result().line("state") == "cancelled"
-    assert "began" in cancelled.text
+    assert "began" in cancelled.text and cancelled.line("tokens") == "120"
     assert not processes_in(guarded.root)
     bridge.write_file(path="new.txt", content="x")
 

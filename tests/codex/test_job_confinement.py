@@ -1,6 +1,7 @@
 """What Codex can reach during a job, and what happens when it asks for more."""
 
 import json
+import sys
 
 import pytest
 
@@ -69,7 +70,7 @@ def test_leaving_the_sandbox_needs_the_human_even_in_auto_mode(bridge, codex, ho
     codex.model.script(escalated(f"touch {home}/first"), escalated(f"touch {home}/second"), DONE)
     waiting = bridge.implement(task="Reach out.")
     shown = cli("approve").stdout
-    assert "outside the sandbox" in shown and f"touch {home}/first" in shown
+    assert "runs unsandboxed" in shown and f"touch {home}/first" in shown
     cli("approve", waiting.approval)
     cli("deny", eventually(lambda: "second" in (text := cli("approve").stdout) and text)[1:7])
     answer = ended(bridge, waiting)
@@ -121,3 +122,23 @@ def test_a_new_file_that_tools_run_is_set_aside_unless_the_user_made_it(bridge, 
     assert "may not create" not in implement(bridge).text
     assert "may not create .vscode," in implement(bridge, task="Add a task.").text
     assert (guarded.root / ".idea/users.xml").exists() and not (guarded.root / ".vscode/tasks.json").exists()
+
+
+def test_an_approved_command_gets_just_what_the_question_says(bridge, codex, guarded, home, visit):
+    guarded.write({".env": "private words\n"})
+    (home / "outside").write_text("far away\n")
+    codex.model.script(escalated(f"(cat ~/outside .env; ls {places.state_folder()}; {visit}) > seen"), DONE)
+    waiting = bridge.implement(task="Fetch it.")
+    assert "still gets no network" in cli("approve").stdout
+    ended(bridge, bridge.approved(waiting))
+    seen = guarded.read("seen")
+    assert "far away" in seen and not any(
+        words in seen for words in ("private words", "sidecar.log", "reached")
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap")
+def test_a_link_that_stops_the_sandbox_is_named_before_anything_is_spent(bridge, codex, guarded):
+    (guarded.root / ".codex").symlink_to("src")
+    assert ".codex is a link" in bridge.refused("implement", task="Do it.")
+    assert not codex.model.requests

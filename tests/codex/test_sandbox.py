@@ -159,7 +159,7 @@ def test_a_granted_folder_is_readable_but_for_its_secrets_and_writable_only_if_s
 
 
 def test_temporary_files_work_and_stay_private(sh, home):
-    assert sh(f'echo 1 > /tmp/{home.name}.txt && echo 2 > "$TMPDIR/kept" && cat /tmp/*.txt') == "1\n"
+    sh(f'echo 2 > "$TMPDIR/kept"; echo 1 > /tmp/{home.name}.txt')
     assert sh('cat "$TMPDIR/kept"') == "2\n"
     assert not os.path.exists(f"/tmp/{home.name}.txt")
 
@@ -248,3 +248,13 @@ def test_an_idle_server_is_let_go_and_another_takes_over(sh, monkeypatch):
     assert sh("sleep 1; echo first") == "first\n"
     eventually(lambda: set(psutil.Process().children()) <= others)
     assert sh("echo second") == "second\n"
+
+
+def test_protected_names_that_are_links_are_guarded_where_they_lead(sh, repo):
+    repo.commit({"shared/rules": "kept\n", "venv/tool": "shown\n"})
+    for name, target in {".claude": "shared", ".envrc": "shared/rules", ".env": "venv"}.items():
+        (repo.root / name).symlink_to(target)
+    assert (
+        sh("(echo x >> shared/rules) 2>/dev/null; cat .claude/rules .env/tool", "write", repo.root)
+        == "kept\nshown\n"
+    )

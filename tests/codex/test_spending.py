@@ -1,5 +1,6 @@
 """The model, the quota, the limits on a job, and every way that Codex can fail."""
 
+import base64
 import json
 import re
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -107,6 +109,30 @@ def test_exhausted_quota_ends_the_job_and_starts_no_other(bridge, codex):
     assert answer.line("state") == "incomplete" and "quota ran out" in answer.text and "half" in answer.text
     assert f"exhausted until {quota.moment(resets_at)}" in bridge.refused("implement", task="Another.")
     assert len(codex.model.requests) == 2
+
+
+def test_a_logged_in_codex_is_asked_for_its_quota_before_each_job(bridge, codex):
+    claims = {"exp": int(time.time()) + 86400, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
+    made_up = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
+    tokens = {"id_token": made_up, "access_token": made_up, "refresh_token": "none", "account_id": "test"}
+    login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
+    (codex.home / "auth.json").write_text(json.dumps(login))
+    resets_at = int(time.time()) + 3600
+    window = {
+        "used_percent": 100,
+        "limit_window_seconds": 604800,
+        "reset_after_seconds": 3600,
+        "reset_at": resets_at,
+    }
+    limit = {"allowed": False, "limit_reached": True, "primary_window": window}
+    codex.model.quota_page = {"plan_type": "plus", "rate_limit": limit}
+    assert f"exhausted until {quota.moment(resets_at)}" in bridge.refused("implement", task="Do it.")
+    assert not codex.model.requests
+
+    window["used_percent"] = 12
+    assert "12% of the 7-day window used" in cli("usage").stdout
+    codex.model.script(DONE)
+    assert implement(bridge).line("state") == "done"
 
 
 def test_a_window_that_has_reset_or_credits_let_a_job_start(bridge, codex):

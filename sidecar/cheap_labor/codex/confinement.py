@@ -18,6 +18,8 @@ Access = Literal["read", "write"]
 # "loopback" is a network of the sandbox's own, whose only way out is a proxy that allows no host.
 Network = Literal["open", "loopback", "none"]
 
+# Codex itself keeps these read-only at the top of every writable folder.
+GUARDED_BY_CODEX = (".git", ".codex", ".agents", ".aws")
 # Codex passes the whole profile as one argument, which Linux limits to 128 KB.
 MOST_RULES = 400
 _TOOLCHAINS_FRESH_SECONDS = 5
@@ -119,7 +121,12 @@ class Planner:
             scratch=scratch,
             network="open" if granted.network else offline,
             variables={name: value for name, value in variables.items() if name not in _WITHHELD}
-            | {"TMPDIR": scratch, "XDG_CACHE_HOME": f"{scratch}/cache", "NO_COLOR": "1"},
+            | {
+                "TMPDIR": scratch,
+                "XDG_CACHE_HOME": f"{scratch}/cache",
+                "npm_config_cache": f"{scratch}/npm",
+                "NO_COLOR": "1",
+            },
         )
 
     def _look(self, folder: str) -> Findings:

@@ -35,18 +35,19 @@ class Turn:
 class Conversation:
     def __init__(self, job: Job, confinement: Confinement, hook_command: str | None) -> None:
         """With a `hook_command` Codex may write, and the guard watches."""
-        self.escalations = Escalations(job, confinement.guarded)
+        self.escalations = Escalations(job, confinement)
         self.notes: list[str] = []
         self._job = job
         self._writes = hook_command is not None
         self._events: queue.Queue[tuple[str, Json]] = queue.Queue()
-        self._items: dict[str, Json] = {}
+        self._patches: dict[str, Json] = {}
         self._spans: dict[str, tuple[float, float]] = {}
         self._thread = ""
         self._turn: str | None = None
         self._message = ""
         self._limits = settings.current()
         self.seconds_left = self._limits.job_minutes * 60
+        self._clock = time.monotonic()
         self._earlier = self._tokens = Tokens(**job.record.data.get("tokens", {}))
         self._server = AppServer(
             job.folder,
@@ -104,32 +105,29 @@ class Conversation:
         return False
 
     def was_working(self, moment: float) -> bool:
-        """Whether a sandboxed command or patch was under way, rather than one that the human approved."""
+        """Whether a command or a patch was under way, and none that the human was asked about."""
         items = {item for item, (start, end) in list(self._spans.items()) if start <= moment <= end}
-        return bool(items - self.escalations.approved_items)
+        return bool(items) and items.isdisjoint(self.escalations.asked_about)
 
     def _notice(self, method: str, params: Json) -> None:
         if method in ("item/started", "item/completed") and params["item"]["type"] in _WORK_ITEMS:
             name, now = params["item"]["id"], time.time()
             start, _ = self._spans.get(name, (now - _SLACK_SECONDS, 0))
             self._spans[name] = start, math.inf if method == "item/started" else now
-            self._items[name] = params["item"]
+            if params["item"]["type"] == "fileChange":
+                self._patches[name] = params["item"]
         if not method.lower().endswith("delta"):
             self._events.put((method, params))
 
     def _answer(self, method: str, params: Json) -> Json | None:
-        return self.escalations.answer(method, params, self._items.get(params.get("itemId", "")))
+        return self.escalations.answer(method, params, self._patches.get(params.get("itemId", "")))
 
     def _follow(self, after_work: Callable[[], None]) -> Outcome | None:
-        clock = time.monotonic()
         while not (stop := self._reason_to_stop()):
             try:
                 method, params = self._events.get(timeout=_TICK_SECONDS)
             except queue.Empty:
                 method, params = "", {}
-            if not self._job.approvals:
-                self.seconds_left -= time.monotonic() - clock
-            clock = time.monotonic()
             if method == EXITED:
                 return Outcome("failed", params["message"])
             if method == "turn/completed":
@@ -137,13 +135,21 @@ class Conversation:
             self._take_in(method, params)
             if method == "item/completed" and params["item"]["type"] in _WORK_ITEMS:
                 after_work()
-        with suppress(CodexError):
-            self._server.request(
-                "turn/interrupt", {"threadId": self._thread, "turnId": self._turn}, timeout=3
-            )
+        self._interrupt()
         return stop
 
+    def _interrupt(self) -> None:
+        """Codex reports the last request's tokens only as the turn ends."""
+        with suppress(CodexError, queue.Empty):
+            turn = {"threadId": self._thread, "turnId": self._turn}
+            self._server.request("turn/interrupt", turn, timeout=3)
+            while (event := self._events.get(timeout=2))[0] != "turn/completed":
+                self._take_in(*event)
+
     def _reason_to_stop(self) -> Outcome | None:
+        then, self._clock = self._clock, time.monotonic()
+        if not self._job.approvals:
+            self.seconds_left -= self._clock - then
         if self._job.cancelled.is_set():
             return Outcome("cancelled", "The job was cancelled, and Codex's commands were ended.")
         if self.seconds_left <= 0:

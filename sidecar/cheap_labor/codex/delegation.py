@@ -95,13 +95,13 @@ class Implementation(Delegation):
         self._summary = ""
 
     def run(self, job: Job) -> Outcome:
-        earlier = job.record.data
+        sentry = Sentry(self._bench, self._sandbox.planner)
+        confinement, earlier = self._sandbox.prepare(), job.record.data
         if "thread" in earlier:
             prompt = f"{self._prompt}\n\n{prompts.CARRY_ON}"
         else:
-            prompt = prompts.for_implementing(self._bench, self._prompt, self._verify)
-        sentry = Sentry(self._bench, self._sandbox.planner)
-        with Conversation(job, self._sandbox.prepare(), _HOOK_COMMAND) as conversation:
+            prompt = prompts.for_implementing(self._bench, self._prompt, self._verify, confinement.network)
+        with Conversation(job, confinement, _HOOK_COMMAND) as conversation:
             self._conversation = conversation
             conversation.open(self._model)
             checkpoint = checkpoints.take(self._bench, f"before Codex: {self._prompt}")

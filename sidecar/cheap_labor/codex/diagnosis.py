@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import paths
+from cheap_labor.codex import toolchains
 from cheap_labor.codex.confinement import Access, Confinement
 
 _READ_ONLY = re.compile(r"read-only file ?system|EROFS", re.IGNORECASE)
@@ -71,9 +72,13 @@ def _unwritable(line: str, cwd: Path, access: Access, confinement: Confinement) 
             return Obstacle(
                 f"{name} is read-only in it", "Use git_commit or the edit tools, or ask for access=full"
             )
-    if access == "read":
+    root = confinement.writable[0]
+    spelled_out = [path for path in _named_paths(line, cwd) if path in line]
+    if access == "read" and (
+        not spelled_out or any(toolchains.is_below(path, (root,)) for path in spelled_out)
+    ):
         return Obstacle("access=read writes nothing", "Ask for access=write")
-    return Obstacle("only the project is writable", _granted_by("--writable DIR"))
+    return Obstacle("nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR"))
 
 
 def _named_paths(line: str, cwd: Path) -> list[str]:

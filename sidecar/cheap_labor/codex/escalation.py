@@ -1,35 +1,38 @@
 """Codex's requests to leave its sandbox. The human answers them, and silence is a no."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from cheap_labor.base import paths, sensitive, wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.app_server import Json
+from cheap_labor.codex.confinement import Confinement
 from cheap_labor.consent.gate import Request
 from cheap_labor.jobs.job import Job
 
-_UNSANDBOXED = "If you approve, it runs outside the sandbox, with your own files and network."
+_UNSANDBOXED = "If you approve, it runs unsandboxed, and can read and change your own files."
+_STILL_OFFLINE = " It still gets no network, which takes `cheap-labor grant --network`."
 
 
 class Escalations:
-    def __init__(self, job: Job, guarded: Collection[str]) -> None:
+    def __init__(self, job: Job, confinement: Confinement) -> None:
         self.refused: list[str] = []
-        self.approved_items: set[str] = set()
+        self.asked_about: set[str] = set()
         self._job = job
-        self._guarded = guarded
+        self._confinement = confinement
 
     def answer(self, method: str, params: Json, item: Json | None) -> Json | None:
         if method not in ("item/commandExecution/requestApproval", "item/fileChange/requestApproval"):
             return None
         try:
             is_command = "commandExecution" in method
-            self._job.require(self._to_run(params) if is_command else self._to_patch(item or {}))
+            request = self._to_run(params) if is_command else self._to_patch(item or {})
+            self.asked_about.add(params["itemId"])
+            self._job.require(request)
         except UserError as refusal:
             self.refused.append(str(refusal))
             self._job.step(str(refusal))
             return {"decision": "decline"}
-        self.approved_items.add(params["itemId"])
         return {"decision": "accept"}
 
     def _to_run(self, params: Json) -> Request:
@@ -41,11 +44,12 @@ class Escalations:
         command = params.get("command")
         if not command:
             raise UserError("Codex asked for more access without naming a command. That was declined.")
+        warning = _UNSANDBOXED + _STILL_OFFLINE * (self._confinement.network == "loopback")
         reason = f"\nCodex's reason: {wording.one_line(params['reason'])}" if params.get("reason") else ""
         return Request(
             self._job.folder,
             f"Let Codex run outside its sandbox: {wording.shortened(command, 120)}",
-            f"{_UNSANDBOXED}\n\nIn {params.get('cwd') or self._job.folder}:\n{command}\n{reason}",
+            f"{warning}\n\nIn {params.get('cwd') or self._job.folder}:\n{command}\n{reason}",
         )
 
     def _to_patch(self, item: Json) -> Request:
@@ -74,7 +78,7 @@ class Escalations:
             ) from None
         if sensitive.protected_name(name):
             raise UserError(f"Refused without asking: Codex's patch to {name}, which no model may write.")
-        if str(self._job.folder / name) in self._guarded:
+        if str(self._job.folder / name) in self._confinement.guarded:
             # A file with a rule of its own stays read-only to Codex's patches even after a yes.
             raise UserError(f"Codex can't patch {name}. Change it with edit_file, which asks the user.")
         return name

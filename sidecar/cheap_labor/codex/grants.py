@@ -46,9 +46,12 @@ def add(root: Path, wanted: Grants) -> None:
         grants.network |= wanted.network
 
 
-def clear(root: Path) -> None:
+def clear(folder: Path) -> None:
+    """For every project at or below `folder`."""
     with _store.edit() as stored:
-        stored.projects.pop(str(root), None)
+        stored.projects = {
+            root: grants for root, grants in stored.projects.items() if paths.relative(folder, root) is None
+        }
 
 
 def checked_folder(root: Path, typed: str) -> str:

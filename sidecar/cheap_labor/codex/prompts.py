@@ -8,6 +8,7 @@ from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact
 from cheap_labor.codex import toolchains
+from cheap_labor.codex.confinement import Network
 from cheap_labor.workbench import briefing, plans, text
 from cheap_labor.workbench.bench import Workbench
 
@@ -24,6 +25,7 @@ The sandbox shows only this project and its toolchains. Secret files are hidden,
 and .codex-bridge are read-only. Use require_escalated only when the task can't be done without it: it \
 interrupts the user, and a refusal is final.
 Finish with a short summary and the line {COMPLETE}. If you can't, end with {BLOCKED} and the reason."""
+_OFFLINE = "There is no network, even when escalated. If the task needs it, say so and stop."
 _EXPLORER = """\
 Answer the question about this repository. The sandbox is read-only. Read no more than you need, cite \
 paths and line numbers, and be brief."""
@@ -35,11 +37,11 @@ def says(marker: str, message: str) -> bool:
     return re.search(rf"(?:^|[.!] )[\W_]{{0,8}}{marker}{ending}", message, re.MULTILINE) is not None
 
 
-def for_implementing(bench: Workbench, task: str, verify: list[str] | None) -> str:
+def for_implementing(bench: Workbench, task: str, verify: list[str] | None, network: Network) -> str:
     written = {name: plans.read(bench.folder, name) for name in plans.PLAN_FILES}
     plan = {name: redact(text.legible(content)) for name, content in written.items() if content}
     named = plans.named_files(bench, "\n".join([task, *plan.values()]))
-    sections = [_EXECUTOR, _tools(bench), f"# Task\n{redact(task)}"]
+    sections = [_EXECUTOR, _OFFLINE * (network == "loopback"), _tools(bench), f"# Task\n{redact(task)}"]
     if verify:
         sections.append(
             f"When you finish, `{redact(shlex.join(verify))}` is run for you, and you hear only if it fails. "

@@ -82,9 +82,11 @@ def refresh(server: AppServer) -> None:
 
 
 def require_available(server: AppServer) -> None:
-    login = server.request("account/read", {})
-    account = login["account"] or {}
-    if login["requiresOpenaiAuth"] and not account:
+    login: Json = {}
+    with suppress(CodexError):  # then the job itself finds out whether the login works
+        login = server.request("account/read", {}, timeout=10)
+    account = login.get("account") or {}
+    if login.get("requiresOpenaiAuth") and not account:
         raise UserError("Codex isn't logged in. Ask the user to run `codex login`, then try again.")
     if account.get("type") == "apiKey":
         return

@@ -14,7 +14,14 @@ from pathlib import Path
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import toolchains
 from cheap_labor.codex.app_server import AppServer, CodexError, Json
-from cheap_labor.codex.confinement import Access, Confinement, Network, Planner, profile_name
+from cheap_labor.codex.confinement import (
+    GUARDED_BY_CODEX,
+    Access,
+    Confinement,
+    Network,
+    Planner,
+    profile_name,
+)
 from cheap_labor.codex.execution import Command, Execution
 
 IDLE_SECONDS = 300.0
@@ -75,8 +82,8 @@ class Sandbox:
 def _make_scratch() -> str:
     """Under /tmp whatever TMPDIR says, as that also gives the sandbox a /tmp of its own."""
     scratch = Path(tempfile.mkdtemp(prefix="cheap-labor-", dir="/tmp")).resolve()
-    # Codex guards these in every writable folder. Making and removing them for each command is slow.
-    for name in (".git", ".codex", ".agents", ".aws"):
+    # Otherwise Codex makes and removes these around each command, which is slow.
+    for name in GUARDED_BY_CODEX:
         (scratch / name).mkdir()
         (scratch / name / "unused").touch()
     return str(scratch)

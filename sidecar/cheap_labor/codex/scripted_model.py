@@ -106,6 +106,7 @@ class ScriptedModel:
     def __init__(self, *steps: Step) -> None:
         self.requests: list[Request] = []
         self.steps = deque(steps)
+        self.quota_page: dict[str, Any] | None = None
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.model = self
         threading.Thread(target=self._server.serve_forever, args=[0.05], daemon=True).start()
@@ -144,10 +145,16 @@ class _Server(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
 
+    def do_GET(self) -> None:
+        page = self.server.model.quota_page if self.path.endswith("/wham/usage") else None
+        self._send(Reply(status=200 if page else 404), json.dumps(page).encode())
+
     def do_POST(self) -> None:
         request = Request(self.rfile.read(int(self.headers.get("Content-Length", 0))))
         reply = self.server.model.answer(request) if self.path == "/v1/responses" else Reply(status=404)
-        body = (_events(reply) if reply.item else json.dumps({"error": reply.error})).encode()
+        self._send(reply, (_events(reply) if reply.item else json.dumps({"error": reply.error})).encode())
+
+    def _send(self, reply: Reply, body: bytes) -> None:
         kind = "text/event-stream" if reply.item else "application/json"
         with suppress(ConnectionError):  # Codex hangs up when a turn is interrupted
             self.send_response(reply.status)

@@ -2,13 +2,15 @@
 
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, storage, wording
-from cheap_labor.codex.confinement import Planner
+from cheap_labor.base.errors import UserError
+from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Planner
 from cheap_labor.codex.survey import Entry, Findings
 from cheap_labor.workbench import git_hooks
 from cheap_labor.workbench.bench import Workbench
@@ -18,6 +20,12 @@ class Sentry:
     """Made before sandboxed code may write. `notes` says what it has had to do since."""
 
     def __init__(self, bench: Workbench, planner: Planner) -> None:
+        links = [name for name in GUARDED_BY_CODEX if (bench.folder / name).is_symlink()]
+        if links and sys.platform == "linux":
+            raise UserError(
+                f"Codex's sandbox can't write in this project while {links[0]} is a link. "
+                "Ask the user to make it a real folder."
+            )
         self.notes: list[str] = []
         self._root = bench.folder
         self._planner = planner

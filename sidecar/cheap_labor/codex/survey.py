@@ -72,7 +72,7 @@ class Survey:
                 if child.is_dir(follow_symlinks=False):
                     if name not in DEPENDENCY_FOLDERS and not sensitive.is_inside_git(name):
                         listing.folders.append(path + "/")
-                elif sensitive.is_secret_file(name):
+                elif sensitive.is_secret_file(name) and not os.path.isdir(child):
                     listing.secrets[path] = _entry(child, inode)
                 elif name == "pyvenv.cfg":
                     listing.venvs.append(folder)

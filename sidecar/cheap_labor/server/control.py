@@ -6,6 +6,7 @@ from typing import Any
 
 from cheap_labor import __version__
 from cheap_labor.base import environment
+from cheap_labor.codex import grants as sandbox_grants
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import Approval
 from cheap_labor.hub import Client, Hub
@@ -47,6 +48,7 @@ class Control:
     def revoke(self, folder: str) -> dict[str, Any]:
         withdrawn = grants.revoke(Path(folder))
         sessions = tokens.revoke(Path(folder))
+        sandbox_grants.clear(Path(folder))
         for job in self._hub.jobs.listed(Path(folder)):
             self._hub.jobs.cancel(job)
         above = grants.covering(Path(folder))
