@@ -120,13 +120,7 @@ class Planner:
             hidden=(*private, *hidden),
             scratch=scratch,
             network="open" if granted.network else offline,
-            variables={name: value for name, value in variables.items() if name not in _WITHHELD}
-            | {
-                "TMPDIR": scratch,
-                "XDG_CACHE_HOME": f"{scratch}/cache",
-                "npm_config_cache": f"{scratch}/npm",
-                "NO_COLOR": "1",
-            },
+            variables=_inside(variables, scratch),
         )
 
     def _look(self, folder: str) -> Findings:
@@ -150,6 +144,12 @@ class Planner:
         if not (self._root / ".git").is_file():
             return set()
         return set(map(str, git.Git(self._root).directories))
+
+
+def _inside(variables: dict[str, str], scratch: str) -> dict[str, str]:
+    kept = {name: value for name, value in variables.items() if name not in _WITHHELD}
+    caches = {"XDG_CACHE_HOME": f"{scratch}/cache", "npm_config_cache": f"{scratch}/npm"}
+    return kept | caches | toolchains.in_cache(variables) | {"TMPDIR": scratch, "NO_COLOR": "1"}
 
 
 def _private_places(variables: dict[str, str]) -> tuple[str, ...]:

@@ -10,19 +10,21 @@ from cheap_labor.base import paths
 from cheap_labor.codex import toolchains
 from cheap_labor.codex.confinement import Access, Confinement
 
-_READ_ONLY = re.compile(r"read-only file ?system|EROFS", re.IGNORECASE)
-_DENIED = re.compile(r"permission denied|EACCES|operation not permitted", re.IGNORECASE)
-_MISSING = re.compile(r"no such file|ENOENT|not found|can(?:not|'t) (?:find|open|access|cd)", re.IGNORECASE)
+# A wrong guess ends a job that another turn could have saved, so these are narrow.
+_READ_ONLY = re.compile(r"read-only file ?system|\bEROFS\b", re.IGNORECASE)
+_DENIED = re.compile(r"permission denied|\bEACCES\b|operation not permitted", re.IGNORECASE)
+_MISSING = re.compile(r"no such file|\bENOENT\b|not found|can(?:not|'t) (?:find|open|cd)", re.IGNORECASE)
 _NO_NETWORK = re.compile(
-    r"could(?: not|n't) resolve|name resolution|network is unreachable|EAI_AGAIN|ENETUNREACH|ENOTFOUND"
-    r"|dns error|getaddrinfo|nodename nor servname|couldn't connect to server|connection refused|ECONNREFUSED"
-    r"|tunnel.{0,40}(?:403|failed|unsuccessful)|not in allowlist|ProxyError|npm (?:ERR!|error) 403"
-    r"|(?:socket|connect|listen|bind|dial|spawnSync)(?s:.{0,300}?)(?:operation not permitted|EPERM)",
+    r"could(?: not|n't) resolve host|failure in name resolution|network is unreachable|dns error"
+    r"|nodename nor servname|couldn't connect to server|(?:errno \d+\]|connect:|failed:) connection refused"
+    r"|\b(?:EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED)\b"
+    r"|tunnel (?:connection )?(?:failed|error)|domain not in allowlist|npm (?:ERR!|error) 403"
+    r"|\b(?:socket|connect|listen|bind|spawnSync)\b(?s:.{0,300}?)(?:operation not permitted|\bEPERM\b)",
     re.IGNORECASE,
 )
+_PLACES_FOR_FILES = ("/opt", "/mnt", "/srv", "/var/lib", "/Volumes", "/Applications")
 _WORD = re.compile(r"""[^\s'"`‘’“”:;,()]+""")  # noqa: RUF001  (coreutils quotes names so)
 _QUOTED = re.compile(r"""['"‘]([^'"’\n]+)['"’]""")  # noqa: RUF001
-_EXAMINED = 60_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,6 @@ class Obstacle:
 
 
 def diagnose(output: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle | None:
-    output = output[-_EXAMINED:]
     for line in output.splitlines():
         # Tools warn that they can't write their caches, and then fail for reasons of their own.
         if "warning" not in line.lower() and (obstacle := _in_line(line[:1000], cwd, access, confinement)):
@@ -56,7 +57,7 @@ def _in_line(line: str, cwd: Path, access: Access, confinement: Confinement) -> 
     if _MISSING.search(line):
         for path in _named_paths(line, cwd):
             # Whether it exists isn't checked, as the reply would then tell what lies outside.
-            if not confinement.shows(path) and _is_personal(path):
+            if not confinement.shows(path) and _could_be_a_file(path, root):
                 return Obstacle(
                     f"{path} is outside the project and its toolchains", _granted_by("--folder DIR")
                 )
@@ -85,11 +86,10 @@ def _named_paths(line: str, cwd: Path) -> list[str]:
     return [os.path.normpath(cwd / word) for word in (*_QUOTED.findall(line), *_WORD.findall(line))]
 
 
-def _is_personal(path: str) -> bool:
-    """Rules out the likes of `/api/users not found`."""
-    return (
-        os.path.isdir("/".join(path.split("/")[:2])) and not path.startswith(("/tmp/", "/proc/", "/dev/"))
-    ) or (paths.relative(Path.home(), path) is not None)
+def _could_be_a_file(path: str, root: str) -> bool:
+    """Rules out the likes of `GET /media/logo.png not found`."""
+    beside = os.path.dirname(root).rstrip("/") or root
+    return toolchains.is_below(path, (str(Path.home()), beside, *_PLACES_FOR_FILES))
 
 
 def _granted_by(option: str) -> str:

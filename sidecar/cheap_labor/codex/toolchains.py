@@ -20,7 +20,7 @@ _PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg",
 _HOMEBREW = ("Cellar", "opt", "share", "Frameworks")
 _IN_HOME = (".m2/repository", ".tool-versions", ".python-version", ".config/git/ignore", ".local/pipx/venvs")
 _IN_DATA = ("uv/python", "uv/tools", "pipx/venvs", "mise/installs", "fnm", "pnpm", "virtualenvs")
-_IN_CACHE = ("pypoetry/virtualenvs", "node/corepack")
+_IN_CACHE = {"POETRY_VIRTUALENVS_PATH": "pypoetry/virtualenvs", "COREPACK_HOME": "node/corepack"}
 _IN_CARGO = ("bin", "registry", "git")
 _VENVS = (".venv", "venv", "env")
 
@@ -35,18 +35,23 @@ def project_programs(root: Path, cwd: Path) -> list[str]:
 def of_user(variables: Mapping[str, str]) -> set[str]:
     home = variables["HOME"]
     data = variables.get("XDG_DATA_HOME", f"{home}/.local/share")
-    cache = variables.get("XDG_CACHE_HOME", f"{home}/.cache")
     cargo = variables.get("CARGO_HOME", f"{home}/.cargo")
     return {
         *(part for folder in variables["PATH"].split(os.pathsep) for part in _around(folder)),
         *(variables[name] for name in _MANAGER_VARIABLES if name in variables),
         *(f"{home}/{name}" for name in _IN_HOME),
         *(f"{data}/{name}" for name in _IN_DATA),
-        *(f"{cache}/{name}" for name in _IN_CACHE),
+        *in_cache(variables).values(),
         *(f"{cargo}/{name}" for name in _IN_CARGO),
         variables.get("RUSTUP_HOME", f"{home}/.rustup"),
         variables.get("GOPATH", f"{home}/go") + "/pkg/mod",
     }
+
+
+def in_cache(variables: Mapping[str, str]) -> dict[str, str]:
+    """The sandbox has a cache folder of its own. These variables lead tools back to what they installed."""
+    cache = variables.get("XDG_CACHE_HOME", f"{variables['HOME']}/.cache")
+    return {name: path for name, below in _IN_CACHE.items() if os.path.isdir(path := f"{cache}/{below}")}
 
 
 def of_codex(program: str) -> set[str]:
