@@ -38,10 +38,9 @@ function stateFolder() {
   return path.resolve(expandHome(process.env.CHEAP_LABOR_HOME || "~/.local/state/cheap-labor"));
 }
 
-/** Where the one-click install goes. A script's first line can't name an interpreter whose path has a space. */
+/** Where the one-click install goes. */
 function privateEnvironment() {
-  const state = stateFolder();
-  return path.join(/\s/.test(state) ? `/var/tmp/cheap-labor-${process.getuid()}` : state, "venv");
+  return path.join(stateFolder(), "venv");
 }
 
 /** @param {string} folder */

@@ -32,6 +32,7 @@ PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\nabc12==\n-----END RSA PRIVATE K
         ("a.php", "define('DB_PASSWORD', '{}');", "hunter2"),
         ("a.yml", "- name: DB_PASSWORD\n  value: {}", "hunter2"),
         ("a.yml", "password: {}", "abc(123)"),
+        ("a.yml", "password: {}", "open sesame!"),
         ("a.yml", "password: {}", "password"),
         (None, "PASSWORD={}", "$ecret1"),
         (None, "  1\t-----BEGIN PRIVATE KEY-----\n  2\t{}", BODY),

@@ -36,7 +36,8 @@ os.execv({shutil.which("cheap-labor")!r}, sys.argv)
     return wheel
 
 
-def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(home, guarded):
+def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(home, guarded, monkeypatch):
+    monkeypatch.setenv("CHEAP_LABOR_HOME", str(home / "my state"))
     folders = [
         each for each in os.environ["PATH"].split(os.pathsep) if not Path(each, "cheap-labor").exists()
     ]
@@ -52,5 +53,5 @@ def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(h
         expect(editor.row("Current Changes", "DENY")).to_be_visible()
 
         editor.command("cheap-labor: Set Up ChatGPT")
-        private = home / ".local/state/cheap-labor/venv"
+        private = home / "my state/venv"
         expect(editor.page.locator(".xterm-rows")).to_contain_text(f"started tunnel setup from {private}")

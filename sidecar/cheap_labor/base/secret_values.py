@@ -9,6 +9,7 @@ from cheap_labor.base.secret_forms import Span
 # In code a bare word is a variable, and in settings it is the value. Other text may hold either.
 Syntax = Literal["code", "settings", "unknown"]
 
+_LONG_VALUE = 200
 _STRONG_WORDS = ("password", "passwd", "passphrase", "secret")
 _WEAK_WORDS = ("token", "key", "pass", "pwd", "pw", "auth", "credential", "credentials")
 _TYPE = r"(?:(?::[ \t]*[\w\[\]|.&<>?, ]{1,30}?|string) +(?== *(?:[\"']|secret\w*\()))?"
@@ -30,14 +31,16 @@ _DESCRIPTIVE_SUFFIX = re.compile(
 _QUOTED = re.compile(
     r"""[bru@]?(?:(\"\"\"|''')(?s:(.{0,20000}?))\1|\\(")(.*?)\\"|(["'`])((?:\\.|(?!\5)[^\\\r\n])*))"""
 )
-_BARE = re.compile(r"[^\s\"'`]+")
-_REST_OF_LINE = re.compile(r"[^\r\n]*?(?=[ \t]+#|[ \t]*(?:\r|\n|\Z))")
+_WORD_START = re.compile(r"[^\s\"'`]{1,400}")
+_WHOLE_WORD = re.compile(r"[^\s\"'`]+")
+_REST_OF_LINE = re.compile(r"\S+(?:[ \t]+[^\s#]\S*)*")
 _BLOCK_MARK = re.compile(r"[|>][+-]?[ \t]*\r?\n")
 _LINE_CONTENT = re.compile(r"\S(?:[^\r\n]*\S)?")
 _LINE_LEAD = re.compile(r"[ \t+-]*(?:export |set |ENV )?[\"']?")
 _NOT_A_SECRET = re.compile(
     r"(?:\$\{.*|\$\(.*|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\{\{.*|\{\w*\}|%s|%\(\w+\)s|<[\w -]+>|</?\w+>.*|:?\w+:|"
-    r"\[REDACTED.*|\*+|\.{3}|…|[~^][\d.x]+|\d+\.\d+\.\d+|\d{1,2}|(?:/[a-z_-]+)+/?|.* .*[.?!:]|"
+    r"\[REDACTED.*|\*+|\.{3}|…|[~^][\d.x]+|\d+\.\d+\.\d+|\d{1,2}|(?:/[a-z_-]+)+/?|"
+    r".{1,80} .{0,80}[?:]|"
     r"(?i:none|null|nil|true|false|yes|no|undefined|str|string!?|bytes|int|bool|boolean|any|"
     r"read|write|inherit|required|optional|same-origin|include|omit))[,;)]*"
 )
@@ -68,7 +71,9 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[Span]:
         "code" if _CODE_FILE.search(path) else "settings" if _SETTINGS_FILE.search(path) else "unknown"
     )
     for word, pattern in _ASSIGNMENTS:
-        for match in pattern.finditer(lowered):
+        position = 0
+        while match := pattern.search(lowered, position):
+            position = match.end()
             window = max(0, match.start() - 400)
             line_start = max(window, text.rfind("\n", window, match.start()) + 1)
             prefix = _NAME_SO_FAR.search(text, max(line_start, match.start() - 60), match.start())
@@ -83,6 +88,7 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[Span]:
             is_certain = word in _STRONG_WORDS or name.isupper()
             for start, end in _value(text, line_start, prefix.start(), match.end(), syntax):
                 value = text[start:end]
+                position = end if len(value) > _LONG_VALUE else position  # or a long line costs its square
                 is_plausible = len(value) >= (8 if syntax == "code" else 4) and " " not in value
                 is_label = (word == "pwd" and value.startswith("/")) or (
                     prefix[0] and value.upper() == name.upper()
@@ -138,7 +144,7 @@ def _value(text: str, line_start: int, name_start: int, start: int, syntax: Synt
         deeper = re.compile(rf"(?:[ \t]{{{name_start - line_start + 1},}}[^\n]*\n?|[ \t]*\r?\n)*")
         body = deeper.match(text, block.end())
         return _lines(text, body.span()) if body else []
-    bare = _BARE.match(text, start)
+    bare = _WORD_START.match(text, start)
     if not bare:
         return []
     word, name = bare[0], text[name_start:start]
@@ -147,15 +153,14 @@ def _value(text: str, line_start: int, name_start: int, start: int, syntax: Synt
         is_outside_code = bool(open_quotes) or "#" in before or "//" in before or before.strip().isupper()
         has_digit = any(char.isdigit() for char in word)
         is_literal = (is_shell_style and open_quotes) or (has_digit and is_outside_code) or word[0].isdigit()
-        return (
-            [(start, start + len(word.rstrip(",;)")))] if is_literal and not _EXPRESSION.match(word) else []
-        )
+        whole = _WHOLE_WORD.match(text, start) if is_literal and not _EXPRESSION.match(word) else None
+        return [(start, start + len(whole[0].rstrip(",;)")))] if whole else []
     may_be_code = syntax == "unknown" and (not is_shell_style or word.rstrip(",;").endswith(tuple("()[]")))
     is_passed_on = syntax == "unknown" and word.rstrip(",;)}") == name.rstrip(" :=\"'")
     if is_passed_on or word in ("{", "[") or (may_be_code and _EXPRESSION.match(word)):
         return []
-    rest = _REST_OF_LINE.match(text, start, start + 10_000)
-    return [rest.span() if rest and _LINE_LEAD.fullmatch(text, line_start, name_start) else bare.span()]
+    rest = _LINE_LEAD.fullmatch(text, line_start, name_start) and _REST_OF_LINE.match(text, start)
+    return [(rest or _WHOLE_WORD.match(text, start) or bare).span()]
 
 
 def _lines(text: str, span: Span) -> list[Span]:

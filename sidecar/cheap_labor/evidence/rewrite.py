@@ -8,6 +8,7 @@ from typing import Any
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import artifact
+from cheap_labor.evidence.spans import Spans
 
 _SECTIONS = ("manual", "generated", "agents", "health")
 
@@ -30,7 +31,10 @@ class Existing:
         return self.name == artifact.LOCATION and self.document.keys() == set(_SECTIONS)
 
     def with_generated(self, generated: dict[str, Any]) -> bytes:
-        sections = _member_texts(self.text.replace("\r\n", "\n"))
+        spans = Spans(self.text.replace("\r\n", "\n"))
+        sections = {
+            name: spans.text[span.start : span.end] for name, span in spans.members(spans.root).items()
+        }
         sections["generated"] = json.dumps(generated, indent=2, ensure_ascii=False).replace("\n", "\n  ")
         members = ",\n".join(f'  "{name}": {sections.get(name, "{}")}' for name in _SECTIONS)
         newline = "\r\n" if "\r\n" in self.text else "\n"
@@ -53,21 +57,3 @@ def read_existing(root: Path) -> Existing:
         if key in _SECTIONS and not isinstance(value, dict):
             raise UserError(f"`{key}` in {name} should be an object, in braces. Mend it first.")
     return Existing(name, document, content.decode(json.detect_encoding(content), "surrogatepass"))
-
-
-def _member_texts(text: str) -> dict[str, str]:
-    """The text of each value of a valid JSON object."""
-    decoder, members = json.JSONDecoder(), {}
-
-    def next_token(position: int, separators: str) -> int:
-        while text[position] in separators:
-            position += 1
-        return position
-
-    position = text.index("{") + 1
-    while text[position := next_token(position, ", \t\r\n")] != "}":
-        key, position = decoder.raw_decode(text, position)
-        start = next_token(position, ": \t\r\n")
-        _, position = decoder.raw_decode(text, start)
-        members[key] = text[start:position]
-    return members

@@ -15,9 +15,10 @@ def start_sidecar() -> None:
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     env |= {"CHEAP_LABOR_HOME": places.state_folder(), "PYTHONUTF8": "1"}
     with open(places.log_file(), "ab") as log:
+        # The shell exits at once, so the sidecar is nobody's child. On macOS a bare fork would be unsafe.
         # The sidecar closes its standard output when its sockets are bound.
         subprocess.run(
-            [sys.executable, "-P", "-m", "cheap_labor.server"],
+            ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", "cheap_labor.server"],
             env=env,
             cwd="/",
             stdin=subprocess.DEVNULL,

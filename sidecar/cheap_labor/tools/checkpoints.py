@@ -66,7 +66,7 @@ def rollback(
         planned = restoring.plan(bench, target, only)
         request = Request(
             bench.folder,
-            f"Roll back {count(len(planned.steps), 'file')} to checkpoint {target.summary}",
+            f"Roll back {count(len(planned.steps), 'file')} to checkpoint {target.id} ({target.note or 'no note'})",
             planned.describe(len(planned.steps)),
             even_in_auto=planned.head_moved
             or any(sensitive.runs_unasked(step.path) for step in planned.steps),
