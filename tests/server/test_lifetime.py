@@ -15,7 +15,7 @@ import pytest
 import cheap_labor
 from cheap_labor.base import places, storage
 from tests.support.doors import Bridge, StdioServer, appending, cli, eventually, hook, patch_of, sidecar_pid
-from tests.support.repos import CORE
+from tests.support.repos import CORE, Repo
 
 
 def is_denied(repo):
@@ -174,3 +174,12 @@ def test_the_tiny_clients_import_next_to_nothing():
     ).stdout.split()
     assert "cheap_labor.launch.wire" in loaded
     assert {"re", "json", "socket", "typing", "pathlib", "subprocess"}.isdisjoint(loaded)
+
+
+def test_a_sidecar_started_with_no_environment_uses_the_terminals_git_settings(guarded, home, monkeypatch):
+    program = shutil.which("cheap-labor")
+    subprocess.run([program, "hook"], input=b"{}", env={"HOME": str(home), "PATH": "/nowhere"}, check=True)
+    Repo(home).write({"settings/git/ignore": "*.private\n"})
+    guarded.write({"notes.private": ""})
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "settings"))
+    assert "private" not in Bridge.armed(guarded.root).list_tree().text

@@ -11,6 +11,7 @@ def test_rollback_previews_restores_single_paths_and_undoes(guarded, chat):
         edits=[{"path": "README.md", "search": "Shop", "replace": "Bad"}],
     )
     assert chat.rollback(preview=True).text.endswith("restore README.md\ndelete a.txt")
+    assert "took effect once" not in chat.rollback(preview=True).text
     assert "neither here" in chat.refused("rollback", paths=["typo.txt"])
     undo = chat.rollback(paths=["README.md"]).line("checkpoint")
     assert guarded.git("status", "--porcelain") == "?? a.txt"

@@ -20,6 +20,7 @@ REMEMBERED = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"),
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
+_GIT_SETTINGS = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 _USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 
 
@@ -48,6 +49,12 @@ def for_programs() -> dict[str, str]:
     # A relative entry would find programs in whichever repository is the working folder.
     variables["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
     return variables
+
+
+def for_git() -> dict[str, str]:
+    """Where the user's git settings are, their ignore rules among them, unless this process was told."""
+    known = _store.read().variables
+    return {name: known[name] for name in _GIT_SETTINGS if name in known and name not in os.environ}
 
 
 def find_program(name: str) -> str | None:

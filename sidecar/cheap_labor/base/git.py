@@ -149,7 +149,7 @@ class Git:
             for number, (key, value) in enumerate(blanked.items()):
                 variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             self._filters = seen, {**_OFFLINE, **variables}
-        return self._filters[1]
+        return {**environment.for_git(), **self._filters[1]}
 
     def _finish(
         self,

@@ -64,10 +64,16 @@ class Jobs:
             if writes:
                 self._refuse_beside_writing_job(job.folder)
             job.cancelled.clear()
-            approval = job.ask(request) if request and self._gate.needs_answer(request) else None
-            job.update(state="waiting" if approval else "running", ended=None, result="")
+            job.record.state, job.record.ended, job.record.result = "running", None, ""
             self._jobs[job.id] = job
             self._forget_old()
+        # Outside the lock, as describing a request may take a while.
+        try:
+            job.update()
+            approval = job.ask(request) if request and self._gate.needs_answer(request) else None
+        except Exception as error:
+            self._finish(job, Outcome("failed", explain(error)))
+            raise
         threading.Thread(target=self._run, args=(job, work, writes, approval), daemon=True).start()
         self.changed.emit()
         return job

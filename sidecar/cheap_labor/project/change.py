@@ -102,9 +102,10 @@ class ChangeCache:
         if paths is None or len(paths) > _MOST_REMEMBERED:
             return _split(scan(self._git, baseline))
         index = self._index_signature()
-        if self._answers[0] != (baseline, index) or not files.is_settled(index):
-            self._answers = ((baseline, index) if files.is_settled(index) else None, {})
-        answers = self._answers[1]
+        key, answers = self._answers
+        if key != (baseline, index):
+            answers = {}
+            self._answers = ((baseline, index), answers) if files.is_settled(index) else (None, {})
         seen = {path: files.signature(self._root + path) for path in paths}
         known = {path: hit[1] for path in paths if (hit := answers.get(path)) and hit[0] == seen[path]}
         if unknown := [path for path in paths if path not in known]:

@@ -12,6 +12,7 @@ from typing import NoReturn
 import anyio
 
 from cheap_labor import __version__
+from cheap_labor.base import environment
 from cheap_labor.hub import Hub
 from cheap_labor.server.doors import LONGEST_MESSAGE, Doors
 from cheap_labor.server.lifetime import Lifetime
@@ -26,6 +27,7 @@ _log = logging.getLogger("cheap_labor")
 def serve(sockets: Sockets, *, in_terminal: bool = False) -> NoReturn:
     start_logging(also_to_terminal=in_terminal)
     os.chdir("/")
+    os.environ["PATH"] = environment.for_programs()["PATH"]  # finds git, whoever started us
     try:
         anyio.run(_serve, sockets)
     except Exception:

@@ -64,9 +64,10 @@ def rollback(
 
     with call.hub.jobs.writing(bench.folder):
         planned = restoring.plan(bench, target, only)
+        files = count(len(planned.steps), "file")
         request = Request(
             bench.folder,
-            f"Roll back {count(len(planned.steps), 'file')} to checkpoint {target.id} ({target.note or 'no note'})",
+            f"Roll back {files} to checkpoint {target.id}" + (f" ({target.note})" if target.note else ""),
             planned.describe(len(planned.steps)),
             even_in_auto=planned.head_moved
             or any(sensitive.runs_unasked(step.path) for step in planned.steps),

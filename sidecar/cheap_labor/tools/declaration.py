@@ -54,6 +54,13 @@ class Tool:
     def name(self) -> str:
         return self.function.__name__
 
+    def writes(self, arguments: Mapping[str, Any]) -> bool:
+        """Whether this call would act again if it were repeated."""
+        only_looks = arguments.get("preview") is True or (
+            "access" in self.parameters.model_fields and arguments.get("access") in (None, "read")
+        )
+        return self.effect != "reads" and self.name != "init" and not only_looks
+
     def definition(self, *, with_token: bool) -> dict[str, Any]:
         schema = self.parameters.model_json_schema()
         schema = _plain(schema, schema.get("$defs", {}))

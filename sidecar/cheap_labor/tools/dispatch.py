@@ -59,7 +59,7 @@ class Dispatcher:
         future = (
             previous.reply if previous and is_repeat else _workers.submit(self._run, name, arguments, record)
         )
-        if name in self._tools and self._tools[name].effect != "reads" and name != "init":
+        if name in self._tools and self._tools[name].writes(arguments):
             self._previous[session] = (
                 previous if previous and is_repeat else _Previous((name, arguments), future, now)
             )

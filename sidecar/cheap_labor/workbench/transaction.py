@@ -15,6 +15,8 @@ from cheap_labor.workbench.bench import Workbench
 
 # Waiting for the disk after each of thousands of files would take minutes.
 _MOST_SYNCED = 200
+# A crash may leave a staged copy of a secret file behind. With this ending it stays masked and hidden.
+_AS_SECRET = ".key"
 
 
 @dataclass(frozen=True)
@@ -47,14 +49,20 @@ def apply(bench: Workbench, writes: Sequence[Write], saved_as: str) -> None:
             _stage(
                 bench.folder / current,
                 write,
-                staging / f"{number}.new",
-                staging / f"{number}.old",
+                staging / f"{number}.new{_AS_SECRET}",
+                staging / f"{number}.old{_AS_SECRET}",
                 len(writes) <= _MOST_SYNCED,
             )
         storage.save(_marker(bench), _Pending(os.getpid(), saved_as))
         for number, write in ordered:
             current = write.path
-            _swap(bench.folder, write, staging / f"{number}.new", staging / f"{number}.old", undo)
+            _swap(
+                bench.folder,
+                write,
+                staging / f"{number}.new{_AS_SECRET}",
+                staging / f"{number}.old{_AS_SECRET}",
+                undo,
+            )
     except OSError as error:
         for step in reversed(undo):
             step()
