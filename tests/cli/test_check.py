@@ -240,3 +240,14 @@ def test_any_file_of_a_folder_or_glob_covers_it_as_a_partner(guarded, area):
     guarded.write({"migrations/002.sql": ""})
     assert "deny" not in json.dumps(hook(guarded.root, **event))
     assert check(guarded)["assessments"][0]["missingPartners"] == [CORE]
+
+
+def test_a_branchs_own_commits_do_not_excuse_it(repo):
+    for number in range(20):
+        repo.commit({"api.py": f"a = {number}\n", "client.py": f"c = {number}\n"})
+    repo.git("checkout", "-qb", "topic")
+    for number in range(6):
+        repo.commit({"api.py": f"alone = {number}\n"})
+    for flags in ([], ["--base", "main"]):
+        assert check(repo, *flags)["assessments"][0]["missingPartners"] == ["client.py"]
+    assert check(repo, "--strict")["action"] == "deny"

@@ -55,7 +55,7 @@ def text(decision: Decision, budget: int = 4000, *, suggest: int = 0) -> str:
         )
     alarmed = {path for each in findings for path in each.all_missing}
     others = [each for each in decision.suggestions if each.path not in alarmed and each.probability >= 0.1]
-    lines += [f"Probably also needs {suggestion_line(each)}" for each in others[:suggest]]
+    lines += [f"May also need {suggestion_line(each)}" for each in others[:suggest]]
     return "\n".join([*lines, *map(one_line, decision.notes)])
 
 

@@ -140,7 +140,7 @@ class LiveHistory:
         )
 
     def _mine(self, head: str, cache: Path | None) -> bytes:
-        command = [sys.executable, "-I", "-m", "cheap_labor.history.miner", str(self._git.folder), head]
+        command = [sys.executable, "-P", "-m", "cheap_labor.history.miner", str(self._git.folder), head]
         with self._lock:
             if self._closed:
                 raise errors.UserError("The project was closed.")

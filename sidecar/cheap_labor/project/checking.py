@@ -23,7 +23,7 @@ def check(
 ) -> Decision:
     """Judges the current change; or `keys`, which are then the whole change; or what is staged."""
     baseline = find_baseline(project.require_git(), base) if base else project.baseline()
-    evidence = project.evidence(baseline, wait=True)
+    evidence = (project.evidence_before if keys is None else project.evidence)(baseline, wait=True)
     if base:
         evidence = _with_rules_at(project, evidence, baseline.base)
     if keys is None:

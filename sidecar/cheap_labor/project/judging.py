@@ -31,7 +31,7 @@ class Edit:
 def judge_change(project: Project, change: Change, keys: Sequence[str] | None = None) -> Decision:
     """Finished work: the whole change, or `keys` with the change as their coverage."""
     keys = list(change.files) if keys is None else keys
-    evidence = project.evidence(change.baseline)
+    evidence = project.evidence_before(change.baseline)
     coverage = coverage_of(project, change, evidence, keys)
     return decide(keys, evidence, coverage, finished=True, strict=settings.current().strict)
 

@@ -61,6 +61,13 @@ class Project:
                 self.history.wait()
         return sources.gather(self.artifact_file(), self.history)
 
+    def evidence_before(self, baseline: Baseline, *, wait: bool = False) -> Evidence:
+        """For judging a whole change: a short branch's commits mustn't be their own precedent."""
+        evidence = self.evidence(baseline, wait=wait)
+        if not baseline.committed or baseline.earlier:
+            return evidence
+        return sources.gather(self.artifact_file(), self.history, baseline.base)
+
     @property
     def chosen_base(self) -> str | None:
         return _bases.read().by_root.get(str(self.root))

@@ -66,9 +66,10 @@ class ArtifactCache:
             return self._cached[1]
 
 
-def gather(file: ArtifactFile, history: LiveHistory | None) -> Evidence:
+def gather(file: ArtifactFile, history: LiveHistory | None, as_of: str | None = None) -> Evidence:
+    """With `as_of`, history ends at that commit."""
     state = history.status.state if history else None
-    live = history.advisor if history else None
+    live = history.advisor_at(as_of) if history else None
     advisor = live if live and state != "shallow" else file.advisor or live
     lack = history.status.note if history else f"{file.root} is not in a git repository."
     notes = [*file.notes, *settings.problems()]
