@@ -30,7 +30,8 @@ def test_a_command_runs_with_no_model_and_no_login(bridge, codex):
         codex.config.read_text().replace('name = "scripted"', 'name = "x"\nrequires_openai_auth = true')
     )
     answer = bridge.run_command(command="cat", args=["core.py", "$HOME; ls"], cwd="src")
-    assert "exit code: 1\nrate = 1\n" in answer.text and "'$HOME; ls': No such file" in answer.text
+    assert answer.line("exit code") == "1"
+    assert "rate = 1" in answer.text and "'$HOME; ls': No such file" in answer.text
     assert not codex.model.requests
 
 
@@ -85,6 +86,11 @@ def test_a_key_across_two_pages_is_masked(bridge, guarded):
     guarded.write({"dump": "filler\n" * (((1 << 20) - 200) // 7) + key})
     assert "MIIEv" not in sh(bridge, "cat dump").text
     assert not any("MIIEv" in log.read_text() for log in guarded.root.glob(".codex-bridge/jobs/*"))
+
+
+def test_a_secret_interrupted_by_the_other_stream_is_masked(bridge):
+    script = "printf DB_PASSWORD=; sleep 0.2; echo note >&2; sleep 0.2; printf hunter2hunter2"
+    assert sh(bridge, script).text == "exit code: 0\nnote\nDB_PASSWORD=[REDACTED]"
 
 
 def test_cancelling_ends_a_slow_command(bridge, guarded):

@@ -27,7 +27,7 @@ def sh(codex, guarded):
 
     def run(script, access="read", root=guarded.root):
         box = boxes.setdefault(root, sandbox.Sandbox(root))
-        execution = box.start(Command(["sh", "-c", script], root, 120), access, box.prepare())
+        execution = box.start(Command(["sh", "-c", f"exec 2>&1; {script}"], root, 120), access, box.prepare())
         execution.finish()
         return "".join(execution.output.drain())
 

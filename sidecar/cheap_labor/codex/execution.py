@@ -33,8 +33,8 @@ class Execution:
     stopped_because: str | None = None
     started: float = field(default_factory=time.monotonic)
 
-    def take(self, chunk: bytes) -> None:
-        self.output.add(chunk)
+    def take(self, chunk: bytes, stream: str = "stdout") -> None:
+        self.output.add(chunk, stream)
         if self.output.is_full:
             self.stop(f"it printed more than {MOST_BYTES >> 20} MB")
 

@@ -159,7 +159,7 @@ class _Server:
 
     def _notice(self, method: str, params: Json) -> None:
         if method == "command/exec/outputDelta" and (execution := self._running.get(params["processId"])):
-            execution.take(base64.b64decode(params["deltaBase64"]))
+            execution.take(base64.b64decode(params["deltaBase64"]), params["stream"])
 
     def _terminate(self, name: str) -> None:
         self._codex.begin("command/exec/terminate", {"processId": name})
