@@ -111,7 +111,7 @@ def test_a_bad_entry_is_reported_and_the_rest_applies():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b'{\n"manual": {},\n}', "line 3.*comma"),
+        (b'{\n"manual": {},\n}', "line 2.*comma"),
         (b'{\n// why\n"manual": {}}', "line 2.*comments"),
         (b'{"manual": {"fragileFiles": ["src\\a.ts"]}}', "backslash"),
         (b"{\n<<<<<<< HEAD\n}", "merge conflict"),

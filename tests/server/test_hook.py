@@ -178,7 +178,7 @@ def test_a_bad_event_lets_codex_go_on_and_says_so(guarded, event):
 
 def test_missing_or_broken_evidence_is_never_silent(guarded, home):
     guarded.write({".agents/workspace.json": '{\n"manual": {},\n}'})
-    assert "line 3" in context(apply_patch(guarded.root, appending(CORE)))
+    assert "line 2" in context(apply_patch(guarded.root, appending(CORE)))
     bare = Repo.create(home / "bare")
     assert "no .agents/workspace.json" in context(apply_patch(bare.root, "*** Add File: a\n+a"))
 

@@ -83,7 +83,7 @@ class Store(Generic[Shape]):
         if self._cached and self._cached[0] == (path, seen):
             return self._cached[1]
         settled = files.is_settled(seen)
-        document = load(Path(path), self._shape) or self._shape()
+        document = (load(Path(path), self._shape) if seen else None) or self._shape()
         self._cached = ((path, seen), document) if settled else None
         return document
 

@@ -63,9 +63,10 @@ def parse_document(content: bytes, name: str) -> dict[str, Any]:
     try:
         document = json.loads(content, object_pairs_hook=_without_loss)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, column {error.colno}"
-        message = f"{name} has a syntax error at {where}: {_cause(error)}. Mend that line."
-        raise UnreadableArtifact(message, error.lineno, error.colno) from error
+        fault = _at_its_cause(error)
+        where = f"line {fault.lineno}, column {fault.colno}"
+        message = f"{name} has a syntax error at {where}: {_cause(fault)}. Mend that line."
+        raise UnreadableArtifact(message, fault.lineno, fault.colno) from error
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UnreadableArtifact(
@@ -109,15 +110,24 @@ def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
+def _at_its_cause(error: json.JSONDecodeError) -> json.JSONDecodeError:
+    """Before Python 3.13, a trailing comma is reported at the bracket after it."""
+    before = error.doc[: error.pos].rstrip()
+    is_trailing = before.endswith(",") and error.doc.startswith(("]", "}"), error.pos)
+    return (
+        json.JSONDecodeError("Illegal trailing comma", error.doc, len(before) - 1) if is_trailing else error
+    )
+
+
 def _cause(error: json.JSONDecodeError) -> str:
-    rest, before = error.doc[error.pos :], error.doc[: error.pos].rstrip()
+    rest = error.doc[error.pos :]
     if not error.doc.strip():
         return "the file is empty"
     if rest.startswith(("//", "/*", "#")):
         return "JSON allows no comments"
     if rest.startswith(("<<<<<<<", "=======")):
         return "a merge conflict is unresolved"
-    if before.endswith(",") and rest.startswith(("]", "}")):
+    if "trailing comma" in error.msg:
         return "JSON allows no comma before a closing bracket"
     if error.msg.startswith("Invalid \\"):
         return "a backslash starts an escape, so write paths with `/`"
