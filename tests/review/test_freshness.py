@@ -3,6 +3,8 @@ import os
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cheap_labor.review import reviewer
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -76,3 +78,26 @@ def test_a_receipt_from_the_future_hides_nothing(receipt, newest):
     for name in ("2999-01-01T00-00-00.000Z", "notes"):
         shutil.copytree(receipt.folder, receipt.folder.with_name(name))
     assert newest().receipt.folder == receipt.folder
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text() | st.sampled_from([CORE, "PASS", "error"]),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["path", "line", CORE]), inner)
+    ),
+    max_leaves=5,
+)
+
+
+@given(st.sampled_from(["verdict.json", "receipt.json"]), st.data())
+def test_a_receipt_with_any_field_replaced_is_read_or_passed_over(receipt, newest, name, data):
+    older = shutil.copytree(
+        receipt.folder, receipt.folder.with_name("2001-01-01T00-00-00.000Z"), dirs_exist_ok=True
+    )
+    path = receipt.folder / name
+    stored = path.read_text()
+    changed(**{data.draw(st.sampled_from(sorted(json.loads(stored)))): data.draw(JSON)})(path)
+    review = newest()
+    path.write_text(stored)
+    assert review.receipt.folder in (receipt.folder, older)
+    assert review.headline.startswith("PASS")

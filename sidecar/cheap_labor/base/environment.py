@@ -6,8 +6,10 @@ the user take their environment from here, and never from the sidecar's own.
 
 import os
 import shutil
+import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from cheap_labor.base.storage import Store
 
@@ -20,6 +22,7 @@ REMEMBERED = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"),
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _GIT_SETTINGS = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 _USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 
@@ -27,19 +30,31 @@ _USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
 @dataclass
 class _Remembered:
     variables: dict[str, str] = field(default_factory=dict)
+    proxies: dict[str, str] = field(default_factory=dict)
 
 
 _store = Store("environment.json", _Remembered)
+# What Codex needs to reach its model. It may hold a key, so it stays in this process's memory.
+_connection: dict[str, str] = {}
 
 
 def remember(variables: Mapping[str, str], *, replace: bool = True) -> None:
     """Keep what a human's door sent. Without `replace`, only gaps are filled."""
     sent = {name: variables[name] for name in REMEMBERED if name in variables}
-    known = _store.read().variables
-    wanted = {**known, **sent} if replace else {**sent, **known}
+    known = _store.read()
+    proxies = {name: value for name, value in variables.items() if name.upper() in _PROXIES}
+    keys = {name: variables[name] for name in _provider_key_names(variables) if name in variables}
+    connection = proxies | keys if replace else proxies | keys | _connection
+    _connection.clear()
+    _connection.update(connection)
+    storable = {name: value for name, value in proxies.items() if "@" not in value}
+    if replace:
+        wanted = _Remembered(known.variables | sent, storable)
+    else:
+        wanted = _Remembered(sent | known.variables, storable | known.proxies)
     if wanted != known:
         with _store.edit() as stored:
-            stored.variables = wanted
+            stored.variables, stored.proxies = wanted.variables, wanted.proxies
 
 
 def for_programs() -> dict[str, str]:
@@ -51,6 +66,11 @@ def for_programs() -> dict[str, str]:
     return variables
 
 
+def for_codex() -> dict[str, str]:
+    """With the user's proxy and their model provider's key. Codex passes neither on to commands."""
+    return for_programs() | _store.read().proxies | _connection
+
+
 def for_git() -> dict[str, str]:
     """Where the user's git settings are, their ignore rules among them, unless this process was told."""
     known = _store.read().variables
@@ -59,3 +79,12 @@ def for_git() -> dict[str, str]:
 
 def find_program(name: str) -> str | None:
     return shutil.which(name, path=for_programs()["PATH"])
+
+
+def _provider_key_names(variables: Mapping[str, str]) -> list[str]:
+    config = Path(variables.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "config.toml")
+    try:
+        providers = tomllib.loads(config.read_text("utf-8-sig"))["model_providers"].values()
+        return [str(provider["env_key"]) for provider in providers if "env_key" in provider]
+    except (OSError, ValueError, KeyError, AttributeError, TypeError):
+        return []  # Codex itself reports a broken file

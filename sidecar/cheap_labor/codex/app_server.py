@@ -71,7 +71,7 @@ class AppServer:
         self._child = Tethered(
             [program, *overrides, "app-server"],
             cwd,
-            {**environment.for_programs(), "NO_COLOR": "1", **(env or {})},
+            {**environment.for_codex(), "NO_COLOR": "1", **(env or {})},
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )

@@ -38,7 +38,13 @@ class Jobs:
         for record in sorted(filter(None, records), key=lambda record: record.started):
             job = self._jobs[record.id] = Job(record, self._gate, self.changed)
             if record.is_active:
-                self._finish(job, Outcome("lost", "The sidecar stopped before this job ended."))
+                self._finish(
+                    job,
+                    Outcome(
+                        "lost",
+                        "The sidecar stopped under this job. codex_reply resumes a Codex job.",
+                    ),
+                )
 
     def start(
         self,
