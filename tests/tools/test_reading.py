@@ -43,6 +43,8 @@ def test_grep_sees_what_git_does_not_ignore(guarded, chat):
     assert "skip.log:1:" in chat.grep(pattern="needle", path="skip.log").text
     assert "does not exist" in chat.refused("grep", pattern="needle", path="nowhere")
     assert "not a valid" in chat.refused("grep", pattern="(")
+    assert "repeats too much" in chat.refused("grep", pattern="(" * 8 + "a" + "){9}" * 8)
+    chat.grep(pattern=r"\w{8}-\w{12}-\w{40}(-\w{16}){3}")
 
 
 def test_grep_pages_with_true_totals_and_context(guarded, chat):

@@ -3,6 +3,7 @@
 Git finds the files that hold a literal which the pattern needs, and only those are read.
 """
 
+import math
 import os
 import re
 import re._parser as parser  # type: ignore[import-not-found]
@@ -25,7 +26,7 @@ _SECONDS_A_FILE = 2.0
 _LONGEST_PATTERN = 2000
 _LONGEST_LINE = 240
 _MOST_LITERALS = 12
-_LARGEST_REPEAT = 1000
+_LARGEST_REPEAT = 5000
 
 
 @dataclass(frozen=True)
@@ -188,12 +189,11 @@ def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:
 
 def _compiled(query: Query) -> tuple["regex.Pattern[str]", list[str]]:
     """The pattern, and literals of which every match holds one."""
-    repeats = [int(number) for number in regex.findall(r"\{(\d{1,12})[,}]", query.pattern)]
-    if (
-        len(query.pattern) > _LONGEST_PATTERN
-        or sum(repeats) > _LARGEST_REPEAT
-        or len([n for n in repeats if n > 9]) > 2
-    ):
+    # `regex` unrolls counted repeats as it compiles, and those of nested groups multiply.
+    repeats = regex.findall(r"(\)?)\{(\d+)[,}]", query.pattern[:_LONGEST_PATTERN])
+    of_groups = math.prod(int(number) or 1 for group, number in repeats if group)
+    unrolled = of_groups * max((int(number) or 1 for group, number in repeats if not group), default=1)
+    if len(query.pattern) > _LONGEST_PATTERN or unrolled > _LARGEST_REPEAT:
         raise UserError("The pattern is too long, or repeats too much. Simplify it.")
     try:
         pattern = regex.compile(
