@@ -146,3 +146,12 @@ def test_history_that_is_still_being_read_is_no_fault_of_the_hook(repo):
     for number in range(12):
         repo.commit({"a.py": f"{number}\n", "b.py": f"{number}\n"})
     assert "ok   hook" in cli("install", "--with-hook", cwd=repo.root).stdout
+
+
+def test_installing_again_doesnt_undo_a_revoke(guarded):
+    cli("install", cwd=guarded.root)
+    cli("revoke", guarded.root)
+    assert "off  folder" in cli("install", "--with-hook", cwd=guarded.root).stdout
+    assert json.loads(cli("status", "--json").stdout)["allowed"] == []
+    cli("uninstall", cwd=guarded.root)
+    assert "ok   folder" in cli("install", cwd=guarded.root).stdout

@@ -15,13 +15,13 @@ from cheap_labor.base.git import Git, find_root
 from cheap_labor.codex import models
 from cheap_labor.codex.app_server import NOT_INSTALLED, AppServer
 from cheap_labor.codex.sandbox import Sandbox
-from cheap_labor.consent import grants
 from cheap_labor.evidence import artifact
 from cheap_labor.launch import control
 from cheap_labor.project.registry import Projects
 from cheap_labor.setup import extension, trials, trust
 from cheap_labor.setup.codex_config import CodexConfig
 from cheap_labor.setup.findings import Finding
+from cheap_labor.setup.install import folder_access
 from cheap_labor.setup.tunnel import health
 
 _OLDEST_GIT = (2, 31)
@@ -139,12 +139,7 @@ def _artifact(folder: Path) -> Iterator[Finding]:
 
 
 def _wiring(root: Path) -> Iterator[Finding]:
-    if grants.covering(root):
-        yield Finding("folder", "ok", f"ChatGPT may open {root}.")
-    else:
-        yield Finding(
-            "folder", "off", "ChatGPT has to ask before it opens this.", "Run `cheap-labor allow .`."
-        )
+    yield folder_access(root)
     config = CodexConfig(root)
     wiring = [trials.codex_tools(root, config), trials.hook(root, config)]
     yield from wiring

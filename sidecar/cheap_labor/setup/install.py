@@ -34,21 +34,31 @@ def install(folder: Path, *, hooks: bool, with_extension: bool, may_trust: Conse
     if root is None:
         raise UserError(f"{folder} is not in a git repository. Run this in one, or run `git init` first.")
     grants.require_fit_for_project(root)
-    changed = CodexConfig(root).add(hooks=hooks)
+    config = CodexConfig(root)
+    is_repeat = config.has_ours and root in installed_roots()
+    changed = config.add(hooks=hooks)
     launcher.write()
     with _store.edit() as installed:
         installed.roots = sorted({*installed.roots, str(root)})
-    grants.allow(root)
+    # Upgrades and doctor's fixes run this again, and must not undo a `revoke`.
+    if not is_repeat:
+        grants.allow(root)
     yield Finding(
         "config", "ok", f"Wrote {NAME}, which can be committed." if changed else f"{NAME} needed no change."
     )
-    yield Finding("folder", "ok", f"ChatGPT may open {root}.")
+    yield folder_access(root)
     if with_extension:
         yield _extension()
     yield _trust(root, may_trust)
     config = CodexConfig(root)
     yield trials.codex_tools(root, config)
     yield trials.hook(root, config)
+
+
+def folder_access(root: Path) -> Finding:
+    if grants.covering(root):
+        return Finding("folder", "ok", f"ChatGPT may open {root}.")
+    return Finding("folder", "off", "ChatGPT has to ask before it opens this.", "Run `cheap-labor allow .`.")
 
 
 def _extension() -> Finding:
