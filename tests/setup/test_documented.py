@@ -14,7 +14,7 @@ from cheap_labor.codex import scripted_model as model
 from cheap_labor.setup.codex_config import NAME
 from tests.support.codex import envelope, update
 from tests.support.repos import CORE, FORMAT, SCHEMA
-from tests.support.setup import put_on_path
+from tests.support.setup import checks, put_on_path
 
 DOCS = Path(__file__).parents[2] / "docs"
 WAIVERS = f"Fine.\r\nwaive: {CORE} without {SCHEMA}\r\nwaive: `{CORE}` without `{FORMAT}`"
@@ -81,3 +81,12 @@ def test_wiring_by_hand_guards_codex(codex, guarded):
     codex.model.script(model.patch(envelope(update(CORE, "rate = 1", "rate = 2"))), model.say("done"))
     codex.exec(guarded.root)
     assert guarded.read(CORE) == "rate = 1\n" and SCHEMA in codex.model.requests[1].latest
+
+
+def test_doctor_tries_wiring_by_hand_and_gives_a_fix_that_works_for_it(codex, guarded):
+    guarded.write({NAME: block("setup.md", "toml", "[mcp_servers")})
+    assert "Start `codex`" in checks("doctor", cwd=guarded.root, code=1)["trust"]["fix"]
+    codex.trust_project(guarded.root)
+    codex.trust_hooks(guarded.root)
+    found = checks("doctor", cwd=guarded.root, code=0)
+    assert [found[name]["status"] for name in ("tools for Codex", "hook", "trust")] == ["ok"] * 3

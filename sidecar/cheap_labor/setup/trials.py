@@ -1,6 +1,7 @@
 """Runs the installed commands as Codex would. Only our own are run, never what a file names."""
 
 import json
+import shlex
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from cheap_labor.base.wording import count, listed, shortened
 from cheap_labor.guard import wiring
 from cheap_labor.history.live import MINING
 from cheap_labor.setup import launcher, socket_http
-from cheap_labor.setup.codex_config import HOOK, NAME, SERVER, CodexConfig
+from cheap_labor.setup.codex_config import NAME, CodexConfig
 from cheap_labor.setup.findings import Finding
 
 _SECONDS = 60
@@ -26,10 +27,12 @@ def codex_tools(root: Path, config: CodexConfig) -> Finding:
         return Finding(name, "off", f"{NAME} doesn't name the server.", "Run `cheap-labor install`.")
     if config.server.get("enabled") is False:
         return Finding(name, "warn", f"{NAME} turns the server off.", "Remove `enabled = false` there.")
-    if any(config.server.get(key) != SERVER[key] for key in ("command", "args")):
+    named = config.server.get("command"), config.server.get("args")
+    command = next((each for each in _spellings("mcp") if (each[0], each[1:]) == named), None)
+    if command is None:
         return _not_tried(name)
     try:
-        tools = _run("mcp", root, _LIST_TOOLS)["result"]["tools"]
+        tools = _run(command, root, _LIST_TOOLS)["result"]["tools"]
     except (UserError, KeyError) as error:
         return Finding(name, "fail", f"`cheap-labor mcp` lists no tools: {error}", _FIND_OUT)
     return Finding(name, "ok", f"`cheap-labor mcp` lists {count(len(tools), 'tool')}.")
@@ -54,12 +57,14 @@ def hook(root: Path, config: CodexConfig) -> Finding:
         return Finding("hook", "off", "Codex's own edits here are not checked.", fix)
     if unwired := [event for event, found in commands.items() if not found]:
         return Finding("hook", "warn", f"{NAME} has no hook of ours on {listed(unwired)}.", fix)
-    if any(HOOK["command"] not in found for found in commands.values()):
+    shared = set.intersection(*map(set, commands.values()))
+    command = next((each for each in _spellings("hook") if shlex.join(each) in shared), None)
+    if command is None:
         return _not_tried("hook")
     event = {"hook_event_name": "PreToolUse", "cwd": str(root), "session_id": "sample", "turn_id": "sample"}
     try:
         answer = _run(
-            "hook", root, {**event, "tool_name": "apply_patch", "tool_input": {"command": _SAMPLE_PATCH}}
+            command, root, {**event, "tool_name": "apply_patch", "tool_input": {"command": _SAMPLE_PATCH}}
         )
     except UserError as error:
         return Finding("hook", "fail", f"It failed on a sample patch: {error}", _FIND_OUT)
@@ -72,15 +77,20 @@ def hook(root: Path, config: CodexConfig) -> Finding:
     return Finding("hook", "ok", "It answered a sample patch.")
 
 
+def _spellings(verb: str) -> list[list[str]]:
+    """As `install` writes it, and as the manual gives it for wiring by hand."""
+    return [launcher.command(verb), ["cheap-labor", verb]]
+
+
 def _not_tried(name: str) -> Finding:
     fix = "Read it before you trust it. For ours, remove it and run `cheap-labor install` again."
     return Finding(name, "warn", f"{NAME} has a command that we didn't write. It was kept, and not run.", fix)
 
 
-def _run(verb: str, root: Path, message: dict[str, Any]) -> dict[str, Any]:
+def _run(command: list[str], root: Path, message: dict[str, Any]) -> dict[str, Any]:
     try:
         done = subprocess.run(
-            launcher.command(verb),
+            command,
             cwd=root,
             input=json.dumps(message) + "\n",
             capture_output=True,
@@ -89,6 +99,8 @@ def _run(verb: str, root: Path, message: dict[str, Any]) -> dict[str, Any]:
         )
     except subprocess.TimeoutExpired:
         raise UserError(f"no answer in {_SECONDS} s.") from None
+    except FileNotFoundError:
+        raise UserError(f"{command[0]} is not on the PATH.") from None
     if done.returncode:
         raise UserError(f"exit code {done.returncode}. {done.stderr.strip()[-300:]}")
     try:

@@ -61,8 +61,11 @@ def grant(root: Path) -> None:
 
 
 def finding(root: Path, trust: Trust) -> Finding:
-    wired = [event for event in wiring.EVENTS if CodexConfig(root).hook_commands(event)]
-    fix = "Run `cheap-labor install --trust`"
+    config = CodexConfig(root)
+    wired = [event for event in wiring.EVENTS if config.hook_commands(event)]
+    # `install` refuses a server that was wired by hand.
+    is_by_hand = config.server is not None and not config.has_ours
+    fix = "Start `codex` here and trust the project" if is_by_hand else "Run `cheap-labor install --trust`"
     if not trust.project:
         lost = "the tools and the hooks don't run" if wired else "it doesn't get the tools"
         return Finding("trust", "warn", f"Codex doesn't trust this project, so {lost}.", f"{fix}.")
