@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from cheap_labor.setup.codex_config import NAME
+from tests.support.repos import Repo
 from tests.support.setup import contents, put_on_path
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
@@ -47,6 +48,7 @@ def test_they_install_the_clone_by_its_path_and_take_it_all_out_again(offline_py
     script("uninstall", "--yes", cwd=home)
     assert not (guarded.root / NAME).exists()
     assert not [path for path in (home / ".local").rglob("*") if "cheap-labor" in path.name]
+    assert "there is no" in script("uninstall", "--yes", cwd=home, code=1)
 
 
 def test_a_command_installed_some_other_way_is_left_alone(offline_python, home):
@@ -56,3 +58,9 @@ def test_a_command_installed_some_other_way_is_left_alone(offline_python, home):
     assert "some other way" in script("install", cwd=home, code=1)
     script("uninstall", "--yes", cwd=home, code=1)
     assert theirs.read_text() == "theirs"
+
+
+def test_a_home_folder_kept_in_git_is_not_taken_for_the_project(offline_python, home):
+    Repo.create(home)
+    assert "In your project, run" in script("install", cwd=home)
+    assert not (home / NAME).exists()
