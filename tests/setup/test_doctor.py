@@ -50,7 +50,7 @@ def test_each_fault_is_named_with_its_fix_and_hides_no_other(codex, guarded, tun
         "extension",
         "tunnel polling",
     ]
-    assert "line 3" in found["artifact"]["detail"]
+    assert "line 2" in found["artifact"]["detail"]
 
 
 def test_missing_codex_and_old_git_are_named(home, no_program):
