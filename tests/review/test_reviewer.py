@@ -227,3 +227,27 @@ def test_bad_usage_is_an_error(guarded, provider):
     assert "No such file" in cli("review", "--diff-file", "x", cwd=guarded.root, code=1).stderr
     assert "not a unified diff" in cli("review", "--diff-stdin", stdin="hi", cwd=guarded.root, code=1).stderr
     assert not provider.requests
+
+
+def test_the_key_is_neither_sent_nor_kept_when_the_change_holds_it(guarded, provider, home):
+    guarded.write({"run.py": f'client = connect("{KEY}")\n'})
+    cli("review", "--evidence-dir", home / "kept", cwd=guarded.root)
+    assert 'connect("[REDACTED]")' in sent(provider)
+    assert KEY not in json.dumps(stored(home / "kept"))
+
+
+@pytest.mark.parametrize("word", ["x", "test"])
+def test_a_placeholder_key_leaves_the_review_legible(guarded, project, provider, word):
+    guarded.write({CORE: "text = test\n"})
+    receipt = reviewer.send(reviewer.prepare(project, provider.env | {"OPENAI_API_KEY": word}))
+    assert receipt.verdict.gaps == ["no tests ran"]
+    assert "+text = test" in sent(provider)
+
+
+def test_a_verdict_may_come_in_parts_among_commentary_and_with_no_status(guarded, project, provider):
+    guarded.touch_up(CORE)
+    [whole] = verdict("BLOCK")["output"][1]["content"]
+    halves = (whole | {"text": text} for text in (whole["text"][:20], whole["text"][20:]))
+    provider.reply = response(*halves, status=None)
+    provider.reply["output"].append(saying("That is all.")["output"][1] | {"phase": "commentary"})
+    assert reviewer.send(reviewer.prepare(project, provider.env)).verdict.verdict == "BLOCK"

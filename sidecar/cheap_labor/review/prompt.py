@@ -57,16 +57,18 @@ def request(model: str, diff: str, evidence: str) -> dict[str, Any]:
 
 def verdict_in(reply: Any) -> Verdict:
     try:
-        if (status := reply.get("status", "completed")) != "completed":
+        if (status := reply.get("status")) not in ("completed", None):
             reason = (reply.get("incomplete_details") or {}).get("reason") or status
             raise Unavailable(
                 f"The reply was cut off: {quoted(reason)} Try again, or review less at once.", reply
             )
-        parts = [part for item in reply["output"] if item["type"] == "message" for part in item["content"]]
+        messages = [item for item in reply["output"] if item["type"] == "message"]
+        parts = [part for message in messages for part in message["content"]]
         if refusals := [part["refusal"] for part in parts if part["type"] == "refusal"]:
             raise Unavailable(f"The model refused: {quoted(refusals[0])} Try another model.", reply)
-        texts = [part["text"] for part in parts if part["type"] == "output_text"]
-        return Verdict.model_validate_json(texts[-1])
+        answer = [message for message in messages if message.get("phase") != "commentary"][-1]
+        texts = (part["text"] for part in answer["content"] if part["type"] == "output_text")
+        return Verdict.model_validate_json("".join(texts))
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise Unavailable(
             "The reply is malformed: it holds no verdict in the form asked for. Try again, or use a model "

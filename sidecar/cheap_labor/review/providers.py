@@ -16,6 +16,7 @@ from cheap_labor.base.wording import one_line, shortened
 
 TIMEOUT_SECONDS = 300.0
 _LARGEST_REPLY = 2 << 20
+_SHORTEST_KEY = 12
 
 _PROVIDER, _MODEL, _ENDPOINT = (
     f"WORKSPACEJSON_REVIEWER_{name}" for name in ("PROVIDER", "MODEL", "BASE_URL")
@@ -47,6 +48,14 @@ class Provider:
         return _KEYS[self.id]
 
     @property
+    def key(self) -> str:
+        return self.env[self.key_variable]
+
+    def without_key(self, text: str) -> str:
+        """A local server takes any word as its key, and masking "x" or "test" would garble the text."""
+        return text.replace(self.key, MASK) if len(self.key) >= _SHORTEST_KEY else text
+
+    @property
     def endpoint(self) -> str:
         """The URL without its login and query, either of which may hold a secret."""
         parts = urlsplit(self.url)
@@ -76,8 +85,7 @@ def choose(variables: Mapping[str, str]) -> Provider:
 
 
 def _checked(provider: Provider, url_variable: str) -> Provider:
-    key = provider.env[provider.key_variable]
-    if not (key.isascii() and key.isprintable()):
+    if not (provider.key.isascii() and provider.key.isprintable()):
         raise Unavailable(f"{provider.key_variable} holds a character that no key has. Paste it again.")
     try:
         parts = urlsplit(provider.url)
@@ -92,7 +100,9 @@ def _checked(provider: Provider, url_variable: str) -> Provider:
 def ask(provider: Provider, request: Mapping[str, Any]) -> Any:
     """The provider's JSON reply. A request costs money, so it is never repeated."""
     status, body = _exchange(provider, request)
-    text = body.decode(errors="replace").replace(provider.env[provider.key_variable], MASK)
+    text = body.decode(errors="replace")
+    # A refusal may quote the key, however short.
+    text = provider.without_key(text) if status == 200 else text.replace(provider.key, MASK)
     try:
         reply = json.loads(text)
     except (ValueError, RecursionError):
@@ -161,9 +171,12 @@ def _client(provider: Provider) -> Any:
         proxy=None if is_direct else env.get(f"{url.scheme.upper()}_PROXY"),
         verify=ssl.create_default_context(cafile=certificates) if certificates else True,
     )
-    key = provider.env[provider.key_variable]
     return openai.OpenAI(
-        api_key=key, base_url=provider.endpoint, http_client=transport, timeout=TIMEOUT_SECONDS, max_retries=0
+        api_key=provider.key,
+        base_url=provider.endpoint,
+        http_client=transport,
+        timeout=TIMEOUT_SECONDS,
+        max_retries=0,
     )
 
 
@@ -175,7 +188,7 @@ def _headers(provider: Provider, omit: object) -> dict[str, object]:
     account = provider.env if provider.id == "openai" else {}
     return {
         **dict.fromkeys(filter(None, ambient), omit),
-        "Authorization": f"Bearer {provider.env[provider.key_variable]}",
+        "Authorization": f"Bearer {provider.key}",
         "OpenAI-Organization": account.get("OPENAI_ORG_ID", omit),
         "OpenAI-Project": account.get("OPENAI_PROJECT_ID", omit),
     }

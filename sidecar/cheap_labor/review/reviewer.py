@@ -56,7 +56,8 @@ def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -
     findings = checking.check(project, keys=list(files)).findings
     evidence = redact("\n".join(map(report.message, findings)))[:_MOST_EVIDENCE]
     request = prompt.request(
-        provider.model, *(each.encode(errors="replace").decode() for each in (diff, evidence))
+        provider.model,
+        *(provider.without_key(each).encode(errors="replace").decode() for each in (diff, evidence)),
     )
     return Prepared(project, provider, diff, files, request)
 
