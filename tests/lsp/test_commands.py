@@ -182,3 +182,11 @@ def test_generating_keeps_the_rules(guarded, denied):
     assert CORE in json.loads(guarded.read(ARTIFACT))["generated"]["fileIndex"]
     denied.row("changes", "workspace.json")
     assert "DENY" in denied.status("decision")
+
+
+def test_a_shallow_clones_oldest_commit_is_no_evidence_for_a_rule(home, guarded, connect):
+    clone = home / "shallow"
+    guarded.git("clone", "-q", "--depth=1", guarded.root.as_uri(), clone)
+    connect(clone).run("keepPair", {"path": SCHEMA, "partner": FORMAT})
+    kept = json.loads((clone / ARTIFACT).read_text())["manual"]["coChangePatterns"][-1]
+    assert kept == {"files": [SCHEMA, FORMAT]}

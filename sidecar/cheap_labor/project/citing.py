@@ -2,6 +2,7 @@
 
 from cheap_labor.base.git import Git
 from cheap_labor.base.wording import one_line
+from cheap_labor.history import gitlog
 from cheap_labor.history.advice import Observation
 
 _MOST_OFFERED, _MOST_CITED = 30, 3
@@ -20,7 +21,9 @@ def joint_commits(git: Git, path: str, partner: str) -> list[Observation]:
 
 
 def _log(git: Git, path: str, most: int) -> list[str]:
-    return git.paths("log", "-z", "--no-merges", "--format=%H %s", f"--max-count={most}", "--", path)
+    # A shallow clone's oldest commit seems to add every file.
+    real = ["--min-parents=1"] if gitlog.shallow_marker(git).exists() else []
+    return git.paths("log", "-z", "--no-merges", *real, "--format=%H %s", f"--max-count={most}", "--", path)
 
 
 def _cited(line: str, lead: str = "") -> Observation:
