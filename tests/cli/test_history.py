@@ -56,3 +56,19 @@ def test_without_commits_or_a_repository_the_cause_is_named(repo, home):
     (home / "plain").mkdir()
     code, output = run(home / "plain", "generate")
     assert code == 1 and "not in a git repository" in output
+
+
+def test_backtest_in_a_shallow_clone_says_to_fetch_the_rest(repo, home):
+    commits(repo, *everyday(20))
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), home / "shallow")
+    code, output = run(home / "shallow", "backtest")
+    assert code == 1 and "git fetch --unshallow" in output
+
+
+def test_generate_writes_no_file_that_the_guard_would_not_read(repo, monkeypatch):
+    repo.commit({"rules.json": '{"manual": {}}'})
+    monkeypatch.setenv("WORKSPACE_JSON_PATH", "rules.json")
+    code, output = run(repo.root, "generate")
+    assert code == 1 and "WORKSPACE_JSON_PATH" in output and not (repo.root / LOCATION).exists()
+    monkeypatch.setenv("WORKSPACE_JSON_PATH", LOCATION)
+    assert run(repo.root, "generate")[0] == 0

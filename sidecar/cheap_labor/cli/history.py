@@ -30,7 +30,8 @@ def generate(
     from cheap_labor.evidence.artifact import LOCATION
 
     with local_project() as project, _progress("Reading history") as report:
-        outcome = artifact.generate(project.require_git(), write=not check, report=report)
+        in_use = project.artifact_file().name
+        outcome = artifact.generate(project.require_git(), write=not check, in_use=in_use, report=report)
     for note in outcome.notes:
         say(one_line(note), "yellow")
     if not outcome.outdated:

@@ -29,8 +29,16 @@ class Outcome:
     notes: list[str]
 
 
-def generate(git: Git, *, write: bool, report: Callable[[float], None] = lambda share: None) -> Outcome:
+def generate(
+    git: Git, *, write: bool, in_use: str | None = None, report: Callable[[float], None] = lambda share: None
+) -> Outcome:
+    """`in_use` is the artifact that the guard reads, if there is one."""
     target = git.folder / paths.contained(git.folder, artifact.LOCATION)
+    if in_use and os.path.isabs(in_use) and os.path.realpath(in_use) != os.path.realpath(target):
+        raise UserError(
+            f"Only {artifact.LOCATION} is generated, and WORKSPACE_JSON_PATH has {in_use} read in its place. "
+            "Move that file there, and unset the variable."
+        )
     before = read_existing(git.folder)
     indexed, notes = _tracked_files(git)
     basis = _basis(git)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import Git
-from cheap_labor.history import baselines, calibration, fragility, labels, replay
+from cheap_labor.history import baselines, calibration, fragility, gitlog, labels, replay
 from cheap_labor.history.journal import Array, Journal
 from cheap_labor.history.mined import MinedAdvisor
 from cheap_labor.history.scoring import Weights
@@ -64,9 +64,12 @@ def run(
     commits = replay.tested_commits(journal)
     testable = np.count_nonzero(np.diff(journal.starts)[commits] > 1)
     if testable < FEWEST_TESTED:
+        advice = "Try again when history is longer."
+        if gitlog.shallow_marker(git).exists():
+            advice = "This clone is shallow: run `git fetch --unshallow` first."
         raise UserError(
             f"A back-test needs at least {FEWEST_TESTED} commits of 2 to {calibration.LARGEST_TESTED} files "
-            f"after those that it learns from, and there are {testable}. Try again when history is longer."
+            f"after those that it learns from, and there are {testable}. {advice}"
         )
     methods: dict[str, Tally] = {}
     without_bots: dict[str, Tally] = {}

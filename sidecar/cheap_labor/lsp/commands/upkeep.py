@@ -30,7 +30,7 @@ def run_tests(call: Call) -> None:
 def generate(call: Call) -> None:
     git = call.project.require_git()
     with call.dialogs.progress("Generating workspace.json"):
-        outcome = write_artifact(git, write=True)
+        outcome = write_artifact(git, write=True, in_use=call.project.artifact_file().name)
     call.project.changed.emit()
     done = f"Wrote {artifact.LOCATION}." if outcome.outdated else f"{artifact.LOCATION} is up to date."
     call.dialogs.say(" ".join([done, *outcome.notes[:3]]))
