@@ -103,8 +103,6 @@ class Sidecar {
     client.onDidChangeState(({ newState }) => {
       if (newState === State.Stopped && client === this.#client) onPhase("stopped");
     });
-    // The relay hides a sidecar's restart, and the new one can't withdraw what the old one published.
-    client.onNotification("cheapLabor/reset", () => client.diagnostics?.clear());
     client.onNotification("cheapLabor/state", (state) => {
       onPhase("ready");
       onState(state);

@@ -8,6 +8,7 @@ from pathlib import Path
 
 PATIENCE = 60
 CAPABILITIES = {
+    "textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}},
     "window": {"workDoneProgress": True, "showDocument": {"support": True}},
     "workspace": {"workspaceFolders": True, "codeLens": {"refreshSupport": True}},
 }
@@ -157,8 +158,6 @@ class LspClient:
         method, params = message.get("method"), message.get("params")
         if method == "cheapLabor/state":
             self.state |= params
-        elif method == "cheapLabor/reset":
-            self.diagnostics.clear()
         elif method == "textDocument/publishDiagnostics":
             self.diagnostics[params["uri"]] = params["diagnostics"]
         else:

@@ -138,6 +138,9 @@ class LspRelay(Relay):
     def __init__(self, door: str) -> None:
         super().__init__(door)
         self._handshake: list[Message] = []
+        # What takes back each diagnostic and progress bar on show, since a new sidecar knows none of them.
+        self._withdrawals: dict[str, Message] = {}
+        self._is_shut_down = False
         self._connected = time.monotonic()
         self._pause = 0.0
 
@@ -160,7 +163,8 @@ class LspRelay(Relay):
     def from_client(self, body: bytes, message: Message) -> None:
         method = message.get("method")
         if method == "exit":
-            os._exit(0)
+            os._exit(0 if self._is_shut_down else 1)
+        self._is_shut_down |= method == "shutdown"
         if method == "initialize":
             self._handshake = [{**message, "id": _REPLAY_ID}]
         elif method in ("initialized", "workspace/didChangeWorkspaceFolders"):
@@ -168,11 +172,26 @@ class LspRelay(Relay):
         super().from_client(body, message)
 
     def from_sidecar(self, body: bytes, message: Message) -> None:
-        if message.get("id") != _REPLAY_ID:
-            super().from_sidecar(body, message)
+        match message:
+            case {"id": id} if id == _REPLAY_ID:
+                return
+            case {"method": "textDocument/publishDiagnostics", "params": {"uri": uri, "diagnostics": shown}}:
+                self._note(uri, bool(shown), {**message, "params": {"uri": uri, "diagnostics": []}})
+            case {"method": "$/progress", "params": {"token": token, "value": {"kind": kind}}}:
+                self._note(
+                    token, kind != "end", {**message, "params": {"token": token, "value": {"kind": "end"}}}
+                )
+        super().from_sidecar(body, message)
+
+    def _note(self, name: str, is_shown: bool, withdrawal: Message) -> None:
+        self._withdrawals[name] = withdrawal
+        if not is_shown:
+            del self._withdrawals[name]
 
     def on_disconnect(self) -> None:
         super().on_disconnect()
+        while self._withdrawals:
+            self.reply(json.dumps(self._withdrawals.popitem()[1]).encode())
         is_failing = time.monotonic() - self._connected < 10
         self._pause = min(5.0, self._pause * 2 + 0.05) if is_failing else 0.05
         time.sleep(self._pause)

@@ -36,7 +36,6 @@ class Publisher:
 
     async def run(self) -> None:
         unsubscribe = self._hub.changed.subscribe(lambda: self._soon(self._work_due.set))
-        self._connection.tell_extension("cheapLabor/reset")
         self._projects_due.set()
         try:
             await asyncio.gather(
