@@ -4,6 +4,7 @@ import asyncio
 import functools
 import logging
 import threading
+from collections.abc import Generator
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +21,24 @@ converter = functools.cache(default_converter)
 
 
 class _Protocol(LanguageServerProtocol):
+    def handle_message(self, message: Any) -> None:
+        """Refuses a request that comes out of turn, which pygls would leave unanswered."""
+        method = getattr(message, "method", None)
+        is_early = self._workspace is None and method != types.INITIALIZE
+        if method in (None, types.EXIT) or not (is_early or self._shutdown):
+            super().handle_message(message)
+        elif hasattr(message, "id"):
+            code = types.ErrorCodes.ServerNotInitialized if is_early else types.ErrorCodes.InvalidRequest
+            error = types.ResponseError(code, "Send requests between `initialize` and `shutdown`.")
+            self._send_response(message.id, error=error)
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        """Our columns are in UTF-16, which every editor takes. pygls would agree to any other."""
+        if params.capabilities.general:
+            params.capabilities.general.position_encodings = None
+        return (yield from super().lsp_initialize(params))
+
     @lsp_method(types.EXIT)
     def lsp_exit(self, *_: Any) -> None:  # type: ignore[override]
         """Ends this connection, where pygls would end the process."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from typing import Any
@@ -49,6 +49,7 @@ class _Session:
         handlers: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZE: self._initialize,
             types.INITIALIZED: self._initialized,
+            types.SHUTDOWN: self._shutdown,
             types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: self._folders_changed,
             types.TEXT_DOCUMENT_DID_SAVE: self._saved,
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
@@ -76,6 +77,9 @@ class _Session:
         self._spawn(self._publisher.run())
         self._announce_approvals()
 
+    def _shutdown(self, _: object) -> None:
+        self._cleanup.close()
+
     def _folders_changed(self, _: object) -> None:
         self._publisher.project_changed()
 
@@ -88,9 +92,11 @@ class _Session:
         found = await self._publisher.snapshot_for(params.text_document.uri)
         return await run_sync(assists.lenses, *found) if found else []
 
-    async def _code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+    async def _code_actions(self, params: types.CodeActionParams) -> Sequence[object]:
         found = await self._publisher.snapshot_for(params.text_document.uri)
-        return await run_sync(assists.code_actions, *found, params) if found else []
+        actions = await run_sync(assists.code_actions, *found, params) if found else []
+        takes_actions = self._connection.supports("text_document.code_action.code_action_literal_support")
+        return actions if takes_actions else [action.command for action in actions]
 
     async def _document(self, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
         return types.TextDocumentContentResult(await run_sync(documents.text_of, self._hub, params.uri))
@@ -114,9 +120,7 @@ class _Session:
             try:
                 with suppress(Dismissed, CancelledError):
                     folders = self._publisher.folders
-                    command(
-                        Call(self._hub, self._client, folders, self._dialogs, Target.model_validate(target))
-                    )
+                    command(Call(self._hub, self._client, folders, self._dialogs, Target.of(target)))
             except Exception as error:
                 self._dialogs.say(explain(error), types.MessageType.Error)
 

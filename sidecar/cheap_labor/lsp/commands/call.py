@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.hub import Client, Hub
@@ -25,6 +25,13 @@ class Target(BaseModel):
     line: int | None = None
     id: str = ""
     bench: str | None = None
+
+    @classmethod
+    def of(cls, argument: object) -> "Target":
+        try:
+            return cls.model_validate(argument)
+        except ValidationError as error:
+            raise UserError('Give the command one object, such as {"path": "src/a.py"}, or none.') from error
 
 
 @dataclass
