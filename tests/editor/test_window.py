@@ -1,11 +1,13 @@
 """The guard in real VS Code, and one sidecar behind it."""
 
 import json
+import os
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from cheap_labor.base import places
 from tests.support.doors import Bridge, eventually, sidecar_pid
 from tests.support.editor import open_editor
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -75,3 +77,16 @@ def test_a_bridge_edit_changes_the_view_with_one_sidecar_across_a_reload(guarded
         expect_mark(editor, CORE, "Fragile")
         guarded.write({".vscode/settings.json": json.dumps({"cheapLabor.decorations.enabled": False})})
         expect(editor.explorer_label("core.py")).not_to_have_attribute("aria-label", re.compile("Fragile"))
+
+
+def test_the_extension_stays_off_until_the_workspace_is_trusted(guarded):
+    guarded.touch_up(CORE)
+    restricted = {"security.workspace.trust.enabled": True, "security.workspace.trust.startupPrompt": "never"}
+    with open_editor(guarded.root, settings=restricted) as editor:
+        editor.command("Workspaces: Manage Workspace Trust")
+        trust = editor.page.locator(".workspace-trust-editor .monaco-button", has_text="Trust").first
+        expect(trust).to_be_visible()
+        expect(editor.page.locator('.activitybar a[aria-label^="cheap-labor"]')).to_have_count(0)
+        assert not os.path.exists(places.sidecar_socket())
+        trust.click()
+        expect(editor.status("decision")).to_contain_text("DENY")

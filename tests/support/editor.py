@@ -73,7 +73,8 @@ def _code_server(profile, vsix, settings):
     env = {**os.environ, "EXTENSIONS_GALLERY": "{}", "SHELL": "/bin/sh"}
     subprocess.run([*command, "--install-extension", vsix], env=env, check=True, capture_output=True)
     command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-proxy", "--ignore-last-opened"]
-    command += ["--disable-getting-started-override", "--disable-workspace-trust"]
+    command += ["--disable-getting-started-override"]
+    command += [] if settings.get("security.workspace.trust.enabled") else ["--disable-workspace-trust"]
     log = profile / "code-server.log"
     with log.open("wb") as output:
         server = subprocess.Popen(command, env=env, stdout=output, stderr=output, start_new_session=True)
