@@ -152,3 +152,9 @@ def test_the_editor_catches_up_after_the_sidecar_is_killed(guarded, denied):
     )
     guarded.touch_up(CORE)
     denied.until_decision("DENY")
+
+
+def test_a_folder_of_repositories_says_what_to_open(guarded, connect):
+    editor = connect(guarded.root.parent)
+    message = editor.until(lambda: editor.state.get("changes", {}).get("message"))
+    assert "holds shop. Open one, or add each" in message

@@ -46,8 +46,8 @@ def test_a_closed_notification_answers_nothing_and_the_view_still_can(guarded, c
     editor = connect(guarded.root)
     waiting = chat.write_file(path=".envrc", content="[x](command:quit)\n")
     assert "](" not in editor.answer(NOTICE, None)["message"]
+    editor.until(lambda: "1 approval waiting" in editor.status("approval"))
     row = editor.row("work", ".envrc")
-    assert "1 approval waiting" in editor.status("approval")
     editor.run("approve", row["target"])
     assert chat.job_wait(job=waiting.line("job")).line("state") == "done"
     editor.until(lambda: not editor.status("approval"))

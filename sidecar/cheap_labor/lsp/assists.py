@@ -3,7 +3,6 @@
 from lsprotocol import types
 
 from cheap_labor.base.wording import count, shortened
-from cheap_labor.guard.decision import describe
 from cheap_labor.lsp.diagnostics import SOURCE, whole_line
 from cheap_labor.lsp.snapshot import Snapshot
 from cheap_labor.lsp.views.rows import inert, joined
@@ -12,7 +11,7 @@ _MOST_PARTNERS = 5
 
 
 def lenses(snapshot: Snapshot, path: str) -> list[types.CodeLens]:
-    assessment = snapshot.fragile.get(path) or describe(path, snapshot.evidence)
+    assessment = snapshot.describe(path)
     if not assessment.fragile:
         return []
     partners = snapshot.evidence.rules.partners(path)

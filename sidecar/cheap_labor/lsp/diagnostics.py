@@ -1,7 +1,6 @@
 """Problems: the guard's findings, a review's findings, and faults in workspace.json itself."""
 
 import json
-import os
 from collections.abc import Iterator
 
 from lsprotocol import types
@@ -12,7 +11,6 @@ from cheap_labor.evidence import artifact, keys
 from cheap_labor.evidence.spans import Span, Spans
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Assessment
-from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.snapshot import Snapshot
 from cheap_labor.review.freshness import Review
 
@@ -36,7 +34,7 @@ def of_project(snapshot: Snapshot) -> ByUri:
     found: ByUri = {}
     for assessment in snapshot.decision.findings:
         if assessment.action in ("deny", "warn"):
-            found[folder.uri(assessment.path)] = [_of_assessment(folder, assessment)]
+            found[folder.uri(assessment.path)] = [_of_assessment(snapshot, assessment)]
     for path, diagnostic in _of_review(snapshot.review) if snapshot.review else ():
         found.setdefault(folder.uri(path), []).append(diagnostic)
     if (name := folder.project.artifact_file().name) and (faults := _of_artifact(snapshot)):
@@ -44,8 +42,9 @@ def of_project(snapshot: Snapshot) -> ByUri:
     return found
 
 
-def _of_assessment(folder: Folder, assessment: Assessment) -> types.Diagnostic:
-    partners = [(path, "Missing partner") for path in assessment.missing]
+def _of_assessment(snapshot: Snapshot, assessment: Assessment) -> types.Diagnostic:
+    folder = snapshot.folder
+    partners = [_missing(snapshot, path) for path in assessment.missing[:_MOST_RELATED]]
     partners += [(each.path, f"Probably missing: {one_line(each.because)}") for each in assessment.mined]
     related = [
         types.DiagnosticRelatedInformation(types.Location(folder.uri(path), whole_line(0)), remark)
@@ -65,6 +64,13 @@ def _of_assessment(folder: Folder, assessment: Assessment) -> types.Diagnostic:
         None,
         related or None,
     )
+
+
+def _missing(snapshot: Snapshot, partner: str) -> tuple[str, str]:
+    """A place to go to, and a remark. An editor can't open a folder or a glob."""
+    if files := snapshot.files_in(partner):
+        return files[-1], f"Missing partner: any file in {one_line(partner)}"
+    return partner, "Missing partner"
 
 
 def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
@@ -88,7 +94,7 @@ def _of_artifact(snapshot: Snapshot) -> list[types.Diagnostic]:
         return [types.Diagnostic(place, one_line(str(file.error)), Severity.Error, source=SOURCE)]
     if file.artifact is None or file.name is None:
         return []
-    stale = _stale_paths(snapshot)
+    stale = snapshot.stale_rules
     if not stale and not file.artifact.problems:
         return []
     try:
@@ -111,15 +117,6 @@ def _of_artifact(snapshot: Snapshot) -> list[types.Diagnostic]:
         )
         for span, message in faults[:_MOST_IN_ARTIFACT]
     ]
-
-
-def _stale_paths(snapshot: Snapshot) -> set[str]:
-    rules, tracked = snapshot.evidence.rules, snapshot.tracked
-    matching = {rule.path for pattern, rule in rules.globs if not tracked or any(map(pattern.match, tracked))}
-    untracked = (
-        (rules.fragile.keys() | rules.groups.keys()) - tracked - matching - rules.areas_holding(tracked)
-    )
-    return {path for path in untracked if not os.path.lexists(snapshot.folder.root / path)}
 
 
 def _typed_paths(spans: Spans, parent: Span) -> Iterator[tuple[Span, str | None]]:

@@ -1,9 +1,12 @@
 """One project at one moment: everything that the views and diagnostics are drawn from."""
 
+import functools
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from cheap_labor.base.errors import explain
+from cheap_labor.base.wording import listed
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe
 from cheap_labor.lsp.folders import Folder
@@ -24,6 +27,32 @@ class Snapshot:
     waivers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     tracked: frozenset[str] = frozenset()
     review: freshness.Review | None = None
+    _files: dict[str, list[str]] = field(default_factory=dict)
+
+    def describe(self, path: str) -> Assessment:
+        """What is recorded about a file, with whatever the user has verified."""
+        assessment = describe(path, self.evidence)
+        _note_verifications(self.folder, self.change, [assessment])
+        return assessment
+
+    def files_in(self, area: str) -> list[str]:
+        """The files of a partner that is a folder or a glob. Empty for any other path."""
+        if area not in self._files and (pattern := self.evidence.rules.areas.get(area)):
+            self._files[area] = sorted(filter(pattern.match, self.tracked.union(self.change.files)))
+        return self._files.get(area, [])
+
+    def changed_in(self, partner: str) -> list[str]:
+        """The changed files that cover a partner."""
+        return [path for path in self.files_in(partner) or [partner] if path in self.change.files]
+
+    @functools.cached_property
+    def stale_rules(self) -> set[str]:
+        """The paths in the team's rules that match no file."""
+        rules, tracked = self.evidence.rules, self.tracked
+        matching = {rule.path for glob, rule in rules.globs if not tracked or any(map(glob.match, tracked))}
+        named = rules.fragile.keys() | rules.groups.keys()
+        untracked = named - tracked - matching - rules.areas_holding(tracked)
+        return {path for path in untracked if not os.path.lexists(self.folder.root / path)}
 
 
 def take(folder: Folder) -> Snapshot:
@@ -41,8 +70,11 @@ def _read(folder: Folder) -> Snapshot:
     evidence = project.evidence(change.baseline)
     flagged = [*evidence.rules.fragile, *(evidence.advisor.fragile if evidence.advisor else ())]
     fragile = {path: describe(path, evidence) for path in flagged}
-    if folder.verified[0] == change.baseline.head:
-        _note_verifications(folder, [*decision.assessments, *fragile.values()])
+    _note_verifications(folder, change, [*decision.assessments, *fragile.values()])
+    if not project.git and not project.artifact_file().name and (below := _repositories_in(folder)):
+        advice = "Open one, or add each with File > Add Folder to Workspace."
+        cause = f"{folder.root.name} is not a repository, but holds {listed(below, 3)}. {advice}"
+        decision = replace(decision, unavailable=cause)
     if note := project.watcher.note:
         decision = replace(decision, notes=(*decision.notes, note))
     review = freshness.newest(project, change)
@@ -52,8 +84,13 @@ def _read(folder: Folder) -> Snapshot:
     return Snapshot(folder, change, decision, evidence, fragile, waivers, project.tracked(), review)
 
 
-def _note_verifications(folder: Folder, assessments: Iterable[Assessment]) -> None:
-    results = folder.verified[1]
-    for assessment in assessments:
+def _repositories_in(folder: Folder) -> list[str]:
+    names = (name for name in os.listdir(folder.root) if not name.startswith("."))
+    return sorted(name for name in names if os.path.lexists(folder.root / name / ".git"))
+
+
+def _note_verifications(folder: Folder, change: Change, assessments: Iterable[Assessment]) -> None:
+    head, results = folder.verified
+    for assessment in assessments if head == change.baseline.head else ():
         if all(each in results for each in assessment.evidence):
             assessment.verifications = tuple(results[each] for each in assessment.evidence)

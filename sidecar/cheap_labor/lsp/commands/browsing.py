@@ -8,7 +8,7 @@ from collections.abc import Callable
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import Git
 from cheap_labor.guard import report
-from cheap_labor.guard.decision import Assessment, describe
+from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands import rules
 from cheap_labor.lsp.commands.call import Call
@@ -19,6 +19,7 @@ from cheap_labor.project.baseline import parse_raw_diff
 from cheap_labor.project.change import Change
 
 _MOST_PARTNERS, _MOST_COMMITS, _MOST_SEARCHED, _MOST_BRANCHES = 10, 12, 100, 200
+_MOST_FILES = 2000
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 
 Step = Choice[Callable[[], None]]
@@ -31,7 +32,8 @@ def open_file(call: Call) -> None:
 def open_diff(call: Call) -> None:
     path, change = call.target.partner or call.path, call.project.change()
     if path not in change.files:
-        return _open(call, path)
+        diffs = [_diff(call, change, each) for each in call.snapshot.changed_in(path) if each in change.files]
+        return call.dialogs.show_changes(f"Changes in {path}", diffs) if diffs else _open(call, path)
     title = f"{os.path.basename(path)} ({change.baseline.label} ↔ now)"
     return call.dialogs.show_changes(title, [_diff(call, change, path)], single=True)
 
@@ -65,7 +67,7 @@ def choose_base(call: Call) -> None:
 def explain(call: Call) -> None:
     """A list of the file's evidence, partners and commits. Each leads to the thing itself."""
     path, evidence = call.path, call.snapshot.evidence
-    assessment = call.snapshot.fragile.get(path) or describe(path, evidence)
+    assessment = call.snapshot.describe(path)
     mined = evidence.advisor.partners(path)[:_MOST_PARTNERS] if evidence.advisor else ()
     partners = dict.fromkeys(evidence.rules.partners(path), "team rule")
     for each in mined:
@@ -91,7 +93,10 @@ def explain(call: Call) -> None:
 
 def _open(call: Call, path: str, line: int | None = None) -> None:
     if not (call.folder.root / path).is_file():
-        raise UserError(f"There is no file {path} in {call.folder.root}.")
+        choices = [Choice(each, each, icon="file") for each in call.snapshot.files_in(path)[:_MOST_FILES]]
+        if not choices:
+            raise UserError(f"There is no file {path} in {call.folder.root}.")
+        path = call.dialogs.pick(f"Open which file in {path}?", choices)
     call.dialogs.open(call.folder.uri(path), line)
 
 

@@ -165,9 +165,10 @@ def _partners(snapshot: Snapshot, assessment: Assessment) -> list[Row]:
 
     def draw_partner(entry: tuple[str, str, dict[str, Any]]) -> Row:
         partner, remark, looks = entry
-        return file_row(
-            partner, remark, target=folder.target(path=path, partner=partner), **{"click": "open", **looks}
-        )
+        looks = {"target": folder.target(path=path, partner=partner), "click": "open", **looks}
+        if partner in snapshot.evidence.rules.areas:
+            return row(partner, joined(remark, "any file in it"), **looks)
+        return file_row(partner, remark, **looks)
 
     return capped(partners, _MOST_PARTNERS, draw_partner)
 

@@ -52,14 +52,15 @@ def _rows(snapshot: Snapshot) -> list[Row]:
     ranked = sorted(
         snapshot.fragile.values(), key=lambda each: (each.fragile != "manual", -(each.score or 0))
     )
-    return capped(ranked, _MOST_FILES, lambda each: _file(snapshot.folder, each))
+    return capped(ranked, _MOST_FILES, lambda each: _file(snapshot, each))
 
 
-def _file(folder: Folder, assessment: Assessment) -> Row:
-    path, is_rule = assessment.path, assessment.fragile == "manual"
+def _file(snapshot: Snapshot, assessment: Assessment) -> Row:
+    folder, path, is_rule = snapshot.folder, assessment.path, assessment.fragile == "manual"
+    source = "stale rule: no such file" if path in snapshot.stale_rules else "team rule"
     return file_row(
         path,
-        "team rule" if is_rule else "history",
+        source if is_rule else "history",
         assessment.tier,
         tooltip=report.message(assessment),
         uri=folder.uri(path),
