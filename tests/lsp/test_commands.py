@@ -96,7 +96,7 @@ def test_the_base_can_be_switched(guarded, denied):
     denied.start("chooseBase")
     denied.choose("Another revision")
     denied.answer("cheapLabor/input", "no-such-branch")
-    assert "no-such-branch names no commit" in denied.received("window/showMessage")["message"]
+    assert "no-such-branch names no single commit" in denied.received("window/showMessage")["message"]
     denied.start("chooseBase")
     denied.choose("Automatic")
     denied.until_decision("DENY")
