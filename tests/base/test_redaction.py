@@ -93,6 +93,7 @@ def test_only_the_value_is_masked(path, template, secret):
         'SET_TOKEN = "SET_TOKEN"',
         'RESET_PASSWORD = "/auth/reset-password"',
         "password: String!",
+        '"token": "WITHSCORES",',
         '"forgotPassword": "Forgot your password?"',
         'CACHE_KEY = "user-profile-settings"',
         ".sk-folding-cube-item-delay-2 {",

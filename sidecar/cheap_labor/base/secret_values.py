@@ -93,7 +93,8 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[Span]:
                 is_label = (word == "pwd" and value.startswith("/")) or (
                     prefix[0] and value.upper() == name.upper()
                 )
-                if is_label or (needs_random and not _RANDOM.fullmatch(value)):
+                is_keyword = name == "token" and value.isalpha() and value.isupper()  # as in a grammar
+                if is_label or is_keyword or (needs_random and not _RANDOM.fullmatch(value)):
                     continue
                 if (is_certain or is_plausible) and not _NOT_A_SECRET.fullmatch(value):
                     yield start, end

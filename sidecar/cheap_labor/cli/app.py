@@ -80,6 +80,7 @@ def run() -> NoReturn:
         sys.exit("cheap-labor: interrupted")
     except Exception as error:
         if hasattr(error, "format_message"):
-            error = UserError(f"{error.format_message()} See `cheap-labor --help`.")
+            command = getattr(getattr(error, "ctx", None), "command_path", "cheap-labor")
+            error = UserError(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
         sys.exit(f"cheap-labor: {printable(explain(error))}")
     sys.exit(code if isinstance(code, int) else 0)

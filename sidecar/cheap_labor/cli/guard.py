@@ -126,11 +126,12 @@ def _verdict(decision: "Decision") -> str:
     if not decision.assessments:
         return "No change to judge."
     if decision.action == "deny":
-        return f"{files} checked: denied. {report.way_out(decision)}"
+        waiving = report.waive_command(decision)
+        return f"{files} checked: denied. Change the missing partners, or waive one: `{waiving}`."
     if decision.action == "none":
         return (
             f"{files} not checked."
             if decision.unavailable
             else f"{files} checked: nothing is recorded against this change."
         )
-    return f"{files} checked: {decision.action}."
+    return f"{files} checked: {'warnings' if decision.action == 'warn' else 'notes'}, and no denial."

@@ -83,7 +83,7 @@ def parse(content: bytes, name: str, root: Path) -> Artifact:
     document = parse_document(content, name)
     section = document.get("generated", {})
     declared = section.get("specVersion") if isinstance(section, dict) else None
-    if declared and document.get("version", declared) != declared:
+    if declared and "version" in document and document["version"] != declared:
         raise UnreadableArtifact(
             f"{name} has a `version` that differs from `generated.specVersion`. Remove it."
         )

@@ -19,7 +19,10 @@ def message(assessment: Assessment) -> str:
     if assessment.fragile:
         reason = f": {_quoted(assessment.reason)}" if assessment.reason else ""
         sentences.append(f"{assessment.path} is fragile [{assessment.tier}]{reason}.")
-    if assessment.evidence:
+    if assessment.fragile == "mined":
+        # The reason has the counts already.
+        sentences += [f"See `{each.command}`." for each in assessment.evidence[:1] if each.command]
+    elif assessment.evidence:
         sentences.append(f"Evidence: {listed([_quoted(each.claim) for each in assessment.evidence], 3)}.")
     if assessment.missing:
         subject = "It" if sentences else assessment.path
@@ -72,13 +75,18 @@ def unavailable(cause: str) -> str:
     return f"Guard unavailable: {one_line(cause)}"
 
 
-def way_out(decision: Decision) -> str:
-    """What someone who was denied can do."""
+def waive_command(decision: Decision) -> str:
     denied = decision.findings[0]
-    waive = one_line(shlex.join(["cheap-labor", "waive", denied.path, denied.all_missing[0]]))
+    return one_line(
+        shlex.join(["cheap-labor", "waive", denied.path, denied.all_missing[0], "--reason", "WHY"])
+    )
+
+
+def way_out(decision: Decision) -> str:
+    """What a model that was denied can do."""
     return (
         "Change the missing partners first, or in the same edit. If one needs no change, don't make a token "
-        f"edit: only the user can waive it, in the editor or with `{waive} --reason WHY`."
+        f"edit: only the user can waive it, in the editor or with `{waive_command(decision)}`."
     )
 
 

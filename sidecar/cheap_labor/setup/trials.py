@@ -54,7 +54,7 @@ def hook(root: Path, config: CodexConfig) -> Finding:
     commands = {event: config.hook_commands(event) for event in wiring.EVENTS}
     fix = "Run `cheap-labor install --with-hook`."
     if not any(commands.values()):
-        return Finding("hook", "off", "Codex's own edits here are not checked.", fix)
+        return Finding("hook", "off", f"{NAME} here has no hook to check Codex's edits.", fix)
     if unwired := [event for event, found in commands.items() if not found]:
         return Finding("hook", "warn", f"{NAME} has no hook of ours on {listed(unwired)}.", fix)
     shared = set.intersection(*map(set, commands.values()))

@@ -3,15 +3,12 @@
 Git finds the files that hold a literal which the pattern needs, and only those are read.
 """
 
-import math
 import os
 import re
-import re._parser as parser  # type: ignore[import-not-found]
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import regex
 
@@ -20,13 +17,11 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import one_line
 from cheap_labor.workbench import listing, text
 from cheap_labor.workbench.bench import Workbench
+from cheap_labor.workbench.search_pattern import compile_with_literals
 
 _SECONDS = 20.0
 _SECONDS_A_FILE = 2.0
-_LONGEST_PATTERN = 2000
 _LONGEST_LINE = 240
-_MOST_LITERALS = 12
-_LARGEST_REPEAT = 5000
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ class Matches:
 
 def search(bench: Workbench, query: Query, room: int) -> Matches:
     deadline = time.monotonic() + _SECONDS
-    pattern, literals = _compiled(query)
+    pattern, literals = compile_with_literals(query.pattern, query.ignore_case)
     is_literal = literals == [query.pattern] and not query.ignore_case
     rest_of_line = re.compile(re.escape(query.pattern) + ".*") if is_literal else None  # counts lines quickly
     found = Matches()
@@ -185,48 +180,3 @@ def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:
     return not literals or any(
         (each.lower() if ignore_case else each).encode() in content for each in literals
     )
-
-
-def _compiled(query: Query) -> tuple["regex.Pattern[str]", list[str]]:
-    """The pattern, and literals of which every match holds one."""
-    # `regex` unrolls counted repeats as it compiles, and those of nested groups multiply.
-    repeats = regex.findall(r"(\)?)\{(\d+)[,}]", query.pattern[:_LONGEST_PATTERN])
-    of_groups = math.prod(int(number) or 1 for group, number in repeats if group)
-    unrolled = of_groups * max((int(number) or 1 for group, number in repeats if not group), default=1)
-    if len(query.pattern) > _LONGEST_PATTERN or unrolled > _LARGEST_REPEAT:
-        raise UserError("The pattern is too long, or repeats too much. Simplify it.")
-    try:
-        pattern = regex.compile(
-            query.pattern, regex.MULTILINE | (regex.I if query.ignore_case else 0), cache_pattern=False
-        )
-    except (regex.error, RecursionError) as error:
-        raise UserError(
-            f"The pattern is not a valid regular expression: {error}. Escape literal symbols."
-        ) from error
-    # `re` would take a POSIX class or a fuzzy count for literal text.
-    if regex.search(r"\[:|(?<!\\)\{[^}]*[deis]", query.pattern):
-        return pattern, []
-    try:
-        parsed = parser.parse(query.pattern)
-    except (re.error, OverflowError):
-        return pattern, []
-    return pattern, [] if parsed.state.flags & regex.I else _needed_literals(parsed)
-
-
-def _needed_literals(sequence: Any) -> list[str]:
-    choices: list[list[str]] = []
-    run = ""
-    for operation, argument in sequence:
-        if operation is parser.LITERAL and 32 <= argument < 127:
-            run += chr(argument)
-            continue
-        choices.append([run] if run else [])
-        run = ""
-        if operation is parser.SUBPATTERN and not argument[1]:
-            choices.append(_needed_literals(argument[3]))
-        elif operation is parser.BRANCH:
-            branches = [_needed_literals(branch) for branch in argument[1]]
-            choices.append([each for branch in branches for each in branch] if all(branches) else [])
-    choices.append([run] if run else [])
-    usable = [choice for choice in choices if 0 < len(choice) <= _MOST_LITERALS]
-    return max(usable, key=lambda choice: min(map(len, choice)), default=[])
