@@ -1,6 +1,6 @@
 const vscode = require("vscode");
 const { Decorations } = require("./decorations");
-const { provideDocuments, showChanges } = require("./documents");
+const { isUnsaved, provideDocuments, showChanges } = require("./documents");
 const { installSidecar, offerUpdate } = require("./install");
 const { provideMcpServer } = require("./mcp");
 const { confirm, input, pick, reportingErrors } = require("./prompts");
@@ -39,7 +39,7 @@ async function activate(context) {
       Object.values(parts).forEach((part) => part.draw());
       if (phase !== "starting") parts.status.drawOffline();
     },
-    requests: { input, pick, confirm, showChanges, runTask },
+    requests: { input, pick, confirm, isUnsaved, showChanges, runTask },
   });
   const commands = {
     restart: () => sidecar.restart(),

@@ -73,6 +73,14 @@ def test_a_bridge_edit_changes_the_view_with_one_sidecar_across_a_reload(guarded
 
         guarded.git("checkout", ".")
         page.keyboard.press("ControlOrMeta+Shift+E")
+        editor.open_file(".agents/workspace.json")
+        page.locator(".view-line", has_text="fragileFiles").click()
+        page.keyboard.type("unsaved")
+        expect(page.locator(".tab.dirty")).to_be_visible()
+        editor.command("cheap-labor: Generate workspace.json")
+        expect(editor.notification("has unsaved edits")).to_be_visible()
+        assert guarded.git("status", "--porcelain") == ""
+
         editor.open_file(CORE)
         expect_mark(editor, CORE, "Fragile")
         guarded.write({".vscode/settings.json": json.dumps({"cheapLabor.decorations.enabled": False})})

@@ -3,8 +3,15 @@
 import os
 import signal
 import sys
+from contextlib import closing
 
+from cheap_labor.history.live import MINING, HistoryStatus
+from cheap_labor.lsp import snapshot
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.views import changes, fragile
+from cheap_labor.project.registry import Projects
 from tests.support.doors import sidecar_pid
+from tests.support.histories import API, commits, everyday
 from tests.support.repos import CORE, FORMAT, SCHEMA, guarded_repo
 
 
@@ -158,3 +165,25 @@ def test_a_folder_of_repositories_says_what_to_open(guarded, connect):
     editor = connect(guarded.root.parent)
     message = editor.until(lambda: editor.state.get("changes", {}).get("message"))
     assert "holds shop. Open one, or add each" in message
+
+
+def test_a_deleted_file_offers_nothing_that_needs_it(guarded, connect):
+    (guarded.root / "README.md").unlink()
+    assert connect(guarded.root).row("changes", "README.md", "deleted")["actions"] == ["explain"]
+
+
+def test_historys_evidence_is_said_once(repo, connect):
+    commits(repo, *everyday(20))
+    commits(repo, *[[API]] * 3, message="Fix totals")
+    [evidence] = connect(repo.root).row("fragile", "api.py")["children"]
+    assert evidence["label"].startswith("fixed 3 times")
+
+
+def test_the_views_say_how_far_history_has_been_read(guarded):
+    with closing(Projects()) as projects:
+        project = projects.open(guarded.root)
+        project.evidence(wait=True)
+        project.history.status = HistoryStatus("mining", MINING, 0.4)
+        taken = [snapshot.take(Folder(project, (guarded.root,)))]
+        assert "40% read so far" in changes.draw(taken)["message"]
+        assert "may be missing" in fragile.draw(taken)["message"]

@@ -190,3 +190,20 @@ def test_a_shallow_clones_oldest_commit_is_no_evidence_for_a_rule(home, guarded,
     connect(clone).run("keepPair", {"path": SCHEMA, "partner": FORMAT})
     kept = json.loads((clone / ARTIFACT).read_text())["manual"]["coChangePatterns"][-1]
     assert kept == {"files": [SCHEMA, FORMAT]}
+
+
+def test_no_rule_is_written_under_unsaved_edits(guarded, denied):
+    before, denied.has_unsaved_edits = guarded.read(ARTIFACT), True
+    for command in ("markFragile", "keepPair", "generate"):
+        denied.run(command, {"path": SCHEMA, "partner": FORMAT})
+        assert "unsaved edits" in denied.received("window/showMessage")["message"]
+    assert guarded.read(ARTIFACT) == before
+
+
+def test_unreadable_rules_are_not_taken_for_no_rules(guarded, denied):
+    guarded.write({ARTIFACT: "{,"})
+    denied.until_decision("Guard unavailable")
+    assert "may be missing" in denied.state["fragile"]["message"]
+    for command in ("markFragile", "verify", "waive"):
+        denied.run(command, {"path": CORE})
+        assert "syntax error" in denied.received("window/showMessage")["message"]

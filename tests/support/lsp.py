@@ -29,6 +29,7 @@ class LspClient:
         self.folders = list(folders)
         self.state = {}
         self.diagnostics = {}
+        self.has_unsaved_edits = False
         self._inbox = []
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
@@ -166,6 +167,7 @@ class LspClient:
             results = {
                 "workspace/workspaceFolders": _named(self.folders),
                 "window/showDocument": {"success": True},
+                "cheapLabor/isUnsaved": self.has_unsaved_edits,
             }
             self._send({"id": message["id"], "result": results.get(method)})
 

@@ -123,6 +123,10 @@ class Dialogs:
         if not (can_show and self._ask(types.WINDOW_SHOW_DOCUMENT, params).success):
             raise UserError(f"The editor couldn't open {path_of(uri) or 'that document'}. Open it by hand.")
 
+    def is_unsaved(self, uri: str) -> bool:
+        """LSP doesn't tell, so only our extension can."""
+        return self._connection.has_extension and bool(self._ask("cheapLabor/isUnsaved", {"uri": uri}))
+
     def show_changes(self, title: str, diffs: Sequence[FileDiff], *, single: bool = False) -> None:
         if not diffs:
             self.say(f"{title}: no file differs.")

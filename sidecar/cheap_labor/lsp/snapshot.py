@@ -9,6 +9,7 @@ from cheap_labor.base.errors import explain
 from cheap_labor.base.wording import listed
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe
+from cheap_labor.history.live import MINING
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.project import judging, waiving
 from cheap_labor.project.change import Change
@@ -28,6 +29,10 @@ class Snapshot:
     tracked: frozenset[str] = frozenset()
     review: freshness.Review | None = None
     _files: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def is_mining(self) -> bool:
+        return MINING in " ".join([self.decision.unavailable or "", *self.decision.notes])
 
     def describe(self, path: str) -> Assessment:
         """What is recorded about a file, with whatever the user has verified."""

@@ -29,6 +29,7 @@ def waive(call: Call) -> None:
 
 
 def verify(call: Call) -> None:
+    _require_readable(call)
     verify_files(call, [call.target.path] if call.target.path else list(call.snapshot.fragile))
 
 
@@ -64,6 +65,7 @@ def mark_fragile(call: Call) -> None:
     mined = describe(path, call.snapshot.evidence)
     if path in call.snapshot.evidence.rules.fragile:
         return open_rule(call, path)
+    require_editable(call)
     usual = [mined.reason] if mined.reason else _USUAL_FRAGILITY
     reason = call.dialogs.text(f"Mark {path} as fragile", "Why is it fragile?", usual, mined.reason or "")
     evidence = mined.evidence if mined.fragile == "mined" else _pick_evidence(call)
@@ -76,6 +78,7 @@ def keep_pair(call: Call) -> None:
     path, partner, project = call.path, call.target.partner, call.project
     if not partner:
         raise UserError("Choose the pair in Current Changes, or from a quick fix.")
+    require_editable(call)
     with call.dialogs.progress("Recording the rule"):
         evidence = citing.joint_commits(project.require_git(), path, partner)
         manual_edits.keep_pair(project.root, project.artifact_file().name, path, partner, evidence)
@@ -94,6 +97,19 @@ def open_rule(call: Call, path: str) -> None:
     call.dialogs.open(call.folder.uri(name), text.count("\n", 0, max(position, 0)) + 1)
 
 
+def require_editable(call: Call) -> None:
+    """Writing under an unsaved buffer would leave the user to choose which edit to lose."""
+    name = call.project.artifact_file().name
+    if name and call.dialogs.is_unsaved(call.folder.uri(name)):
+        raise UserError(f"{name} has unsaved edits. Save it, then try again.")
+    _require_readable(call)
+
+
+def _require_readable(call: Call) -> None:
+    if error := call.project.artifact_file().error:
+        raise UserError(str(error))
+
+
 def _pick_missing(call: Call) -> tuple[str, str]:
     choices = [
         Choice((each.path, partner), partner, f"partner of {each.path}", "circle-large-outline")
@@ -101,6 +117,7 @@ def _pick_missing(call: Call) -> tuple[str, str]:
         for partner in each.all_missing
     ]
     if not choices:
+        _require_readable(call)
         raise UserError("No partner is missing from the current change, so there is nothing to waive.")
     return call.dialogs.pick("Waive which partner?", choices)
 

@@ -5,6 +5,7 @@ import shlex
 from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import artifact
 from cheap_labor.evidence.generate import generate as write_artifact
+from cheap_labor.lsp.commands import rules
 from cheap_labor.lsp.commands.call import Call
 from cheap_labor.lsp.dialogs import Choice
 from cheap_labor.project import testing
@@ -29,6 +30,7 @@ def run_tests(call: Call) -> None:
 
 def generate(call: Call) -> None:
     git = call.project.require_git()
+    rules.require_editable(call)
     with call.dialogs.progress("Generating workspace.json"):
         outcome = write_artifact(git, write=True, in_use=call.project.artifact_file().name)
     call.project.changed.emit()

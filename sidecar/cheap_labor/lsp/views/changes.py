@@ -71,7 +71,11 @@ def _remarks(snapshot: Snapshot) -> list[str]:
     lines = [report.unavailable(decision.unavailable)] if decision.unavailable else []
     if not snapshot.change.files and snapshot.change.baseline.base:
         lines.append(f"No changes {_against(snapshot)}.")
-    return [*lines, *decision.notes]
+    lines += decision.notes
+    history = snapshot.folder.project.history
+    if snapshot.is_mining and history and (progress := history.status.progress):
+        lines.append(f"{progress:.0%} read so far.")
+    return lines
 
 
 def _rows(snapshot: Snapshot) -> list[Row]:
@@ -120,6 +124,7 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
     folder, path = snapshot.folder, assessment.path
     status = snapshot.change.files[path]
     word, icon, color = LOOKS[assessment.action]
+    actions = ["open", "explain"] + ([] if assessment.fragile == "manual" else ["markFragile"])
     is_flagged = assessment.action != "none"
     expanded = may_expand and bool(assessment.all_missing or assessment.waived or assessment.evidence)
     looks = {"icon": icon, "color": color, "tooltip": f"{word}: {report.message(assessment)}"}
@@ -129,7 +134,7 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
         None if status == "modified" else status,
         target=folder.target(path=path),
         click="openDiff",
-        actions=["open", "explain"] + ([] if assessment.fragile == "manual" else ["markFragile"]),
+        actions=["explain"] if status == "deleted" else actions,
         children=[*evidence_rows(folder, assessment), *_partners(snapshot, assessment)]
         if _has_detail(assessment)
         else [],

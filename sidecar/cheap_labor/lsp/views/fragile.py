@@ -18,17 +18,19 @@ _MOST_FILES, _MOST_EVIDENCE = 500, 5
 def draw(snapshots: Sequence[Snapshot]) -> dict[str, Any]:
     rows = by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots])
     total = sum(len(snapshot.fragile) for snapshot in snapshots)
-    return view(
-        rows, description=total and f"{total:,}", message=not rows and "No file is recorded as fragile."
-    )
+    message = "" if rows else "No file is recorded as fragile."
+    if any(each.decision.unavailable or each.is_mining for each in snapshots):
+        message = "Files may be missing here. Current Changes says why."
+    return view(rows, description=total and f"{total:,}", message=message)
 
 
 def evidence_rows(folder: Folder, assessment: Assessment) -> list[Row]:
     """Why a file is fragile. Each row leads to the full evidence."""
     leads: Row = {"target": folder.target(path=assessment.path), "click": "explain"}
     claims = [each.claim for each in assessment.evidence]
-    has_reason = assessment.reason and assessment.reason not in claims
-    rows = [row(str(assessment.reason), icon="flame", **leads)] if has_reason else []
+    # History's reason only sums up its claims.
+    is_said = assessment.reason in claims or (assessment.fragile == "mined" and claims)
+    rows = [row(str(assessment.reason), icon="flame", **leads)] if assessment.reason and not is_said else []
     records = list(zip_longest(assessment.evidence, assessment.verifications))
     return rows + capped(records, _MOST_EVIDENCE, lambda record: _observation(*record) | leads)
 
