@@ -72,3 +72,11 @@ def test_generate_writes_no_file_that_the_guard_would_not_read(repo, monkeypatch
     assert code == 1 and "WORKSPACE_JSON_PATH" in output and not (repo.root / LOCATION).exists()
     monkeypatch.setenv("WORKSPACE_JSON_PATH", LOCATION)
     assert run(repo.root, "generate")[0] == 0
+
+
+def test_explain_claims_nothing_of_a_history_that_it_cannot_read(repo, home):
+    commits(repo, *everyday(20))
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), home / "shallow")
+    code, output = run(home / "shallow", "explain", API)
+    assert code == 0 and "Unavailable" in output
+    assert "Not flagged" not in output and "History shows no" not in output

@@ -125,6 +125,7 @@ def test_a_file_marked_fragile_cites_a_commit_that_verifies(guarded, connect):
 def test_a_mined_pair_becomes_a_team_rule(repo, connect):
     for number in range(20):
         repo.commit({"a.py": f"{number}\n", "b.py": f"{number}\n"}, f"Step {number}")
+    repo.commit(dict.fromkeys(["a.py", "b.py", *map(str, range(40))], "tidy\n"), "Reformat everything")
     repo.touch_up("a.py")
     editor = connect(repo.root)
     editor.run("keepPair", editor.row("changes", "b.py", "probably missing")["target"])

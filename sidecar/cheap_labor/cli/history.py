@@ -42,7 +42,7 @@ def generate(
         )
     else:
         files, pairs = len(outcome.generated["fileIndex"]), len(outcome.generated.get("coChange", ()))
-        say(f"Wrote {LOCATION}: {count(files, 'file')}, {count(pairs, 'pair')} that change together.")
+        say(f"Wrote {LOCATION}: {count(files, 'file')}, {count(pairs, 'pair')} of partners.")
 
 
 def explain(path: Annotated[str, typer.Argument(help="A file of this repository.")]) -> None:
@@ -107,7 +107,7 @@ def _print_flag(key: str, evidence: "Evidence") -> None:
                 _line(f"  {observation.claim}")
                 if observation.command:
                     _line(f"    $ {observation.command}")
-    if not rule and not mined:
+    if not rule and not mined and evidence.advisor:
         say("\nNot flagged. History flags only the few source files with the most recent fixes and reverts.")
 
 
@@ -117,14 +117,14 @@ def _print_partners(key: str, evidence: "Evidence") -> None:
         say("")
         _line(f"Your rules say that it changes with {listed(required, 20)}.")
     usual = evidence.advisor.partners(key) if evidence.advisor else ()
-    say("")
     if usual:
+        say("")
         rows = [
             (each.path, f"{each.together:,} of {each.changes:,}", " ".join(each.commits)) for each in usual
         ]
         table(("Usually changes with", "Commits", "Latest"), rows)
-    else:
-        say("History shows no file that usually changes with it.")
+    elif evidence.advisor:
+        say("\nHistory shows no file that usually changes with it.")
 
 
 def _print_story(story: "Story") -> None:

@@ -1,5 +1,7 @@
 """Commits as evidence for a team rule. Each command names fixed commits, so it verifies for good."""
 
+from itertools import islice
+
 from cheap_labor.base.git import Git
 from cheap_labor.base.wording import one_line
 from cheap_labor.history import gitlog
@@ -14,10 +16,16 @@ def commits_of(git: Git, path: str) -> list[Observation]:
 
 
 def joint_commits(git: Git, path: str, partner: str) -> list[Observation]:
-    """The latest commits that changed both files."""
+    """The latest commits that changed both files, apart from those that reformat, vendor or move things."""
+    from cheap_labor.history.timeline import LARGEST_COMMIT  # numpy is slow to import
+
+    def is_counted(line: str) -> bool:
+        listing = ("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id", line.partition(" ")[0])
+        return len(git.paths(*listing)) <= LARGEST_COMMIT
+
     of_partner = set(_log(git, partner, 500))
     joint = [line for line in _log(git, path, 500) if line in of_partner]
-    return [_cited(line, "changed together in ") for line in joint[:_MOST_CITED]]
+    return [_cited(line, "changed together in ") for line in islice(filter(is_counted, joint), _MOST_CITED)]
 
 
 def _log(git: Git, path: str, most: int) -> list[str]:
