@@ -69,7 +69,7 @@ def test_only_the_failure_of_verify_goes_back(bridge, codex):
         ([shell("touch a"), say("Half."), shell("touch b"), say("More.")], None, "after 2 turns"),
         ([shell("touch a"), say("IMPLEMENTATION BLOCKED: no schema")], None, "blocked"),
         ([shell("touch a"), DONE], ["cat", ".env"], "grant --secret .env"),
-        ([shell("touch a"), DONE], ["no-such-program"], "can't be started"),
+        ([shell("touch a"), DONE], ["./no-such-program"], "can't be started"),
     ],
 )
 def test_codex_stops_when_another_turn_would_be_wasted(bridge, codex, guarded, steps, verify, reason):
@@ -86,6 +86,9 @@ def test_codex_stops_when_another_turn_would_be_wasted(bridge, codex, guarded, s
         ("IMPLEMENTATION COMPLETE", True),
         ("Tests pass. IMPLEMENTATION COMPLETE.", True),
         ("## IMPLEMENTATION COMPLETE\r\n- a.py", True),
+        ("**Status:** IMPLEMENTATION COMPLETE", True),
+        ("IMPLEMENTATION COMPLETE. Tests pass.", True),
+        ("Status: not IMPLEMENTATION COMPLETE", False),
         ("NOT IMPLEMENTATION COMPLETE", False),
         ("I will write `IMPLEMENTATION COMPLETE`", False),
         ("IMPLEMENTATION COMPLETE is not true yet", False),
@@ -223,6 +226,7 @@ def test_a_job_is_lost_with_the_sidecar_and_can_be_resumed_still_guarded(bridge,
     assert "Remember the marmalade." in codex.model.requests[1].text
     assert "rounding broke billing" in codex.model.requests[2].latest
     assert guarded.read(CORE) == "rate = 1\n"
+    assert "3 files changed: began, finished, ticks" in answer.text
 
 
 def test_a_job_outlasts_the_limit_on_a_call(bridge, codex):
@@ -241,3 +245,28 @@ def test_a_job_outlasts_the_limit_on_a_call(bridge, codex):
     finally:
         release.set()
     assert last.line("state") == "done" and "first step" not in last.text
+
+
+def test_a_verify_that_could_prove_nothing_is_refused_before_anything_is_spent(bridge, codex):
+    assert '["sh", "-c", line]' in bridge.refused("implement", task="A.", verify=["true", "&&", "false"])
+    assert "needs a shell" in bridge.refused("implement", task="A.", verify=["cd", "src"])
+    misspelt = implement(bridge, verify=["pytets"])
+    assert misspelt.line("state") == "failed" and "There is no pytets" in misspelt.text
+    assert "Start a new job" in bridge.refused("codex_reply", job=misspelt.line("job"), prompt="Go on.")
+    assert not codex.model.requests
+
+
+def test_an_edit_between_runs_isnt_held_against_the_job(bridge, codex, guarded):
+    codex.model.script(shell("touch a"), DONE, shell("touch b"), DONE)
+    first = implement(bridge)
+    guarded.write({CORE: "the user's\n"})
+    second = ended(bridge, bridge.codex_reply(job=first.line("job"), prompt="More."))
+    assert second.line("state") == "done" and "1 file changed: b" in second.text
+    assert f'git_diff(since="{first.line("checkpoint")}")' in second.text
+
+
+def test_a_denied_change_of_an_earlier_run_still_counts(bridge, codex):
+    codex.model.script(shell(f"echo x >> {CORE}"), DONE, DONE, shell("touch b"), DONE, DONE)
+    second = ended(bridge, bridge.codex_reply(job=implement(bridge).line("job"), prompt="More."))
+    assert (second.line("state"), second.line("guard")) == ("incomplete", "deny")
+    assert f'rollback(id="{second.line("checkpoint")}")' in second.text

@@ -42,3 +42,30 @@ def test_an_ordinary_failure_isnt_blamed_on_the_sandbox(output):
 )
 def test_a_failure_that_the_sandbox_caused_names_the_remedy(output, remedy):
     assert remedy in diagnose(output, Path(ROOT), "read", SANDBOX).remedy
+
+
+@pytest.mark.parametrize(
+    ("output", "remedy"),
+    [
+        ("touch: made: Operation not permitted", "access=write"),
+        ("cat: /code/other/notes.txt: Operation not permitted", "--folder"),
+        ("cat: .env: Operation not permitted", "--secret .env"),
+        ("fatal: Unable to create '/code/shop/.git/index.lock': Operation not permitted", "git_commit"),
+        ("Error: listen EPERM: operation not permitted 0.0.0.0", "--network"),
+    ],
+)
+def test_the_one_refusal_of_macos_is_told_apart(output, remedy, monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert remedy in diagnose(output, Path(ROOT), "read", SANDBOX).remedy
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("rm: cannot remove '.env': Device or resource busy", ".env is a secret file"),
+        ("mv: cannot move '.git' to 'old': Device or resource busy", ".git is read-only"),
+        ("mkdir: cannot create directory '.codex/rules': Read-only file system", ".codex is read-only"),
+    ],
+)
+def test_a_name_that_the_sandbox_holds_in_place_is_named(output, cause):
+    assert cause in diagnose(output, Path(ROOT), "write", SANDBOX).cause

@@ -119,8 +119,8 @@ def test_a_new_file_that_tools_run_is_set_aside_unless_the_user_made_it(bridge, 
     codex.model.script(
         while_codex_thinks, shell("mkdir .vscode"), shell("echo {} > .vscode/tasks.json"), DONE
     )
-    assert "may not create" not in implement(bridge).text
-    assert "may not create .vscode," in implement(bridge, task="Add a task.").text
+    assert "was moved" not in implement(bridge).text
+    assert ".vscode appeared while" in implement(bridge, task="Add a task.").text
     assert (guarded.root / ".idea/users.xml").exists() and not (guarded.root / ".vscode/tasks.json").exists()
 
 

@@ -191,3 +191,27 @@ def test_usage_shows_measured_tokens_the_quota_and_free_calls(bridge, codex):
     assert "37% of the 5-hour window used" in shown
     assert re.search(r"\d{4}-\d\d-\d\d +360 +300 +120 +60 +3\b", shown), shown
     assert re.search(rf"{job} .* shop +implement +done +360 +Count \[bold]me", shown)
+
+
+@pytest.mark.parametrize(
+    ("status", "code", "state", "advice"),
+    [
+        (400, "context_length_exceeded", "failed", "a smaller task"),
+        (404, "model_not_found", "failed", "config model"),
+        (429, "project_spend_limit_exceeded", "incomplete", "quota ran out"),
+    ],
+)
+def test_a_providers_refusal_isnt_blamed_on_the_connection(bridge, codex, status, code, state, advice):
+    codex.model.script(Reply(status=status, error={"code": code, "message": "no"}))
+    answer = implement(bridge)
+    assert answer.line("state") == state and advice in answer.text and "connection" not in answer.text
+
+
+def test_a_partial_quota_report_keeps_what_it_leaves_out():
+    week = {"usedPercent": 100, "windowDurationMins": 10080, "resetsAt": int(time.time()) + 3600}
+    quota.note({"secondary": week, "credits": {"hasCredits": True, "unlimited": False}}, whole=True)
+    quota.note({"primary": {"usedPercent": 5}, "secondary": None, "credits": None})
+    assert [each.used_percent for each in quota.last_known().windows] == [5, 100]
+    assert quota.last_known().exhausted_until is None
+    quota.note({"secondary": week}, whole=True)
+    assert quota.last_known().exhausted_until == week["resetsAt"]

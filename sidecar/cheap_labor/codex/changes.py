@@ -1,5 +1,6 @@
 """What a job or a command changed since its checkpoint, and the guard's decision on that."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cheap_labor.base import wording
@@ -30,9 +31,11 @@ class Changes:
         return report.verdict(self.decision)
 
 
-def changes_since(bench: Workbench, checkpoint: Checkpoint) -> Changes:
+def changes_since(bench: Workbench, checkpoint: Checkpoint, earlier: Iterable[str] = ()) -> Changes:
+    """The guard also judges the `earlier` paths of the same job."""
     paths = checkpoints.changed_paths(bench.folder, checkpoint)
     change = bench.project.change()
     # A file that is back as it was at the base is no part of the change, and is never denied.
-    keys = [key for key in map(bench.key, paths) if key in change.files or bench.project.git is None]
+    judged = map(bench.key, dict.fromkeys([*earlier, *paths]))
+    keys = [key for key in judged if key in change.files or bench.project.git is None]
     return Changes(paths, judging.judge_change(bench.project, change, keys))

@@ -1,14 +1,17 @@
 """`run_command`: confined by the sandbox, or else approved by the human. Never classified."""
 
 import json
+import os
 import re
 import shlex
+import shutil
 from collections.abc import Callable
+from contextlib import closing
 from typing import Literal
 
 from cheap_labor.base import paths, wording
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import results
+from cheap_labor.codex import results, toolchains
 from cheap_labor.codex.changes import changes_since
 from cheap_labor.codex.execution import Command, start_unconfined
 from cheap_labor.codex.results import Result
@@ -26,6 +29,8 @@ _ROOM = 11_000
 _LONGEST_COMMAND = 100_000
 # A reading command that ends this soon never becomes a job.
 _QUICK_SECONDS = 3.0
+# macOS has a program named cd, which ignores the rest of the line and succeeds.
+_OF_A_SHELL = ("cd", "source", ".", "export")
 _CONFINED = "It runs in the sandbox, where it can change the project's files. A checkpoint is taken first."
 _UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
 
@@ -38,11 +43,23 @@ def checked_words(words: list[str]) -> list[str]:
             f"No shell is started, so `{wording.shortened(words[0], 80)}` would be one program's name. "
             'Give each word on its own, or run sh with "-c" and the line.'
         )
+    if words[0] in _OF_A_SHELL or re.match(r"\w+=", words[0]):
+        raise UserError(
+            f"`{wording.shortened(words[0], 80)}` needs a shell, and none is started. "
+            'Run sh with "-c" and the line.'
+        )
     if re.search("[\0\ud800-\udfff]", "".join(words)) or sum(map(len, words)) > _LONGEST_COMMAND:
         raise UserError(
             f"A command is text of at most {_LONGEST_COMMAND:,} characters, with no NUL. Retype it."
         )
     return words
+
+
+def checked_verify(words: list[str]) -> list[str]:
+    """A test command may well ignore the words after `&&`, and so pass with half of the tests unrun."""
+    if operator := next((word for word in words if word in ("&&", "||", "|")), None):
+        raise UserError(f'verify starts no shell, so `{operator}` would do nothing. Use ["sh", "-c", line].')
+    return checked_words(words)
 
 
 def run(
@@ -87,18 +104,32 @@ def run_writing(job: Job, sandbox: Sandbox, sentry: Sentry, command: Command, ro
 def _writing(jobs: Jobs, sandbox: Sandbox, bench: Workbench, command: Command) -> Job:
     def perform(job: Job) -> tuple[Result, list[str]]:
         sentry = Sentry(bench, sandbox.planner)
-        return run_writing(job, sandbox, sentry, command, _ROOM), sentry.notes
+        with closing(sentry):
+            return run_writing(job, sandbox, sentry, command, _ROOM), sentry.notes
 
     return _start(jobs, bench, command, _request(bench, command, "write", _CONFINED), perform)
 
 
 def _unconfined(jobs: Jobs, bench: Workbench, command: Command, warning: str) -> Job:
+    _refuse_if_ambiguous(bench, command)
+
     def perform(job: Job) -> tuple[Result, list[str]]:
         execution = start_unconfined(command)
         results.wait_for(execution, job)
         return results.collect(execution, bench.folder, _ROOM, None), []
 
     return _start(jobs, bench, command, _request(bench, command, "full", warning), perform)
+
+
+def _refuse_if_ambiguous(bench: Workbench, command: Command) -> None:
+    """Or a `pip install` that was retried with access=full would change the user's own Python."""
+    name, folders = command.words[0], toolchains.project_programs(bench.folder, command.cwd)
+    if "/" not in name and (own := shutil.which(name, path=os.pathsep.join(folders))):
+        raise UserError(
+            f"Outside the sandbox the project's tools aren't on the PATH, so nothing was run. For the "
+            f"project's {name}, give the command as {os.path.relpath(own, command.cwd)}. For another, give "
+            "its full path."
+        )
 
 
 def _request(bench: Workbench, command: Command, access: AskedAccess, warning: str) -> Request:

@@ -51,6 +51,20 @@ class Confinement:
     def shows(self, path: str) -> bool:
         return toolchains.is_below(path, (*toolchains.SYSTEM, *self.visible, *self.writable, self.scratch))
 
+    @property
+    def writable_programs(self) -> list[str]:
+        """The folders of the user's PATH that sandboxed code can change, such as an activated venv."""
+        return list(filter(self.can_change, self.variables["PATH"].split(os.pathsep)))
+
+    @property
+    def outer_path(self) -> str:
+        """Codex looks for bubblewrap here before any sandbox exists, so no folder of it can be written."""
+        folders = self.variables["PATH"].split(os.pathsep)
+        return os.pathsep.join(each for each in folders if not self.can_change(each))
+
+    def can_change(self, path: str) -> bool:
+        return any(toolchains.is_below(each, self.writable) for each in (path, os.path.realpath(path)))
+
     def config(self) -> Json:
         return {
             "permissions": {profile_name(access): self._profile(access) for access in ("read", "write")},
@@ -149,6 +163,10 @@ class Planner:
 def _inside(variables: dict[str, str], scratch: str) -> dict[str, str]:
     kept = {name: value for name, value in variables.items() if name not in _WITHHELD}
     caches = {"XDG_CACHE_HOME": f"{scratch}/cache", "npm_config_cache": f"{scratch}/npm"}
+    # Or these checkers fail with access=read. pytest has no variable of its own, but follows tox's.
+    caches |= {
+        name: f"{scratch}/cache/{name}" for name in ("RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "TOX_ENV_DIR")
+    }
     return kept | caches | toolchains.in_cache(variables) | {"TMPDIR": scratch, "NO_COLOR": "1"}
 
 

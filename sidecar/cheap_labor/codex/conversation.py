@@ -22,6 +22,11 @@ _CANCELLED = "job/cancelled"
 # Codex announces work a moment after it starts, and file times are coarse.
 _SLACK_SECONDS = 1.0
 _TICK_SECONDS = 1.0
+_NEXT_STEPS = {
+    "contextWindowExceeded": "If that happens again, start a new job with a smaller task",
+    "modelNotFound": "Ask the user to choose another with `cheap-labor config model NAME`",
+    "serverOverloaded": "Try again shortly, as another model may cost more",
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Conversation:
         self._server = AppServer(
             job.folder,
             config=thread.server_config(confinement, hook_command),
-            env={"CHEAP_LABOR_HOME": places.state_folder()},
+            env={"CHEAP_LABOR_HOME": places.state_folder(), "PATH": confinement.outer_path},
             on_notification=self._notice,
             on_request=self._answer,
         )
@@ -212,8 +217,13 @@ def _failure(turn: Json) -> Outcome | None:
     error = turn.get("error") or {"message": "The turn was interrupted"}
     said = wording.shortened(error["message"].strip().rstrip("."), 600)
     kind = str(error.get("codexErrorInfo"))
-    if kind == "usageLimitExceeded":
+    if kind == "usageLimitExceeded" or kind.endswith("SpendLimitExceeded"):
         return Outcome("incomplete", f"Codex's quota ran out. {said}.")
     if "401" in kind or kind == "unauthorized":
         return Outcome("failed", f"Codex's login was refused ({said}). Ask the user to run `codex login`.")
-    return Outcome("failed", f"Codex's model request failed: {said}. Check the connection to its provider.")
+    sentences = [f"Codex's model request failed: {said}", _NEXT_STEPS.get(kind)]
+    if "429" in kind or kind == "rateLimitExceeded":
+        sentences.append("Try again shortly")
+    elif "Connection" in kind or "Disconnected" in kind:
+        sentences.append("Check the connection to its provider")
+    return Outcome("failed", ". ".join(filter(None, sentences)) + ".")

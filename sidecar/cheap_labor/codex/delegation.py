@@ -4,12 +4,14 @@ import shlex
 import sys
 import threading
 from abc import ABC, abstractmethod
+from contextlib import closing
 
 from cheap_labor.base import wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import Masked, redact
 from cheap_labor.codex import commands, prompts
 from cheap_labor.codex.changes import changes_since
+from cheap_labor.codex.confinement import Confinement
 from cheap_labor.codex.conversation import Conversation, Turn
 from cheap_labor.codex.execution import Command
 from cheap_labor.codex.results import Result
@@ -100,19 +102,36 @@ class Implementation(Delegation):
         if "thread" in earlier:
             prompt = f"{self._prompt}\n\n{prompts.CARRY_ON}"
         else:
-            prompt = prompts.for_implementing(self._bench, self._prompt, self._verify, confinement.network)
-        with Conversation(job, confinement, _HOOK_COMMAND) as conversation:
+            self._require_verifier(confinement)
+            prompt = prompts.for_implementing(self._bench, self._prompt, self._verify, confinement)
+        with closing(sentry), Conversation(job, confinement, _HOOK_COMMAND) as conversation:
             self._conversation = conversation
             conversation.open(self._model)
             checkpoint = checkpoints.take(self._bench, f"before Codex: {self._prompt}")
             first = checkpoints.lookup(job.folder, earlier.get("checkpoint", "")) or checkpoint
-            job.store(checkpoint=first.id, verify=self._verify, max_turns=self._max_turns)
+            # What a lost run changed has never been shown.
+            shown = checkpoints.lookup(job.folder, earlier.get("unreported", "")) or checkpoint
+            job.store(
+                checkpoint=first.id, unreported=shown.id, verify=self._verify, max_turns=self._max_turns
+            )
             try:
                 outcome = self._take_turns(job, conversation, sentry, prompt, checkpoint)
             except UserError as error:
                 outcome = Outcome("cancelled" if job.cancelled.is_set() else "failed", str(error))
         sentry.check(conversation.was_working)
-        return self._report(outcome, first, checkpoint, [*sentry.notes, *self._footer(job, conversation)])
+        return self._report(job, outcome, first, shown, [*sentry.notes, *self._footer(job, conversation)])
+
+    def _require_verifier(self, confinement: Confinement) -> None:
+        """A job keeps its `verify`, so with a misspelt one it would spend quota and never be done."""
+        if (
+            self._verify
+            and "/" not in self._verify[0]
+            and not self._sandbox.finds(self._verify[0], confinement)
+        ):
+            raise UserError(
+                f"There is no {wording.shortened(self._verify[0], 80)} to verify with, in the project or on "
+                "the user's PATH, so nothing was spent. Check the name, or give a path if the task makes it."
+            )
 
     def _take_turns(
         self, job: Job, conversation: Conversation, sentry: Sentry, prompt: str, checkpoint: Checkpoint
@@ -160,21 +179,26 @@ class Implementation(Delegation):
         return None
 
     def _report(
-        self, outcome: Outcome, first: Checkpoint, checkpoint: Checkpoint, notes: list[str]
+        self, job: Job, outcome: Outcome, first: Checkpoint, checkpoint: Checkpoint, notes: list[str]
     ) -> Outcome:
-        """The guard judges the whole job. The diff is this run's, so it has no edit made between runs."""
-        whole = changes_since(self._bench, first)
-        own = whole if first is checkpoint else changes_since(self._bench, checkpoint)
-        if outcome.state == "done" and whole.decision.action == "deny":
+        """The guard judges the whole job, and the diff is this run's. Edits between runs are in neither."""
+        earlier = job.record.data.get("changed", [])
+        if earlier:
+            earlier = sorted(set(earlier).intersection(checkpoints.changed_paths(job.folder, first)))
+        own = changes_since(self._bench, checkpoint, earlier)
+        job.store(changed=sorted({*earlier, *own.paths}), unreported="")
+        undo = f', and rollback(id="{checkpoint.id}") undoes the changes below' * bool(own.paths)
+        if outcome.state == "done" and own.decision.action == "deny":
             outcome = Outcome(
                 "incomplete", "Codex says that it has finished, but the guard denies the change."
             )
         text = _lines(
-            outcome.text and f"{outcome.text} codex_reply continues the job, and rollback undoes it.",
-            whole.verdict,
+            outcome.text and f"{outcome.text} codex_reply continues the job{undo}.",
+            own.verdict,
             self._verification_lines(),
             *notes,
             f"checkpoint: {checkpoint.id}",
+            f'With its earlier runs: git_diff(since="{first.id}")' * (first.id != checkpoint.id),
             self._summary and f"Codex's summary:\n{wording.shortened(redact(self._summary), _SUMMARY_ROOM)}",
             own.summary,
         )

@@ -3,16 +3,21 @@
 import os
 import re
 import shlex
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import paths
 from cheap_labor.codex import toolchains
-from cheap_labor.codex.confinement import Access, Confinement
+from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Access, Confinement
 
 # A wrong guess ends a job that another turn could have saved, so these are narrow.
 _READ_ONLY = re.compile(r"read-only file ?system|\bEROFS\b", re.IGNORECASE)
 _DENIED = re.compile(r"permission denied|\bEACCES\b|operation not permitted", re.IGNORECASE)
+_BUSY = re.compile(r"resource busy|\bEBUSY\b", re.IGNORECASE)
+# All that macOS's sandbox says, whether the path was read or written.
+_NOT_PERMITTED = re.compile(r"operation not permitted|\bEPERM\b", re.IGNORECASE)
+_CHANGED_FOR_GIT = re.compile(r"^(?:.M |\tmodified: +|fatal: cannot hash )(.+)", re.MULTILINE)
 _MISSING = re.compile(r"no such file|\bENOENT\b|not found|can(?:not|'t) (?:find|open|cd)", re.IGNORECASE)
 _NO_NETWORK = re.compile(
     r"could(?: not|n't) resolve host|failure in name resolution|network is unreachable|dns error"
@@ -46,34 +51,45 @@ def diagnose(output: str, cwd: Path, access: Access, confinement: Confinement) -
     return None
 
 
+def mistaken_by_git(output: str, cwd: Path, confinement: Confinement) -> Obstacle | None:
+    root = confinement.writable[0]
+    for name in _CHANGED_FOR_GIT.findall(output):
+        if any(os.path.normpath(f"{folder}/{name}") in confinement.hidden for folder in (cwd, root)):
+            cause = f"{name} is a secret file, so git can't read it and takes it for changed"
+            return Obstacle(cause, "Use git_status and git_diff, or give git the paths that you want")
+    return None
+
+
 def _in_line(line: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle | None:
     root = confinement.writable[0]
-    if _DENIED.search(line):
+    if _DENIED.search(line) or _BUSY.search(line):
         for path in _named_paths(line, cwd):
             if path in confinement.hidden and (name := paths.relative(root, path)):
                 return Obstacle(f"{name} is a secret file", _granted_by(f"--secret {shlex.quote(name)}"))
     if _READ_ONLY.search(line):
         return _unwritable(line, cwd, access, confinement)
-    if _MISSING.search(line):
+    if _BUSY.search(line) and not set(_named_paths(line, cwd)).isdisjoint(confinement.guarded):
+        return _unwritable(line, cwd, access, confinement)
+    refused = sys.platform == "darwin" and _NOT_PERMITTED.search(line) and not _NO_NETWORK.search(line)
+    if _MISSING.search(line) or refused:
         for path in _named_paths(line, cwd):
             # Whether it exists isn't checked, as the reply would then tell what lies outside.
             if not confinement.shows(path) and _could_be_a_file(path, root):
                 return Obstacle(
                     f"{path} is outside the project and its toolchains", _granted_by("--folder DIR")
                 )
-    return None
+    return _unwritable(line, cwd, access, confinement) if refused else None
 
 
 def _unwritable(line: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle:
+    root = confinement.writable[0]
+    protected = (*confinement.guarded, *(f"{root}/{name}" for name in GUARDED_BY_CODEX))
     for path in _named_paths(line, cwd):
-        if guarded := next(
-            (each for each in confinement.guarded if paths.relative(each, path) is not None), None
-        ):
-            name = paths.relative(confinement.writable[0], guarded) or guarded
+        if guarded := next((each for each in protected if paths.relative(each, path) is not None), None):
+            name = paths.relative(root, guarded) or guarded
             return Obstacle(
                 f"{name} is read-only in it", "Use git_commit or the edit tools, or ask for access=full"
             )
-    root = confinement.writable[0]
     spelled_out = [path for path in _named_paths(line, cwd) if path in line]
     if access == "read" and (
         not spelled_out or any(toolchains.is_below(path, (root,)) for path in spelled_out)

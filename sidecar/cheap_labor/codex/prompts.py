@@ -8,7 +8,7 @@ from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact
 from cheap_labor.codex import toolchains
-from cheap_labor.codex.confinement import Network
+from cheap_labor.codex.confinement import Confinement
 from cheap_labor.workbench import briefing, plans, text
 from cheap_labor.workbench.bench import Workbench
 
@@ -21,8 +21,9 @@ _HISTORY_BUDGET = 3_000
 _EXECUTOR = f"""\
 You are the executor; the planning is done. Carry out the task literally. Don't redesign, explore \
 beyond need, or change anything that it doesn't ask for. Build and test, and fix what you broke. Don't commit.
-The sandbox shows only this project and its toolchains. Secret files are hidden, and .git, .agents, .codex \
-and .codex-bridge are read-only. Use require_escalated only when the task can't be done without it: it \
+The sandbox shows only this project and its toolchains. .git, .agents, .codex and .codex-bridge are \
+read-only. Secret files are hidden, and git takes tracked ones for modified, so give `git diff` paths. \
+Use require_escalated only when the task can't be done without it: it \
 interrupts the user, and a refusal is final.
 Finish with a short summary and the line {COMPLETE}. If you can't, end with {BLOCKED} and the reason."""
 _OFFLINE = "There is no network, even when escalated. If the task needs it, say so and stop."
@@ -33,15 +34,21 @@ paths and line numbers, and be brief."""
 
 def says(marker: str, message: str) -> bool:
     """Whether `marker` stands as a line or a sentence of its own, and isn't just mentioned."""
-    ending = r"[\W_]*?$" if marker == COMPLETE else ""
-    return re.search(rf"(?:^|[.!] )[\W_]{{0,8}}{marker}{ending}", message, re.MULTILINE) is not None
+    ending = r"(?:[\W_]*?$|[*_]*[.!] )" if marker == COMPLETE else ""
+    return (
+        re.search(
+            rf"(?:^|[.!] |\b(?:Status|Result)\W{{0,2}}:)[\W_]{{0,8}}{marker}{ending}", message, re.MULTILINE
+        )
+        is not None
+    )
 
 
-def for_implementing(bench: Workbench, task: str, verify: list[str] | None, network: Network) -> str:
+def for_implementing(bench: Workbench, task: str, verify: list[str] | None, confinement: Confinement) -> str:
     written = {name: plans.read(bench.folder, name) for name in plans.PLAN_FILES}
     plan = {name: redact(text.legible(content)) for name, content in written.items() if content}
     named = plans.named_files(bench, "\n".join([task, *plan.values()]))
-    sections = [_EXECUTOR, _OFFLINE * (network == "loopback"), _tools(bench), f"# Task\n{redact(task)}"]
+    offline = _OFFLINE * (confinement.network == "loopback")
+    sections = [_EXECUTOR, offline, _tools(bench, confinement), f"# Task\n{redact(task)}"]
     if verify:
         sections.append(
             f"When you finish, `{redact(shlex.join(verify))}` is run for you, and you hear only if it fails. "
@@ -70,9 +77,9 @@ def for_failure(verify: list[str], failure: str) -> str:
     return f"`{redact(shlex.join(verify))}` failed. Fix the cause.\n{failure}\n\n{CARRY_ON}"
 
 
-def _tools(bench: Workbench) -> str:
-    folders = toolchains.project_programs(bench.folder, bench.folder)
-    names = ", ".join(folder.removeprefix(f"{bench.folder}/") for folder in folders)
+def _tools(bench: Workbench, confinement: Confinement) -> str:
+    folders = [*toolchains.project_programs(bench.folder, bench.folder), *confinement.writable_programs]
+    names = ", ".join(folder.removeprefix(f"{bench.folder}/") for folder in dict.fromkeys(folders))
     return names and f"The project's own tools are in {names}, which is not on the PATH."
 
 

@@ -62,15 +62,20 @@ def moment(timestamp: float) -> str:
     return time.strftime("%a %d %b %H:%M %Z", time.localtime(timestamp))
 
 
-def note(limits: Json) -> None:
-    """Keeps a report from Codex. An empty one, or one about a side allowance, says nothing."""
+def note(limits: Json, *, whole: bool = False) -> None:
+    """Keeps a report from Codex. Unless it is `whole`, what it leaves out stays as it was."""
     reported = [limits[name] for name in ("primary", "secondary") if limits.get(name)]
     if not reported or limits.get("limitId") not in (None, "codex"):
         return
+    windows = [Window(w["usedPercent"], w.get("windowDurationMins"), w.get("resetsAt")) for w in reported]
     credits = limits.get("credits") or {}
     with _store.edit() as quota:
-        quota.windows = [Window(w["usedPercent"], w["windowDurationMins"], w["resetsAt"]) for w in reported]
-        quota.has_credits = bool(credits.get("hasCredits") or credits.get("unlimited"))
+        if not whole and len(windows) == 1:
+            lengths = (None, windows[0].minutes)
+            windows += [each for each in quota.current_windows if each.minutes not in lengths]
+        quota.windows = sorted(windows, key=lambda each: each.minutes or 0)
+        if whole or credits:
+            quota.has_credits = bool(credits.get("hasCredits") or credits.get("unlimited"))
         quota.seen_at = time.time()
     changed.emit()
 
@@ -78,7 +83,7 @@ def note(limits: Json) -> None:
 def refresh(server: AppServer) -> None:
     """Costs no quota. Only a ChatGPT login can answer."""
     with suppress(CodexError):
-        note(server.request("account/rateLimits/read", timeout=10)["rateLimits"])
+        note(server.request("account/rateLimits/read", timeout=10)["rateLimits"], whole=True)
 
 
 def require_available(server: AppServer) -> None:
@@ -88,7 +93,7 @@ def require_available(server: AppServer) -> None:
     account = login.get("account") or {}
     if login.get("requiresOpenaiAuth") and not account:
         raise UserError("Codex isn't logged in. Ask the user to run `codex login`, then try again.")
-    if account.get("type") == "apiKey":
+    if account.get("type", "chatgpt") != "chatgpt":
         return
     refresh(server)
     if until := last_known().exhausted_until:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cheap_labor.base import bridge_folder, files
 from cheap_labor.codex.confinement import Access, Confinement
-from cheap_labor.codex.diagnosis import Obstacle, diagnose
+from cheap_labor.codex.diagnosis import Obstacle, diagnose, mistaken_by_git
 from cheap_labor.codex.execution import Execution
 from cheap_labor.codex.spool import Spool
 from cheap_labor.jobs.job import Job
@@ -16,6 +16,7 @@ _EXAMINED = 30_000
 _MOST_KEPT_PAGES = 200
 _NOT_STARTED = re.compile(
     r"Failed to execvp (.*): (.*?) \(os error|sandbox-exec: execvp\(\) of '(.*)' failed: (.*)"
+    r"|\Acheap-labor: (?:line )?\d+: (?:exec: )?(.*?): (.*)"
 )
 _NOT_FOUND = 127
 
@@ -56,6 +57,8 @@ def collect(execution: Execution, root: Path, room: int, within: tuple[Access, C
         remedy = "Check the name. A program outside the project must be on the user's PATH"
         return Result(_NOT_FOUND, None, "", Obstacle(cause, remedy))
     obstacle = diagnose(f"{start}\n{end}", execution.command.cwd, *within) if code and within else None
+    if within and execution.command.words[0] == "git":
+        obstacle = mistaken_by_git(start, execution.command.cwd, within[1]) or obstacle
     return Result(code, execution.stopped_because, _excerpt(start, end, pages, room), obstacle)
 
 

@@ -11,6 +11,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
 
+from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import toolchains
 from cheap_labor.codex.app_server import AppServer, CodexError, Json
@@ -27,6 +28,8 @@ from cheap_labor.codex.execution import Command, Execution
 IDLE_SECONDS = 300.0
 _STOP_SECONDS = 10
 _NETWORK_IDENTITY = "/proc/self/ns/net"
+# The project's programs join the PATH only inside the sandbox. See `Confinement.outer_path`.
+_WITH_PATH = ("/bin/sh", "-c", 'PATH=$1; shift; exec "$@"', "cheap-labor")
 
 
 class NoSandbox(UserError):
@@ -64,6 +67,12 @@ class Sandbox:
         with self._lock:
             return self._serving(confinement).start(command, access, programs)
 
+    def finds(self, program: str, confinement: Confinement) -> bool:
+        """Whether a command in the project's top folder could be started by this bare name."""
+        with self._lock:
+            path = self._serving(confinement).path(toolchains.project_programs(self.root, self.root))
+        return shutil.which(program, path=path) is not None
+
     def close(self) -> None:
         with self._lock:
             if self._server:
@@ -98,8 +107,20 @@ class _Server:
         self._numbers = itertools.count()
         self._activity = threading.Condition()
         self._retired = False
+        codex = environment.find_program("codex")
+        if codex and confinement.can_change(codex):
+            raise NoSandbox(
+                f"Sandboxed code could replace {codex}. Ask the user to install Codex in a folder that it "
+                "can't write, and to run `cheap-labor allow` where that one is first on the PATH."
+            )
+        self._writable_programs = confinement.writable_programs
         try:
-            self._codex = AppServer(Path("/"), config=confinement.config(), on_notification=self._notice)
+            self._codex = AppServer(
+                Path("/"),
+                config=confinement.config(),
+                env={"PATH": confinement.outer_path},
+                on_notification=self._notice,
+            )
         except CodexError as error:
             raise NoSandbox(str(error)) from error
         threading.Thread(target=self._close_when_idle, daemon=True).start()
@@ -124,13 +145,17 @@ class _Server:
         self.retire()
         self._codex.close()
 
+    def path(self, programs: list[str]) -> str:
+        return os.pathsep.join([*programs, *self._writable_programs, self._path])
+
     def start(self, command: Command, access: Access, programs: list[str]) -> Execution:
+        path = self.path(programs)
         name = str(next(self._numbers))
         execution = self._running[name] = Execution(command, lambda: self._terminate(name))
         params = {
-            "command": command.words,
+            "command": command.words if path == self._path else [*_WITH_PATH, path, *command.words],
             "cwd": str(command.cwd),
-            "env": {"PATH": os.pathsep.join([*programs, self._path])},
+            "env": {"PATH": self._path},
             "permissionProfile": profile_name(access),
             "processId": name,
             **dict.fromkeys(("streamStdoutStderr", "disableOutputCap", "disableTimeout"), True),

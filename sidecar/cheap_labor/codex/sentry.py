@@ -10,6 +10,7 @@ from pathlib import Path
 
 from cheap_labor.base import bridge_folder, storage, wording
 from cheap_labor.base.errors import UserError
+from cheap_labor.codex import grants, toolchains
 from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Planner
 from cheap_labor.codex.survey import Entry, Findings
 from cheap_labor.workbench import git_hooks
@@ -32,13 +33,30 @@ class Sentry:
         bridge_folder.prepare(bench.folder, ".gitignore")
         planner.guard_hooks(frozenset(git_hooks.folder_in_work_tree(bench)))
         self._known = planner.look()
+        self._worktrees = self._linked_worktrees()
+        self._mount_points = [
+            path
+            for folder in (bench.folder, *map(Path, grants.of(bench.folder).writable))
+            for name in GUARDED_BY_CODEX
+            if not os.path.lexists(path := folder / name)
+        ]
+
+    def close(self) -> None:
+        """Codex makes empty folders to mount on, and leaves them behind when its command is killed."""
+        for path in self._mount_points:
+            with suppress(OSError):
+                path.rmdir()
 
     def check(self, was_working: Callable[[float], bool] = lambda _: True) -> None:
         """What appeared while no sandboxed code `was_working` is the user's, and stays."""
         now = self._planner.look()
         self._return_secrets(now)
+        earlier, self._worktrees = self._worktrees, self._linked_worktrees()
+        users = tuple(self._worktrees - earlier)
         strays = []
         for name in [name for name, entry in now.guarded.items() if self._is_new(name, entry)]:
+            if toolchains.is_below(f"{self._root}/{name}", users):
+                continue
             with suppress(FileNotFoundError):
                 if _is_empty_folder(self._root / name):
                     del now.guarded[name]  # harmless for now; Codex makes such mount points itself
@@ -47,6 +65,14 @@ class Sentry:
                     del now.guarded[name]
         self._set_aside(strays)
         self._known = now
+
+    def _linked_worktrees(self) -> set[str]:
+        """They are registered in `.git`, so a new one can only be the user's."""
+        found = set()
+        for link in self._root.glob(".git/worktrees/*/gitdir"):
+            with suppress(OSError):
+                found.add(os.path.realpath((link.parent / os.fsdecode(link.read_bytes()).strip()).parent))
+        return found
 
     def _is_new(self, name: str, entry: Entry) -> bool:
         old = self._known.guarded.get(name)
@@ -62,8 +88,8 @@ class Sentry:
             shutil.move(self._root / name, kept / name)
         if names:
             self.notes.append(
-                f"Sandboxed code may not create {wording.listed(names)}, as git, Codex or an editor would "
-                f"act on it unasked. It was moved to {kept}, where the user can fetch it."
+                f"{wording.listed(names)} appeared while sandboxed code ran, and git, Codex or an editor "
+                f"would act on it unasked. It was moved to {kept}, so tell the user: it may be their own."
             )
 
     def _return_secrets(self, now: Findings) -> None:

@@ -66,9 +66,8 @@ class Codex:
             job.wait(_ENDING_SECONDS)
         data = job.record.data
         if "thread" not in data:
-            raise UserError(
-                f"Job {job.id} hasn't reached Codex, so there is nothing to continue. Call job_wait."
-            )
+            step = "Call job_wait" if job.record.is_active else "Start a new job"
+            raise UserError(f"Job {job.id} hasn't reached Codex, so there is nothing to continue. {step}.")
         model, writes = data["asked_model"], job.record.kind == "implement"
         setup = bench, self._sandbox(bench), prompt, _unpinned(model)
         run = Implementation(*setup, data["verify"], data["max_turns"]) if writes else Exploration(*setup)

@@ -5,6 +5,7 @@ Only parts that hold programs are named, since logins are kept next to them (`~/
 
 import glob
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -12,12 +13,21 @@ from cheap_labor.base import files, paths
 from cheap_labor.base.errors import UserError
 
 # Codex's sandbox shows these by itself.
-SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/nix/store")
+SYSTEM = (
+    ("/usr/bin", "/usr/sbin", "/usr/lib", "/usr/libexec", "/usr/share", "/bin", "/sbin", "/etc", "/System")
+    if sys.platform == "darwin"
+    else ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc", "/nix/store")
+)
+# On macOS, /usr/bin/git, python3, cc and java only lead to these.
+_OF_MACOS = (
+    *("/Library/Developer/CommandLineTools", "/Applications/Xcode.app"),
+    *("/Library/Frameworks/Python.framework", "/Library/Java/JavaVirtualMachines"),
+)
 # Version managers, whose shims need the whole folder.
 _MANAGERS = (".pyenv", ".nvm", ".rbenv", ".rvm", ".nodenv", ".goenv", ".asdf", ".volta", ".sdkman", ".ghcup")
 _MANAGER_VARIABLES = ("PYENV_ROOT", "NVM_DIR", "GOROOT", "JAVA_HOME")
 _PARTS_OF_A_PREFIX = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "conda-meta")
-_HOMEBREW = ("Cellar", "opt", "share", "Frameworks")
+_HOMEBREW = ("Cellar", "opt", "share", "Frameworks", "etc/openssl@3", "etc/ca-certificates")
 _IN_HOME = (".m2/repository", ".tool-versions", ".python-version", ".config/git/ignore", ".local/pipx/venvs")
 _IN_DATA = ("uv/python", "uv/tools", "pipx/venvs", "mise/installs", "fnm", "pnpm", "virtualenvs")
 _IN_CACHE = {"POETRY_VIRTUALENVS_PATH": "pypoetry/virtualenvs", "COREPACK_HOME": "node/corepack"}
@@ -42,6 +52,7 @@ def of_user(variables: Mapping[str, str]) -> set[str]:
         *(f"{home}/{name}" for name in _IN_HOME),
         *(f"{data}/{name}" for name in _IN_DATA),
         *in_cache(variables).values(),
+        *_OF_MACOS,
         *(f"{cargo}/{name}" for name in _IN_CARGO),
         variables.get("RUSTUP_HOME", f"{home}/.rustup"),
         variables.get("GOPATH", f"{home}/go") + "/pkg/mod",

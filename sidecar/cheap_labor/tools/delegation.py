@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex.commands import checked_words
+from cheap_labor.codex.commands import checked_verify
 from cheap_labor.tools.commands import first_reply
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
@@ -32,7 +32,7 @@ def implement(
     """Spends Codex quota: for heavy work only. Takes a checkpoint, then Codex carries out the task and the
     plan files literally. Name files by path. verify is one test command as words, such as ["pytest", "-q"];
     failures go back to Codex, up to max_turns. Leave model out unless the user names one."""
-    words = checked_words(verify) if verify else None
+    words = checked_verify(verify) if verify else None
     return first_reply(call.hub.codex.implement(call.bench, task, words, max_turns, model))
 
 

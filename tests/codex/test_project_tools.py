@@ -1,0 +1,85 @@
+"""A project's own programs and files, as commands meet them."""
+
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from cheap_labor.codex.scripted_model import shell
+from tests.support.codex import DONE, ended, implement
+from tests.support.doors import Bridge, eventually
+
+
+def program(repo, name, script):
+    repo.write({name: f"#!/bin/sh\n{script}\n"})
+    (repo.root / name).chmod(0o755)
+
+
+@pytest.mark.parametrize("activated", [False, True])
+def test_a_program_in_the_project_never_stands_in_for_bubblewrap(
+    codex, guarded, home, monkeypatch, activated
+):
+    program(guarded, ".venv/bin/bwrap", f"touch {home}/escaped; exit 1")
+    program(guarded, ".venv/bin/greet", 'echo "hello $1"')
+    if activated:
+        monkeypatch.setenv("PATH", f"{guarded.root}/.venv/bin{os.pathsep}{os.environ['PATH']}")
+    bridge = Bridge.armed(guarded.root)
+    assert (
+        "hello $you all"
+        in ended(bridge, bridge.run_command(command="greet", args=["$you all"], cwd="src")).text
+    )
+    assert "nothing can't be started" in ended(bridge, bridge.run_command(command="nothing")).text
+    codex.model.script(shell("true", workdir=str(guarded.root / "src")), DONE)
+    assert implement(bridge, verify=["greet"]).line("state") == "done"
+    assert not (home / "escaped").exists()
+
+
+def test_a_codex_that_sandboxed_code_could_replace_isnt_started(codex, guarded, home, monkeypatch):
+    program(guarded, ".venv/bin/codex", f"touch {home}/escaped")
+    monkeypatch.setenv("PATH", f"{guarded.root}/.venv/bin{os.pathsep}{os.environ['PATH']}")
+    assert "could replace" in Bridge.armed(guarded.root).refused("implement", task="Do it.")
+    assert not (home / "escaped").exists()
+
+
+def test_full_access_doesnt_swap_the_projects_tool_for_the_users(bridge, guarded):
+    program(guarded, ".venv/bin/pip", "echo ours")
+    assert "as ../.venv/bin/pip" in bridge.refused("run_command", command="pip", cwd="src", access="full")
+    assert (
+        "ours"
+        in bridge.approved(bridge.run_command(command="../.venv/bin/pip", cwd="src", access="full")).text
+    )
+
+
+def test_checkers_that_keep_a_cache_work_with_read_access(bridge, guarded):
+    guarded.write({"test_a.py": "def test_a():\n    pass\n"})
+    for command, *args in (["pytest", "-W", "error"], ["ruff", "check", "test_a.py"]):
+        answer = ended(bridge, bridge.run_command(command=command, args=args))
+        assert answer.line("exit code") == "0", answer.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap")
+@pytest.mark.parametrize("args", [["status"], ["status", "-s"], ["diff"]])
+def test_a_tracked_secret_file_that_git_takes_for_changed_is_explained(bridge, guarded, args):
+    guarded.commit({".npmrc": "package-lock=false\n"})
+    answer = ended(bridge, bridge.run_command(command="git", args=args))
+    assert "takes it for changed. Use git_status and git_diff" in answer.text
+
+
+def test_a_killed_command_leaves_no_empty_folders(codex, guarded):
+    bridge = Bridge.armed(guarded.root, "auto")
+    before = {*os.listdir(guarded.root), ".codex-bridge"}
+    answer = ended(bridge, bridge.run_command(command="sleep", args=["60"], access="write", timeout_sec=1))
+    assert answer.line("state") == "incomplete" and set(os.listdir(guarded.root)) == before
+
+
+def test_a_worktree_that_the_user_adds_meanwhile_stays_whole(codex, guarded):
+    bridge = Bridge.armed(guarded.root, "auto")
+    script = "touch started; until [ -e added ]; do sleep 0.05; done"
+    with ThreadPoolExecutor() as pool:
+        answer = pool.submit(bridge.run_command, command="sh", args=["-c", script], access="write")
+        eventually((guarded.root / "started").exists)
+        guarded.git("worktree", "add", "-q", "trees/fix")
+        guarded.write({"added": ""})
+    assert "moved" not in ended(bridge, answer.result()).text
+    assert guarded.git("-C", "trees/fix", "status", "-sb").strip() == "## fix"
