@@ -69,7 +69,7 @@ def test_only_the_failure_of_verify_goes_back(bridge, codex):
         ([shell("touch a"), say("Half."), shell("touch b"), say("More.")], None, "after 2 turns"),
         ([shell("touch a"), say("IMPLEMENTATION BLOCKED: no schema")], None, "blocked"),
         ([shell("touch a"), DONE], ["cat", ".env"], "grant --secret .env"),
-        ([shell("touch a"), DONE], ["./no-such-program"], "can't be started"),
+        ([shell("touch a"), DONE], ["/opt/no-such-program"], "can't be started"),
     ],
 )
 def test_codex_stops_when_another_turn_would_be_wasted(bridge, codex, guarded, steps, verify, reason):
@@ -270,3 +270,17 @@ def test_a_denied_change_of_an_earlier_run_still_counts(bridge, codex):
     second = ended(bridge, bridge.codex_reply(job=implement(bridge).line("job"), prompt="More."))
     assert (second.line("state"), second.line("guard")) == ("incomplete", "deny")
     assert f'rollback(id="{second.line("checkpoint")}")' in second.text
+
+
+def test_a_script_of_the_project_that_cant_be_started_goes_back_to_codex(bridge, codex):
+    codex.model.script(shell("echo '#!/bin/sh' > check"), DONE, shell("chmod +x check"), DONE)
+    assert implement(bridge, verify=["./check"]).line("state") == "done"
+    assert "./check can't be started: Permission denied" in codex.model.requests[2].latest
+
+
+def test_a_verify_that_was_cut_short_isnt_called_failed(bridge, codex, guarded):
+    codex.model.script(DONE)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(implement, bridge, verify=["sh", "-c", FOREVER])
+        eventually((guarded.root / "began").exists)
+        assert bridge.job_cancel(job=running_job()).line("verify") == "stopped"

@@ -1,6 +1,8 @@
 """A project's own programs and files, as commands meet them."""
 
 import os
+import re
+import shlex
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +10,7 @@ import pytest
 
 from cheap_labor.codex.scripted_model import shell
 from tests.support.codex import DONE, ended, implement
-from tests.support.doors import Bridge, eventually
+from tests.support.doors import Bridge, cli, eventually
 
 
 def program(repo, name, script):
@@ -83,3 +85,23 @@ def test_a_worktree_that_the_user_adds_meanwhile_stays_whole(codex, guarded):
         guarded.write({"added": ""})
     assert "moved" not in ended(bridge, answer.result()).text
     assert guarded.git("-C", "trees/fix", "status", "-sb").strip() == "## fix"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap")
+@pytest.mark.parametrize("words", [["cat", ".env"], ["git", "log"]])
+def test_the_grant_that_a_subfolder_is_told_to_ask_for_works(codex, guarded, words):
+    guarded.write({"src/.env": "A=1\n"})
+    bridge = Bridge.armed(guarded.root / "src")
+    refused = ended(bridge, bridge.run_command(command=words[0], args=words[1:]))
+    cli(*shlex.split(re.search("`cheap-labor (grant .*?)`", refused.text)[1]), cwd=guarded.root / "src")
+    assert (
+        ended(bridge, bridge.run_command(command=words[0], args=words[1:], timeout_sec=99)).line("exit code")
+        == "0"
+    )
+
+
+def test_a_reply_claims_nothing_about_ignored_files(codex, guarded):
+    guarded.write({".gitignore": "data\n", "data": "mine"})
+    bridge = Bridge.armed(guarded.root, "auto")
+    answer = ended(bridge, bridge.run_command(command="rm", args=["data"], access="write"))
+    assert "Files that git ignores aren't checked" in answer.text

@@ -20,7 +20,7 @@ class Changes:
     @property
     def summary(self) -> str:
         if not self.paths:
-            return "No file changed."
+            return "No file changed. Files that git ignores aren't checked."
         names = wording.listed(
             [wording.shortened(wording.one_line(path), 120) for path in self.paths[:12]], 12
         )

@@ -31,7 +31,10 @@ _LONGEST_COMMAND = 100_000
 _QUICK_SECONDS = 3.0
 # macOS has a program named cd, which ignores the rest of the line and succeeds.
 _OF_A_SHELL = ("cd", "source", ".", "export")
-_CONFINED = "It runs in the sandbox, where it can change the project's files. A checkpoint is taken first."
+_CONFINED = (
+    "It runs in the sandbox, where it can change the project's files. "
+    "A checkpoint is taken first, of all that git doesn't ignore."
+)
 _UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
 
 

@@ -213,7 +213,8 @@ class Implementation(Delegation):
             return f"verify: not run on the last turn ({line})"
         if self._verification.passed:
             return f"verify: passed ({line})"
-        return f"verify: failed ({line})\n{self._verification}"
+        ending = "stopped" if self._verification.stopped_because else "failed"
+        return f"verify: {ending} ({line})\n{self._verification}"
 
     def _diff(self, checkpoint: Checkpoint, room: int) -> str:
         rest = f'[The rest of the diff: git_diff(since="{checkpoint.id}"), with `path` or `offset`]'

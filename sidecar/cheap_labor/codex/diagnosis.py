@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from cheap_labor.base import paths
+from cheap_labor.base import git, paths
 from cheap_labor.codex import toolchains
 from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Access, Confinement
 
@@ -42,12 +42,19 @@ class Obstacle:
 
 
 def diagnose(output: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle | None:
+    root = confinement.writable[0]
+    above = _repository_above(root)
     for line in output.splitlines():
         # Tools warn that they can't write their caches, and then fail for reasons of their own.
         if "warning" not in line.lower() and (obstacle := _in_line(line[:1000], cwd, access, confinement)):
             return obstacle
     if confinement.network != "open" and _NO_NETWORK.search(output):
-        return Obstacle("it reaches no network, and no server on this machine", _granted_by("--network"))
+        return Obstacle(
+            "it reaches no network, and no server on this machine", _granted_by("--network", root)
+        )
+    if "fatal: not a git repository" in output and above and not confinement.shows(f"{above}/.git"):
+        cause = "the project's repository begins in a folder above it"
+        return Obstacle(cause, _granted_by(f"--folder {shlex.quote(str(above))}", root))
     return None
 
 
@@ -65,7 +72,9 @@ def _in_line(line: str, cwd: Path, access: Access, confinement: Confinement) -> 
     if _DENIED.search(line) or _BUSY.search(line):
         for path in _named_paths(line, cwd):
             if path in confinement.hidden and (name := paths.relative(root, path)):
-                return Obstacle(f"{name} is a secret file", _granted_by(f"--secret {shlex.quote(name)}"))
+                return Obstacle(
+                    f"{name} is a secret file", _granted_by(f"--secret {shlex.quote(name)}", root)
+                )
     if _READ_ONLY.search(line):
         return _unwritable(line, cwd, access, confinement)
     if _BUSY.search(line) and not set(_named_paths(line, cwd)).isdisjoint(confinement.guarded):
@@ -76,7 +85,7 @@ def _in_line(line: str, cwd: Path, access: Access, confinement: Confinement) -> 
             # Whether it exists isn't checked, as the reply would then tell what lies outside.
             if not confinement.shows(path) and _could_be_a_file(path, root):
                 return Obstacle(
-                    f"{path} is outside the project and its toolchains", _granted_by("--folder DIR")
+                    f"{path} is outside the project and its toolchains", _granted_by("--folder DIR", root)
                 )
     return _unwritable(line, cwd, access, confinement) if refused else None
 
@@ -95,7 +104,9 @@ def _unwritable(line: str, cwd: Path, access: Access, confinement: Confinement) 
         not spelled_out or any(toolchains.is_below(path, (root,)) for path in spelled_out)
     ):
         return Obstacle("access=read writes nothing", "Ask for access=write")
-    return Obstacle("nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR"))
+    return Obstacle(
+        "nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR", root)
+    )
 
 
 def _named_paths(line: str, cwd: Path) -> list[str]:
@@ -108,5 +119,12 @@ def _could_be_a_file(path: str, root: str) -> bool:
     return toolchains.is_below(path, (str(Path.home()), beside, *_PLACES_FOR_FILES))
 
 
-def _granted_by(option: str) -> str:
+def _repository_above(root: str) -> Path | None:
+    top = git.find_root(Path(root))
+    return top if top != Path(root) else None
+
+
+def _granted_by(option: str, root: str) -> str:
+    # Left to itself, `grant` takes the repository for the project.
+    option += " --project ." * bool(_repository_above(root))
     return f"Ask the user to run `cheap-labor grant {option}` in the project, or ask for access=full"

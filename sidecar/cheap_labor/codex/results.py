@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from cheap_labor.base import bridge_folder, files
+from cheap_labor.base import bridge_folder, files, paths
 from cheap_labor.codex.confinement import Access, Confinement
 from cheap_labor.codex.diagnosis import Obstacle, diagnose, mistaken_by_git
 from cheap_labor.codex.execution import Execution
@@ -53,6 +53,8 @@ def collect(execution: Execution, root: Path, room: int, within: tuple[Access, C
     start, end, pages = _read(execution.output, root, room)
     if code and within and (failure := _NOT_STARTED.search(start[:1000])):
         program, reason = filter(None, failure.groups())
+        if "/" in program and paths.relative(root, os.path.normpath(execution.command.cwd / program)):
+            return Result(_NOT_FOUND, None, f"{program} can't be started: {reason}")
         cause = f"{program} can't be started in it ({reason})"
         remedy = "Check the name. A program outside the project must be on the user's PATH"
         return Result(_NOT_FOUND, None, "", Obstacle(cause, remedy))
