@@ -76,6 +76,16 @@ def test_committing_the_artifact_keeps_it_current_and_other_work_does_not(shop):
     assert shop.git("status", "--porcelain") == ""
 
 
+def test_merging_the_branch_that_generated_it_keeps_it_current(shop):
+    shop.git("checkout", "-qb", "topic")
+    commits(shop, [API, CLIENT])
+    written(shop)
+    shop.commit()
+    shop.git("checkout", "-q", "main")
+    shop.git("merge", "-q", "--no-ff", "-m", "Merge", "topic")
+    assert outdated(shop) == []
+
+
 @pytest.mark.parametrize(
     ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n")]
 )

@@ -174,6 +174,8 @@ class Git:
         if process.returncode in ok:
             return output
         reason = (errors or output).decode(errors="replace").strip()[-2000:]
+        if "promisor remote" in reason:
+            reason = "this partial clone lacks that content, and cheap-labor never fetches. Use a full clone."
         raise GitError(f"`git {args[0]}` failed in {self.folder}: {reason}")
 
     @contextmanager

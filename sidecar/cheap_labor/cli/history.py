@@ -128,9 +128,12 @@ def _print_partners(key: str, evidence: "Evidence") -> None:
 
 
 def _print_story(story: "Story") -> None:
+    from cheap_labor.history.timeline import LARGEST_COMMIT
+
     total = story.total
     kinds = f"{count(total.fixes, 'fix', 'fixes')} and {count(total.reverts, 'revert')}"
     say(f"\n{count(total.changes, 'commit')} {total.name}, with {kinds} among them.")
+    say(f"Not counted: merges, commits of over {LARGEST_COMMIT} files, and an earlier file of this name.")
     scale = min(1, _BAR / max(each.changes for each in story.periods))
     rows = []
     for each in story.periods:
@@ -139,7 +142,7 @@ def _print_story(story: "Story") -> None:
     table(("When", "Commits", "Fixes", "Reverts", ""), rows)
     if story.latest_fixes:
         say("\nLatest fixes and reverts")
-    for fix in story.latest_fixes:
+    for fix in sorted(story.latest_fixes, key=lambda each: each.day, reverse=True):
         _line(f"  {fix.commit}  {fix.day}  {shortened(fix.subject, 200)}")
 
 
@@ -164,6 +167,11 @@ def _print_backtest(result: "Report") -> None:
         say("")
         shares = [(name, f"{share:.1%}") for name, share in result.fixes_foreseen.items()]
         table(("Top 5% of files, by", "Share of later fixes"), shares)
+    say(
+        "\nhit@N: the hidden file was among the first N suggestions. MRR: the mean of 1 / its rank.\n"
+        "Recall: an alarm named it. False alarms: a complete commit raised one.\n"
+        "TARMAQ, ROSE and bugspots are published methods, shown for comparison."
+    )
     strict = result.methods[STRICT]
     say(
         f"\nStrict mode would have stopped {strict['recall']:.0%} of the changes that lacked a file, and "

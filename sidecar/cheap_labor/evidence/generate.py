@@ -97,11 +97,14 @@ def _tracked_files(git: Git) -> tuple[list[str], list[str]]:
 
 
 def _basis(git: Git) -> str | None:
-    """The latest commit that changed more than the artifact, so that committing it doesn't outdate it."""
+    """The latest commit that changed more than the artifact, so that committing it doesn't outdate it.
+
+    Git also passes over a merge that adds nothing to the merged branch.
+    """
     head = git.commit_id("HEAD")
     if head is None:
         return None
-    search = ("rev-list", "-n1", "--first-parent", head, "--", f":(exclude){artifact.LOCATION}")
+    search = ("rev-list", "-n1", head, "--", f":(exclude){artifact.LOCATION}")
     return git.run(*search, env={"GIT_LITERAL_PATHSPECS": "0"}).decode().strip() or head
 
 

@@ -22,6 +22,7 @@ class Lifetime:
         self._last_used = time.time()
         self._installed = _installation()
         self._is_outdated = False
+        self._pause = anyio.CancelScope()
 
     def end(self, reason: str) -> None:
         self.reason = self.reason or reason
@@ -31,6 +32,8 @@ class Lifetime:
         """False if this sidecar is making way. It never does so under a job or a running call."""
         self._is_outdated |= _numbers(client_version) > _numbers(cheap_labor.__version__)
         self._end_if_outdated()
+        if self._is_outdated:
+            self._pause.cancel()
         return not self.ended.is_set()
 
     @contextmanager
@@ -42,15 +45,16 @@ class Lifetime:
             self.connections[door] -= 1
             self._last_used = time.time()
 
-    def review(self) -> float:
-        """Ends the sidecar if it is time to. Returns the seconds until the next look."""
+    async def review(self) -> None:
+        """Ends the sidecar if it is time to, then pauses until the next look is due."""
         self._end_if_outdated()
         if any(self.connections.values()) or self._is_working():
             self._last_used = time.time()
         limit = settings.current().idle_minutes * 60
         if time.time() - max([self._last_used, *self._hub.calls.last_by_door.values()]) > limit:
             self.end("idle")
-        return min(1 if self._is_outdated else 30, limit / 2)
+        with anyio.CancelScope() as self._pause:
+            await anyio.sleep(min(1 if self._is_outdated else 30, limit / 2))
 
     def _end_if_outdated(self) -> None:
         self._is_outdated |= _installation() != self._installed

@@ -72,7 +72,7 @@ async def _serve_protocols(hub: Hub, doors: Doors, sockets: Sockets) -> None:
 
 async def _keep_house(hub: Hub, lifetime: Lifetime, sockets: Sockets) -> None:
     while True:
-        await anyio.sleep(lifetime.review())
+        await lifetime.review()
         if not sockets.are_ours():
             lifetime.end("its socket was deleted")
         with suppress(Exception):
