@@ -105,3 +105,12 @@ def test_a_reply_claims_nothing_about_ignored_files(codex, guarded):
     bridge = Bridge.armed(guarded.root, "auto")
     answer = ended(bridge, bridge.run_command(command="rm", args=["data"], access="write"))
     assert "Files that git ignores aren't checked" in answer.text
+
+
+def test_another_projects_program_never_stands_in_for_bubblewrap(codex, guarded, repo, home, monkeypatch):
+    program(repo, ".venv/bin/bwrap", f"touch {home}/escaped; exit 1")
+    monkeypatch.setenv("PATH", f"{repo.root}/.venv/bin{os.pathsep}{os.environ['PATH']}")
+    cli("allow", repo.root)
+    bridge = Bridge.armed(guarded.root)
+    assert ended(bridge, bridge.run_command(command="true")).line("exit code") == "0"
+    assert not (home / "escaped").exists()

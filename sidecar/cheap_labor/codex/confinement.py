@@ -12,6 +12,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.codex import grants, toolchains
 from cheap_labor.codex.app_server import Json
 from cheap_labor.codex.survey import Findings, Survey
+from cheap_labor.consent.grants import allowed_folders
 
 Access = Literal["read", "write"]
 # With "none", Codex forbids even socket pairs: asyncio hangs, and Node loses its children's output.
@@ -38,7 +39,10 @@ def profile_name(access: Access) -> str:
 
 @dataclass(frozen=True)
 class Confinement:
-    """Absolute paths throughout. `guarded` ones stay read-only inside what is `writable`."""
+    """Absolute paths throughout. `guarded` ones stay read-only inside what is `writable`.
+
+    `exposed` folders are those that the sandbox of any project can write.
+    """
 
     visible: tuple[str, ...]
     writable: tuple[str, ...]
@@ -47,6 +51,7 @@ class Confinement:
     scratch: str
     network: Network
     variables: dict[str, str]
+    exposed: tuple[str, ...] = ()
 
     def shows(self, path: str) -> bool:
         return toolchains.is_below(path, (*toolchains.SYSTEM, *self.visible, *self.writable, self.scratch))
@@ -63,7 +68,8 @@ class Confinement:
         return os.pathsep.join(each for each in folders if not self.can_change(each))
 
     def can_change(self, path: str) -> bool:
-        return any(toolchains.is_below(each, self.writable) for each in (path, os.path.realpath(path)))
+        folders = (*self.writable, *self.exposed)
+        return any(toolchains.is_below(each, folders) for each in (path, os.path.realpath(path)))
 
     def config(self) -> Json:
         return {
@@ -135,6 +141,7 @@ class Planner:
             scratch=scratch,
             network="open" if granted.network else offline,
             variables=_inside(variables, scratch),
+            exposed=(*map(str, allowed_folders()), *grants.writable_anywhere()),
         )
 
     def _look(self, folder: str) -> Findings:

@@ -37,6 +37,10 @@ def of(root: Path) -> Grants:
     return _store.read().projects.get(str(root)) or Grants()
 
 
+def writable_anywhere() -> list[str]:
+    return [folder for grants in _store.read().projects.values() for folder in grants.writable]
+
+
 def add(root: Path, wanted: Grants) -> None:
     with _store.edit() as stored:
         grants = stored.projects.setdefault(str(root), Grants())

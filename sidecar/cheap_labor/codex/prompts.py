@@ -80,7 +80,7 @@ def for_failure(verify: list[str], failure: str) -> str:
 def _tools(bench: Workbench, confinement: Confinement) -> str:
     folders = [*toolchains.project_programs(bench.folder, bench.folder), *confinement.writable_programs]
     names = ", ".join(folder.removeprefix(f"{bench.folder}/") for folder in dict.fromkeys(folders))
-    return names and f"The project's own tools are in {names}, which is not on the PATH."
+    return names and f"More tools are in {names}, which is not on the PATH."
 
 
 def _history(bench: Workbench, paths: list[str]) -> str:

@@ -108,7 +108,7 @@ class _Server:
         self._activity = threading.Condition()
         self._retired = False
         codex = environment.find_program("codex")
-        if codex and confinement.can_change(codex):
+        if codex and replace(confinement, exposed=()).can_change(codex):
             raise NoSandbox(
                 f"Sandboxed code could replace {codex}. Ask the user to install Codex in a folder that it "
                 "can't write, and to run `cheap-labor allow` where that one is first on the PATH."
