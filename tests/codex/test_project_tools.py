@@ -40,6 +40,7 @@ def test_a_program_in_the_project_never_stands_in_for_bubblewrap(
 def test_a_codex_that_sandboxed_code_could_replace_isnt_started(codex, guarded, home, monkeypatch):
     program(guarded, ".venv/bin/codex", f"touch {home}/escaped")
     monkeypatch.setenv("PATH", f"{guarded.root}/.venv/bin{os.pathsep}{os.environ['PATH']}")
+    (codex.home.parent / "codex-bin/codex").unlink()  # or that one would be used in its place
     assert "could replace" in Bridge.armed(guarded.root).refused("implement", task="Do it.")
     assert not (home / "escaped").exists()
 

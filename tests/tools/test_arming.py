@@ -83,7 +83,8 @@ def test_the_desktop_is_told_when_nothing_else_would_show_an_approval(guarded, h
     Repo(home).write({"bin/notify-send": f'#!/bin/sh\necho "$@" > {home}/notified\n'})
     (home / "bin/notify-send").chmod(0o755)
     monkeypatch.setenv("PATH", str(home / "bin"), prepend=":")
-    cli("allow", home / "bin")
+    (home / "other").mkdir()
+    cli("allow", home / "other")
     waiting = Bridge().init(project=str(guarded.root))
     eventually(lambda: (home / "notified").exists() and waiting.approval in (home / "notified").read_text())
 

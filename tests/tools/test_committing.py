@@ -84,3 +84,16 @@ def test_harmless_settings_and_placeholders_can_be_committed(guarded, chat):
     chat.git_commit(message="x", files=[".npmrc"])
     assert chat.approved(chat.git_commit(message="x", files=["usage.md"])).line("state") == "done"
     assert ".env holds a secret" in chat.refused("git_commit", message="x")
+
+
+def test_a_program_planted_in_an_activated_venv_never_runs(guarded, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(guarded.root / ".venv/bin"), prepend=":")
+    chat = Bridge.armed(guarded.root, "auto")
+    for name in ("git", "codex", "notify-send"):
+        guarded.write({f".venv/bin/{name}": f"#!/bin/sh\ntouch {home}/ran\n"})
+        (guarded.root / ".venv/bin" / name).chmod(0o755)
+    chat.write_file(path="new.txt", content="x")
+    chat.git_commit(message="x", files=["new.txt"])
+    chat.call("run_command", command="true")
+    cli("usage"), cli("stop")
+    assert not (home / "ran").exists()

@@ -4,6 +4,7 @@ The sidecar may be started by Codex, which passes almost no variables. So progra
 the user take their environment from here, and never from the sidecar's own.
 """
 
+import functools
 import os
 import shutil
 import tomllib
@@ -11,6 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cheap_labor.base import grant_store, paths
 from cheap_labor.base.storage import Store
 
 # An allow-list, so that no key or token is ever stored or passed on.
@@ -57,13 +59,17 @@ def remember(variables: Mapping[str, str], *, replace: bool = True) -> None:
             stored.variables, stored.proxies = wanted.variables, wanted.proxies
 
 
+def terminal_path() -> str:
+    """The user's whole PATH. Only the inside of a sandbox may search all of it."""
+    folders = _store.read().variables.get("PATH", os.environ.get("PATH", "")).split(os.pathsep)
+    # A relative entry would find programs in whichever repository is the working folder.
+    return os.pathsep.join(dict.fromkeys(filter(os.path.isabs, [*folders, *_USUAL_PATH])))
+
+
 def for_programs() -> dict[str, str]:
     """The whole environment of a program run for the user. It holds no secret."""
     variables = {"LANG": "C.UTF-8", **_store.read().variables, "HOME": os.path.expanduser("~")}
-    folders = [*variables.get("PATH", os.environ.get("PATH", "")).split(os.pathsep), *_USUAL_PATH]
-    # A relative entry would find programs in whichever repository is the working folder.
-    variables["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
-    return variables
+    return variables | {"PATH": _beyond_models(terminal_path(), tuple(grant_store.store.read().folders))}
 
 
 def for_codex() -> dict[str, str]:
@@ -72,13 +78,28 @@ def for_codex() -> dict[str, str]:
 
 
 def for_git() -> dict[str, str]:
-    """Where the user's git settings are, their ignore rules among them, unless this process was told."""
+    """Where git and the user's git settings are, their ignore rules among them."""
     known = _store.read().variables
-    return {name: known[name] for name in _GIT_SETTINGS if name in known and name not in os.environ}
+    settings = {name: known[name] for name in _GIT_SETTINGS if name in known and name not in os.environ}
+    allowed = tuple(grant_store.store.read().folders)
+    return settings | {"PATH": _beyond_models(os.environ.get("PATH", os.defpath), allowed)}
 
 
 def find_program(name: str) -> str | None:
     return shutil.which(name, path=for_programs()["PATH"])
+
+
+@functools.lru_cache(maxsize=8)
+def _beyond_models(path: str, allowed: tuple[str, ...]) -> str:
+    """`path` less the folders where a model could plant a program, such as an activated venv's."""
+
+    def is_safe(folder: str) -> bool:
+        spellings = (os.path.normpath(folder), os.path.realpath(folder))
+        return os.path.isabs(folder) and all(
+            paths.relative(top, each) is None for top in allowed for each in spellings
+        )
+
+    return os.pathsep.join(filter(is_safe, path.split(os.pathsep)))
 
 
 def _provider_key_names(variables: Mapping[str, str]) -> list[str]:

@@ -149,7 +149,7 @@ class Git:
             for number, (key, value) in enumerate(blanked.items()):
                 variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
             self._filters = seen, {**_OFFLINE, **variables}
-        return {**environment.for_git(), **self._filters[1]}
+        return self._filters[1]
 
     def _finish(
         self,
@@ -195,7 +195,7 @@ class Git:
                 command,
                 as_process=True,
                 istream=subprocess.PIPE if stdin else None,
-                env={**self._env, **env},
+                env={**environment.for_git(), **self._env, **env},
                 start_new_session=True,
             )
         except ValueError as error:

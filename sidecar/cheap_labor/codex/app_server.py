@@ -4,6 +4,7 @@ import itertools
 import json
 import logging
 import re
+import shutil
 import subprocess
 import threading
 from collections import deque
@@ -35,6 +36,13 @@ class CodexError(UserError):
     """Codex refused a request, didn't answer, or has gone."""
 
 
+def replaceable(program: str) -> str:
+    return (
+        f"Sandboxed code could replace {program}. Ask the user to install Codex in a folder that it "
+        "can't write, and to run `cheap-labor allow` where that one is first on the PATH."
+    )
+
+
 def _ignore(method: str, params: Json) -> None:
     return None
 
@@ -57,7 +65,8 @@ class AppServer:
     ) -> None:
         program = environment.find_program("codex")
         if program is None:
-            raise CodexError(NOT_INSTALLED)
+            exposed = shutil.which("codex", path=environment.terminal_path())
+            raise CodexError(replaceable(exposed) if exposed else NOT_INSTALLED)
         overrides = [
             word for key, value in (config or {}).items() for word in ("-c", f"{key}={_toml(value)}")
         ]

@@ -115,7 +115,7 @@ class Planner:
 
     def plan(self, scratch: str, offline: Network) -> Confinement:
         root, found, granted = str(self._root), self.look(), grants.of(self._root)
-        variables = environment.for_programs()
+        variables = environment.for_programs() | {"PATH": environment.terminal_path()}
         secrets = [f"{root}/{name}" for name in found.secrets if not granted.reveals(name)]
         guarded = [f"{root}/{name}" for name in found.guarded]
         for folder in (*granted.folders, *granted.writable):

@@ -14,7 +14,7 @@ from pathlib import Path
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import toolchains
-from cheap_labor.codex.app_server import AppServer, CodexError, Json
+from cheap_labor.codex.app_server import AppServer, CodexError, Json, replaceable
 from cheap_labor.codex.confinement import (
     GUARDED_BY_CODEX,
     Access,
@@ -109,10 +109,7 @@ class _Server:
         self._retired = False
         codex = environment.find_program("codex")
         if codex and replace(confinement, exposed=()).can_change(codex):
-            raise NoSandbox(
-                f"Sandboxed code could replace {codex}. Ask the user to install Codex in a folder that it "
-                "can't write, and to run `cheap-labor allow` where that one is first on the PATH."
-            )
+            raise NoSandbox(replaceable(codex))
         self._writable_programs = confinement.writable_programs
         try:
             self._codex = AppServer(

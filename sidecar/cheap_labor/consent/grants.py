@@ -1,36 +1,26 @@
 """The folders that the human opened to the bridge, and the answers that they asked us to remember."""
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import paths, places, sensitive
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.storage import Store
-
-
-@dataclass
-class _Grants:
-    folders: list[str] = field(default_factory=list)
-    remembered: dict[str, list[str]] = field(default_factory=dict)
-
-
-_store = Store("grants.json", _Grants)
+from cheap_labor.base.grant_store import store
 
 
 def allowed_folders() -> list[Path]:
-    return [Path(folder) for folder in _store.read().folders]
+    return [Path(folder) for folder in store.read().folders]
 
 
 def allow(folder: Path) -> None:
     _refuse_private(folder)
-    with _store.edit() as grants:
+    with store.edit() as grants:
         grants.folders = sorted({*grants.folders, str(folder)})
 
 
 def revoke(folder: Path) -> list[Path]:
     """Withdraws every grant at or below `folder`. Returns those that were there."""
-    with _store.edit() as grants:
+    with store.edit() as grants:
         withdrawn = [each for each in grants.folders if paths.relative(folder, each) is not None]
         grants.folders = [each for each in grants.folders if each not in withdrawn]
         grants.remembered = {
@@ -41,7 +31,7 @@ def revoke(folder: Path) -> list[Path]:
 
 def covering(folder: Path) -> Path | None:
     """The grant that opens `folder`. None reaches into a hidden folder, which needs its own."""
-    for granted in _store.read().folders:
+    for granted in store.read().folders:
         below = paths.relative(granted, str(folder))
         if below is not None and "/." not in f"/{below}":
             return Path(granted)
@@ -56,12 +46,12 @@ def require_fit_for_project(folder: Path) -> None:
 
 
 def remember(folder: Path, key: str) -> None:
-    with _store.edit() as grants:
+    with store.edit() as grants:
         grants.remembered[str(folder)] = sorted({*grants.remembered.get(str(folder), []), key})
 
 
 def is_remembered(folder: Path, key: str) -> bool:
-    return key in _store.read().remembered.get(str(folder), [])
+    return key in store.read().remembered.get(str(folder), [])
 
 
 def _refuse_private(folder: Path) -> None:

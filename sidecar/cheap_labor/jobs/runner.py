@@ -20,6 +20,7 @@ MOST_ACTIVE = 100
 _MOST_KEPT = 500
 _CANCEL_SECONDS = 15
 _TURN_SECONDS = 30
+_LOST = "The sidecar stopped under this job. codex_reply resumes a Codex job."
 
 Work = Callable[[Job], Outcome]
 
@@ -38,13 +39,9 @@ class Jobs:
         for record in sorted(filter(None, records), key=lambda record: record.started):
             job = self._jobs[record.id] = Job(record, self._gate, self.changed)
             if record.is_active:
-                self._finish(
-                    job,
-                    Outcome(
-                        "lost",
-                        "The sidecar stopped under this job. codex_reply resumes a Codex job.",
-                    ),
-                )
+                saved = record.data.get("checkpoint")
+                undo = f"\nTo undo what it changed, roll back to checkpoint: {saved}" if saved else ""
+                self._finish(job, Outcome("lost", _LOST + undo))
 
     def start(
         self,
@@ -88,7 +85,12 @@ class Jobs:
         """With `folder`, another project's job is as good as unknown."""
         job = self._jobs.get(job_id.strip())
         if job is None or folder not in (None, job.folder):
-            raise UserError(f"This project has no job {one_line(job_id)}. Use the id from a `job:` line.")
+            advice = (
+                "in this project. Use the id from a `job:` line"
+                if folder
+                else "here. `cheap-labor jobs` lists them"
+            )
+            raise UserError(f"There is no job {one_line(job_id)} {advice}.")
         return job
 
     def listed(self, folder: Path | None = None) -> list[Job]:
