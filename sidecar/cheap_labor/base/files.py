@@ -23,12 +23,15 @@ def signature(path: str | Path, *, follow: bool = False) -> Signature | None:
     return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
-def is_settled(seen: Signature | None) -> bool:
-    """False while another write could still fall in the same tick of the file system's clock."""
+def is_settled(seen: Signature | None, by: int | None = None) -> bool:
+    """False while another write could still fall in the same tick of the file system's clock.
+
+    `by` asks about an earlier moment, in nanoseconds.
+    """
     if seen is None:
         return True
     tick = 2 * _SECOND if seen[0] % _SECOND == 0 else _SECOND // 50
-    return time.time_ns() - seen[0] > tick
+    return (by or time.time_ns()) - seen[0] > tick
 
 
 def read_regular(path: Path, limit: int, name: str | None = None) -> bytes:

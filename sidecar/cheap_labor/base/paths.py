@@ -1,5 +1,6 @@
 """The one containment check: where a path really leads, and whether that is inside a folder."""
 
+import functools
 import os
 from pathlib import Path
 
@@ -35,8 +36,13 @@ def contained(root: Path, path: str, *, follow: bool = True) -> str:
 
 
 def is_our_state(real: str) -> bool:
-    ours = (places.state_folder(), places.socket_folder(), os.path.expanduser("~/.config/tunnel-client"))
-    return any(relative(os.path.realpath(folder).casefold(), real.casefold()) is not None for folder in ours)
+    return f"{real.casefold()}/".startswith(_our_folders(places.state_folder(), os.path.expanduser("~")))
+
+
+@functools.lru_cache(maxsize=1)
+def _our_folders(state: str, home: str) -> tuple[str, ...]:
+    ours = (state, places.socket_folder(), f"{home}/.config/tunnel-client")
+    return tuple(f"{os.path.realpath(folder).casefold()}/" for folder in ours)
 
 
 def existing_folder(text: str, start: Path | None = None) -> Path:

@@ -1,11 +1,14 @@
 """`git_status`, `git_diff`, `git_log` and `git_commit`."""
 
 import os
+import time
+from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.files import is_settled
 from cheap_labor.base.redaction import Masked
 from cheap_labor.base.wording import one_line, shortened
 from cheap_labor.guard import report
@@ -17,7 +20,7 @@ from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Positive, Strings
 from cheap_labor.tools.replies import PAGE, Reply
 from cheap_labor.tools.waiting import when_approved
-from cheap_labor.workbench import briefing, checkpoints, committing, diffs, text
+from cheap_labor.workbench import briefing, checkpoints, committing, diffs, listing, text
 
 
 @tool("reads")
@@ -41,22 +44,26 @@ def git_diff(
     revision; offset is the diff's first line to show."""
     bench, git = call.bench, call.project.git
     scope = bench.path(path, follow=False)
-    change = call.project.change()
+    checkpoint = checkpoints.lookup(bench.folder, since) if since else None
+    commit = git.commit_id(since) if since and git and not checkpoint else None
+    if since and not (checkpoint or commit):
+        raise UserError(
+            f"{since} is neither a checkpoint nor a single revision. See `checkpoints` and git_log."
+        )
+    started, tracked = time.time_ns(), partial(diffs.of_tracked, bench, scope, commit, cached=cached)
+    early = None if checkpoint else listing.beside.submit(tracked)
+    change = call.project.change(find_baseline(git, commit) if git and commit else None)
     keys = bench.keys_below(change.files, scope)
-    before: dict[str, object] = {**signatures(call.project.root, keys)}
-    if since and (checkpoint := checkpoints.lookup(bench.folder, since)):
+    seen = signatures(call.project.root, keys)
+    before: dict[str, object] = {**seen}
+    if checkpoint:
         changed, diff = checkpoints.changes_since(bench, checkpoint, scope)
         keys = [key for key in map(bench.key, changed) if key in change.files or git is None]
     else:
-        commit = git.commit_id(since) if since and git else None
-        if since and commit is None:
-            raise UserError(
-                f"{since} is neither a checkpoint nor a single revision. See `checkpoints` and git_log."
-            )
-        diff = diffs.uncommitted(bench, change, scope, cached=cached, since=commit)
-        if git and commit:
-            change = call.project.change(find_baseline(git, commit))
-            keys = bench.keys_below(change.files, scope)
+        # A review is bound to `seen`, so the diff that was made meanwhile serves only if no file moved.
+        is_same = all(is_settled(each, started) for each in seen.values())
+        diff = early.result() if early and is_same else tracked()
+        diff = diff if cached else Masked(diff + diffs.of_untracked(bench, change, scope))
     if not diff and not os.path.lexists(bench.folder / scope) and bench.key(scope) not in change.files:
         raise UserError(f"{path} doesn't exist. Check the path.")
     verdict = report.verdict(judging.judge_change(call.project, change, keys))

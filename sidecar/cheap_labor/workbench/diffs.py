@@ -20,7 +20,6 @@ from cheap_labor.workbench.bench import Workbench
 
 _LARGEST = 8 << 20
 _LARGEST_NEW_FILE = 1 << 20
-_MOST_NAMED = 200
 _SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
 
@@ -41,24 +40,27 @@ def between(
     return Masked(sides + "".join(_hunks((path, before or b""), (path, after or b""), context, masked)))
 
 
-def uncommitted(
-    bench: Workbench, change: Change, path: str = "", *, cached: bool = False, since: str | None = None
-) -> Masked:
-    """The work tree with its new files, or with `cached` the index, against HEAD or the commit `since`."""
+def uncommitted(bench: Workbench, change: Change, *, since: str | None = None) -> Masked:
+    """The work tree with its new files, against HEAD or the commit `since`."""
+    return Masked(of_tracked(bench, "", since) + of_untracked(bench, change, ""))
+
+
+def of_tracked(bench: Workbench, path: str, since: str | None, *, cached: bool = False) -> Masked:
+    """With `cached`, the index takes the work tree's place."""
     git = bench.project.require_git()
-    keys = bench.keys_below(change.uncommitted, path)
-    new = [key for key in keys if change.uncommitted[key].code == "??"]
-    known = sorted(set(keys).difference(new))
-    scope = known if since is None and len(known) <= _MOST_NAMED else [bench.key(path) or "."]
-    old = since or change.baseline.head or git.text("hash-object", "-t", "tree", os.devnull)
+    old = since or bench.project.baseline().head or git.text("hash-object", "-t", "tree", os.devnull)
     relative = [f"--relative={bench.prefix}"] if bench.prefix else []
-    parts: list[str] = (
-        [from_git(git, bench, "diff", *relative, *["--cached"] * cached, old, "--", *scope)] if scope else []
-    )
+    flags = [*relative, *["--cached"] * cached, "--ignore-submodules=dirty"]
+    return from_git(git, bench, "diff", *flags, old, "--", *filter(None, [bench.key(path)]))
+
+
+def of_untracked(bench: Workbench, change: Change, path: str) -> Masked:
+    parts: list[str] = []
     size = 0
-    for key in [] if cached else new:
-        parts.append(_new_file(bench, key.removeprefix(bench.prefix), is_wanted=size < _LARGEST))
-        size += len(parts[-1])
+    for key in bench.keys_below(change.uncommitted, path):
+        if change.uncommitted[key].code == "??":
+            parts.append(_new_file(bench, key.removeprefix(bench.prefix), is_wanted=size < _LARGEST))
+            size += len(parts[-1])
     return Masked("".join(parts))
 
 
