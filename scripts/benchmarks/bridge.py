@@ -64,6 +64,8 @@ def run(lab: Lab) -> None:
     lab.row(
         "`task_update`", lambda: chat.task_update(task="step", status="done"), PYTHON, before=chat.plan_read
     )
+    lab.row("`plan_read`", chat.plan_read, PYTHON)
+    _time_the_rest(lab, chat, changed)
     head = repo.git("rev-parse", "HEAD")
     lab.row(
         "`git_commit`",
@@ -77,3 +79,30 @@ def run(lab: Lab) -> None:
     repo.git("reset", "-q", "--hard", head)
     repo.git("clean", "-qfdx")
     cli("mode", "normal")
+
+
+def _time_the_rest(lab: Lab, chat: Bridge, paths: list[str]) -> None:
+    repo, counter, jobs = lab.large, itertools.count(), []
+    status = git_floor(repo, "status")
+    repo.write({path: repo.read(path) + "# packed: \n" for path in paths})
+
+    def pack() -> None:
+        chat.edit_pack(
+            edits=[
+                {"path": path, "search": "# packed: ", "replace": f"# packed: {next(counter)}"}
+                for path in paths
+            ]
+        )
+
+    def review() -> None:
+        chat.review_record(verdict="PASS", findings=[], checked=["all"], gaps=[])
+
+    def ask() -> None:
+        jobs.append(chat.write_file(path=".envrc", content="x").line("job"))
+
+    lab.row("`edit_pack`, 10 files", pack, status)
+    lab.row("`review_record`", review, status, before=chat.git_diff)
+    lab.row("`job_cancel`", lambda: chat.job_cancel(job=jobs.pop()), PYTHON, before=ask)
+    (lab.home / "made").mkdir()
+    cli("allow", lab.home / "made")
+    lab.row("`create_project`", lambda: Bridge().create_project(project=f"~/made/{next(counter)}"), PYTHON)

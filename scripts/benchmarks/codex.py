@@ -1,11 +1,11 @@
 """What the real Codex costs us: bytes before the task starts, and time to start a sandboxed command."""
 
-import itertools
 import subprocess
+from functools import partial
 
 import pytest
 
-from scripts.benchmarks.lab import PYTHON, Lab
+from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, process
 from tests.support.codex import DONE, implement, real_codex
 from tests.support.doors import Bridge
 
@@ -26,13 +26,34 @@ def run(lab: Lab) -> None:
 
         _time_true(lab, "sandboxed `true`", chat, 5)
         _time_true(lab, "sandboxed `true`, large repository", Bridge.armed(lab.large.root), None)
+        _time_jobs(lab, chat, lambda: codex.model.script(DONE))
+
+
+def _time_jobs(lab: Lab, chat: Bridge, script: Action) -> None:
+    """The scripted model answers at once, so this is all Codex's start-up and ours."""
+    stock = Floor("codex exec", process("codex", "exec", TASK, cwd=lab.small.root))
+    script()
+    job = implement(chat, TASK).line("job")
+
+    def prepare() -> None:
+        script(), script(), chat.plan_read()
+
+    calls = {
+        "implement": {"task": TASK},
+        "deep_explore": {"question": TASK},
+        "codex_reply": {"job": job, "prompt": TASK},
+    }
+    for tool, arguments in calls.items():
+        lab.row(
+            f"`{tool}`, one turn", partial(getattr(chat, tool), **arguments), stock, before=prepare, runs=5
+        )
+    lab.row("`job_wait`, on a job that has ended", lambda: chat.job_wait(job=job), PYTHON)
+    for words in ("install --with-hook --trust", "doctor", "usage", "grant", "uninstall"):
+        lab.row(f"`{words}`", process("cheap-labor", *words.split(), cwd=lab.small.root), PYTHON, runs=3)
 
 
 def _time_true(lab: Lab, name: str, chat: Bridge, target: float | None) -> None:
-    # The argument differs each time, or the call would be dropped as a duplicate.
-    numbers = itertools.count()
-
     def call() -> None:
-        assert chat.run_command(command="true", args=[str(next(numbers))]).text.startswith("exit code: 0")
+        assert chat.run_command(command="true").text.startswith("exit code: 0")
 
     lab.row(name, call, PYTHON, target)

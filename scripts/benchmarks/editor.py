@@ -3,7 +3,7 @@
 import time
 
 from scripts.benchmarks.lab import Lab, git_floor
-from tests.support.doors import cli
+from tests.support.doors import Bridge, cli
 from tests.support.lsp import LspClient
 from tests.support.repos import Repo
 
@@ -16,6 +16,25 @@ def run(lab: Lab) -> None:
     lab.large.write({f"untracked/{number}.txt": "" for number in range(2000)})
     _saved(lab, "2,000 files changed", lab.large)
     lab.large.git("clean", "-qfd")
+    _asked(lab)
+
+
+def _asked(lab: Lab) -> None:
+    chat, jobs = Bridge.armed(lab.large.root), []
+    with LspClient(lab.large.root) as editor:
+
+        def withdraw() -> None:
+            while jobs:
+                chat.job_cancel(job=jobs.pop())
+            editor.until(lambda: "status" in editor.state and not editor.status("approval"))
+            time.sleep(_QUIET_SECONDS)
+
+        def ask() -> None:
+            jobs.append(chat.write_file(path=".envrc", content="x").line("job"))
+            editor.until(lambda: editor.status("approval"))
+
+        lab.row("a call to its approval shown", ask, git_floor(lab.large, "status"), before=withdraw, runs=9)
+        withdraw()
 
 
 def _saved(lab: Lab, name: str, repo: Repo, target: float | None = None) -> None:

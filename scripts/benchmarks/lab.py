@@ -31,7 +31,7 @@ class Floor:
 def process(*command: str | Path, cwd: Path | None = None, stdin: bytes = b"") -> Callable[[], bytes]:
     """An action that runs a program to its end, and returns its output."""
     words = [shutil.which(command[0]) or command[0], *command[1:]]
-    return lambda: subprocess.run(words, cwd=cwd, input=stdin, stdout=subprocess.PIPE).stdout
+    return lambda: subprocess.run(words, cwd=cwd, input=stdin, capture_output=True).stdout
 
 
 def git_floor(repo: Repo, *args: str) -> Floor:
