@@ -11,8 +11,8 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    shown = ", ".join(names[:most])
+def listed(names: Sequence[str], most: int = 8, separator: str = ", ") -> str:
+    shown = separator.join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 

@@ -23,7 +23,9 @@ def message(assessment: Assessment) -> str:
         # The reason has the counts already.
         sentences += [f"See `{each.command}`." for each in assessment.evidence[:1] if each.command]
     elif assessment.evidence:
-        sentences.append(f"Evidence: {listed([_quoted(each.claim) for each in assessment.evidence], 3)}.")
+        sentences.append(
+            f"Evidence: {listed([_quoted(each.claim) for each in assessment.evidence], 3, '; ')}."
+        )
     if assessment.missing:
         subject = "It" if sentences else assessment.path
         verb = "is" if len(assessment.missing) == 1 else "are"
