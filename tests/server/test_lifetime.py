@@ -153,6 +153,7 @@ def test_state_from_a_newer_version_is_left_alone(guarded):
     places.make_folders()
     storage.state_path("grants.json").write_text('{"version": 99, "data": {}}')
     assert "newer" in cli("allow", guarded.root, code=1).stderr
+    assert is_denied(guarded)
     assert "99" in storage.state_path("grants.json").read_text()
 
 

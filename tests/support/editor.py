@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.doors import eventually
@@ -186,7 +187,17 @@ class Editor:
         self.page.keyboard.press("Enter")
 
     def _choose(self, typed, wanted):
-        self.page.keyboard.press("F1")
-        self.page.locator(".quick-input-box input").fill(typed)
-        expect(self.page.locator(".quick-input-list .monaco-list-row.focused")).to_contain_text(wanted)
+        """The palette lists what was registered when it opened, so it is opened again until that has it."""
+        focused = self.page.locator(".quick-input-list .monaco-list-row.focused")
+
+        def is_offered():
+            self.page.keyboard.press("F1")
+            with contextlib.suppress(AssertionError, PlaywrightTimeout):
+                self.page.locator(".quick-input-box input").fill(typed, timeout=5000)
+                expect(focused).to_contain_text(wanted, timeout=5000)
+                return True
+            self.page.keyboard.press("Escape")
+            return False
+
+        eventually(is_offered, 90)
         self.page.keyboard.press("Enter")

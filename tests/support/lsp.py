@@ -4,6 +4,7 @@ import itertools
 import json
 import subprocess
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 PATIENCE = 60
@@ -49,7 +50,10 @@ class LspClient:
     def __exit__(self, *_):
         self._process.kill()
         self._reader.join()
-        self._process.__exit__(None, None, None)
+        self._process.wait()
+        self._process.stdout.close()
+        with suppress(BrokenPipeError):  # an acknowledgement may still be buffered
+            self._process.stdin.close()
 
     def quit(self):
         self.request("shutdown", None)
@@ -169,7 +173,8 @@ class LspClient:
                 "window/showDocument": {"success": True},
                 "cheapLabor/isUnsaved": self.has_unsaved_edits,
             }
-            self._send({"id": message["id"], "result": results.get(method)})
+            with suppress(BrokenPipeError):  # the test may have closed the editor meanwhile
+                self._send({"id": message["id"], "result": results.get(method)})
 
 
 def _named(folders):

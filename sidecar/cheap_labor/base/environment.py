@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import grant_store, paths
+from cheap_labor.base.errors import UserError
 from cheap_labor.base.storage import Store
 
 # An allow-list, so that no key or token is ever stored or passed on.
@@ -69,7 +70,7 @@ def terminal_path() -> str:
 def for_programs() -> dict[str, str]:
     """The whole environment of a program run for the user. It holds no secret."""
     variables = {"LANG": "C.UTF-8", **_store.read().variables, "HOME": os.path.expanduser("~")}
-    return variables | {"PATH": _beyond_models(terminal_path(), tuple(grant_store.store.read().folders))}
+    return variables | {"PATH": _beyond_models(terminal_path(), _allowed_folders())}
 
 
 def for_codex() -> dict[str, str]:
@@ -81,12 +82,18 @@ def for_git() -> dict[str, str]:
     """Where git and the user's git settings are, their ignore rules among them."""
     known = _store.read().variables
     settings = {name: known[name] for name in _GIT_SETTINGS if name in known and name not in os.environ}
-    allowed = tuple(grant_store.store.read().folders)
-    return settings | {"PATH": _beyond_models(os.environ.get("PATH", os.defpath), allowed)}
+    return settings | {"PATH": _beyond_models(os.environ.get("PATH", os.defpath), _allowed_folders())}
 
 
 def find_program(name: str) -> str | None:
     return shutil.which(name, path=for_programs()["PATH"])
+
+
+def _allowed_folders() -> tuple[str, ...]:
+    try:
+        return tuple(grant_store.store.read().folders)
+    except UserError:
+        return ()  # grants that can't be read open nothing, and the guard must go on
 
 
 @functools.lru_cache(maxsize=8)
