@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from cheap_labor.base import places
 from tests.support.repos import Repo, guarded_repo
+from tests.support.reviewer import stand_in_provider
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -58,6 +59,14 @@ def codex(home, monkeypatch):
 
     with real_codex(home, monkeypatch) as installed:
         yield installed
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    with stand_in_provider() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
 
 
 @pytest.fixture

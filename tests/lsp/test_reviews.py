@@ -1,16 +1,6 @@
-import pytest
-
 from tests.support.doors import Bridge
 from tests.support.repos import CORE, FORMAT, SCHEMA
-from tests.support.reviewer import finding, stand_in_provider, verdict
-
-
-@pytest.fixture
-def provider(monkeypatch):
-    with stand_in_provider() as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
-        yield server
+from tests.support.reviewer import finding, verdict
 
 
 def test_rewriting_a_reviewed_file_makes_only_its_findings_stale(guarded, connect):

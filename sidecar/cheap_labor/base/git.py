@@ -101,6 +101,12 @@ class Git:
     def paths(self, *args: str, ok: Collection[int] = (0,)) -> list[str]:
         return split_paths(self.run(*args, ok=ok))
 
+    def ignored(self) -> list[str]:
+        """What git ignores in this folder, from the work tree's top. An ignored folder isn't entered."""
+        flags = ("--porcelain=v2", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules=all")
+        records = self.paths("status", *flags, "-uall", "--", ".")
+        return [record[2:] for record in records if record[0] == "!"]
+
     def commit_id(self, revision: str) -> str | None:
         if ".." in revision or revision.startswith("^"):  # a range
             return None

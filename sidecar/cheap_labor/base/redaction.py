@@ -9,7 +9,7 @@ from cheap_labor.base.secret_patterns import Secret, find_secrets
 
 MASK = "[REDACTED]"
 
-_FILE_SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
+FILE_SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _NAMED_SIDE = re.compile(r"^(?:---|\+\+\+) (?!/dev/null)(.+?)\t?\r?$", re.MULTILINE)
 
 
@@ -45,7 +45,7 @@ def redact_diff(diff: str) -> Masked:
     """Masks a unified diff, reading each side of each file as that file's own text."""
     if isinstance(diff, Masked):
         return diff
-    return Masked("".join(map(_redact_section, _FILE_SECTION.split(diff))))
+    return Masked("".join(map(_redact_section, FILE_SECTION.split(diff))))
 
 
 def _redact_section(section: str) -> str:

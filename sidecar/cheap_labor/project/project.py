@@ -53,20 +53,20 @@ class Project:
     def artifact_file(self) -> sources.ArtifactFile:
         return self._artifact.current()
 
-    def evidence(self, baseline: Baseline | None = None, *, wait: bool = False) -> Evidence:
-        """With `wait`, history is read to its end first."""
+    def evidence(
+        self, baseline: Baseline | None = None, *, wait: bool = False, as_of: str | None = None
+    ) -> Evidence:
+        """With `wait`, history is read to its end first. With `as_of`, it ends at that commit."""
         if self.history:
             self.history.follow((baseline or self.baseline()).head)
             if wait:
                 self.history.wait()
-        return sources.gather(self.artifact_file(), self.history)
+        return sources.gather(self.artifact_file(), self.history, as_of)
 
     def evidence_before(self, baseline: Baseline, *, wait: bool = False) -> Evidence:
         """For judging a whole change: a short branch's commits mustn't be their own precedent."""
-        evidence = self.evidence(baseline, wait=wait)
-        if not baseline.committed or baseline.earlier:
-            return evidence
-        return sources.gather(self.artifact_file(), self.history, baseline.base)
+        is_short_branch = baseline.committed and not baseline.earlier
+        return self.evidence(baseline, wait=wait, as_of=baseline.base if is_short_branch else None)
 
     @property
     def chosen_base(self) -> str | None:

@@ -99,16 +99,7 @@ class Watcher:
     def _ignored_paths(self) -> set[str]:
         if self._git is None:
             return {"node_modules", ".venv"}
-        flags = (
-            "--porcelain",
-            "-z",
-            "--no-renames",
-            "--ignored=matching",
-            "--ignore-submodules=all",
-            "-uall",
-        )
-        ignored = (record[3:].rstrip("/") for record in self._git.paths("status", *flags) if record[0] == "!")
-        return {path for path in ignored if not _is_always_watched(path)}
+        return {path.rstrip("/") for path in self._git.ignored() if not _is_always_watched(path)}
 
     def _folders(self, ignored: set[str]) -> Iterator[str]:
         for folder, below, _ in os.walk(self._root):

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cheap_labor.base import files, paths
+from cheap_labor.base.redaction import FILE_SECTION
 
 # By key. None stands for a file that doesn't exist.
 Digests = dict[str, str | None]
 # In place of a digest, for a file that the reviewer saw in some other state: stale from the start.
 UNSEEN = "unseen"
 
-_SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _MOVED = re.compile(r"^(?:rename from|rename to|copy to) (.+)$", re.MULTILINE)
 _SIDE = re.compile(r"^(?:---|\+\+\+) (?!/dev/null)([^\t\n]+)", re.MULTILINE)
 _PREFIX = re.compile(r"[abciow]/")
@@ -37,7 +37,7 @@ def _digest(root: Path, key: str, _: files.Signature | None) -> str | None:
 
 def sections(diff: str) -> list[str]:
     """One piece of a git diff for each file."""
-    return _SECTION.split(diff)[1:]
+    return FILE_SECTION.split(diff)[1:]
 
 
 def paths_in(section: str) -> list[str]:

@@ -11,7 +11,7 @@ from rapidfuzz.distance import Levenshtein
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import PLAIN_DIFF, Git
-from cheap_labor.base.redaction import Masked, redact, redact_diff
+from cheap_labor.base.redaction import FILE_SECTION, Masked, redact, redact_diff
 from cheap_labor.base.secret_patterns import find_secrets
 from cheap_labor.base.wording import one_line
 from cheap_labor.project.change import Change
@@ -20,7 +20,6 @@ from cheap_labor.workbench.bench import Workbench
 
 _LARGEST = 8 << 20
 _LARGEST_NEW_FILE = 1 << 20
-_SECTION = re.compile(r"^(?=diff --git )", re.MULTILINE)
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
 
 
@@ -76,7 +75,7 @@ def from_git(git: Git, bench: Workbench, command: str, *args: str) -> Masked:
 
 def masked_diff(git: Git, bench: Workbench, diff: str) -> Masked:
     """For a diff whose new side is in the repository or in the work tree."""
-    masked = "".join(_masked_section(git, bench, section) for section in _SECTION.split(diff))
+    masked = "".join(_masked_section(git, bench, section) for section in FILE_SECTION.split(diff))
     return Masked(text.legible(masked).replace("\r\n", "\n"))
 
 

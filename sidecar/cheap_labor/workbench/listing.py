@@ -76,10 +76,8 @@ def list_files(folder: Path) -> Listing:
 def ignored_paths(folder: Path) -> list[str]:
     """What git ignores in `folder`. An ignored folder is named, and not entered."""
     git = git_for(folder)
-    flags = ("--porcelain=v2", "-z", "--no-renames", "--ignored=matching", "--ignore-submodules=all", "-uall")
     prefix = git.text("rev-parse", "--show-prefix") if find_root(folder) != folder else ""
-    records = git.paths("status", *flags, "--", ".")
-    return [record[2:].removeprefix(prefix).rstrip("/") for record in records if record[0] == "!"]
+    return [path.removeprefix(prefix).rstrip("/") for path in git.ignored()]
 
 
 def is_listed(path: str) -> bool:
