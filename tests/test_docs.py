@@ -4,7 +4,7 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
-import typer
+import click
 
 from cheap_labor.base.settings import Settings
 from cheap_labor.cli import app
@@ -23,8 +23,10 @@ def reference_table(heading):
 
 def options_by_verb(group, prefix=""):
     found = {}
-    for name, command in group.commands.items():
-        if hasattr(command, "commands"):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        if isinstance(command, click.Group):
             found |= options_by_verb(command, f"{name} ")
         else:
             found[prefix + name] = [
@@ -40,7 +42,7 @@ def test_the_reference_has_every_tool_and_parameter():
 
 
 def test_the_reference_has_every_verb_and_option():
-    assert reference_table("Commands") == options_by_verb(typer.main.get_command(app.build()))
+    assert reference_table("Commands") == options_by_verb(app.root)
 
 
 def test_the_reference_has_every_setting_and_default():

@@ -1,18 +1,18 @@
 """The command line. A verb's module is imported only when that verb runs, or for the help."""
 
 import importlib
+import io
 import os
 import sys
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import typer
-from typer.core import TyperGroup
+import click
 
 from cheap_labor import __version__
-from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.errors import explain
 from cheap_labor.base.wording import printable
 
-# Help section -> module of cli/ -> its verbs. A verb is a function, or a Typer app, of that name.
+# Help section -> module of cli/ -> its verbs. A verb is a click command of that name.
 VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Try it": {"demo": ("demo",)},
     "Set up": {"setup": ("install", "uninstall", "doctor"), "tunnel": ("tunnel",)},
@@ -26,61 +26,62 @@ VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "The sidecar": {"sidecar": ("status", "logs", "stop", "serve")},
     "For programs": {"programs": ("lsp", "mcp", "hook")},
 }
+_MODULE_OF = {verb: name for section in VERBS.values() for name, verbs in section.items() for verb in verbs}
 
 
-class _Verbs(TyperGroup):
-    """Lists the verbs by section, each with its whole first sentence."""
+class _Verbs(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULE_OF)
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _MODULE_OF:
+            from difflib import get_close_matches
+
+            guess = "".join(f" Did you mean {verb}?" for verb in get_close_matches(cmd_name, _MODULE_OF, 1))
+            ctx.fail(f"No such command {cmd_name!r}.{guess}")
+        module = importlib.import_module(f"cheap_labor.cli.{_MODULE_OF[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """By section, each verb with its whole first sentence."""
         for section, modules in VERBS.items():
-            verbs = [verb for group in modules.values() for verb in group if verb in self.commands]
-            helps = (" ".join((self.commands[verb].help or "").split()) for verb in verbs)
+            verbs = [verb for group in modules.values() for verb in group]
+            summaries = [self.get_command(ctx, verb).get_short_help_str(200) for verb in verbs]
             with formatter.section(section):
-                formatter.write_dl(
-                    [
-                        (verb.ljust(11), text.split(". ")[0].rstrip("."))
-                        for verb, text in zip(verbs, helps, strict=True)
-                    ]
-                )
+                formatter.write_dl(list(zip([verb.ljust(11) for verb in verbs], summaries, strict=True)))
 
 
-def build(only: str | None = None) -> typer.Typer:
-    app = typer.Typer(cls=_Verbs, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-    app.callback(invoke_without_command=True)(_root)
-    listed = [
-        (module, verb) for modules in VERBS.values() for module, verbs in modules.items() for verb in verbs
-    ]
-    for module, verb in [entry for entry in listed if entry[1] == only] or listed:
-        command = getattr(importlib.import_module(f"cheap_labor.cli.{module}"), verb)
-        if isinstance(command, typer.Typer):
-            app.add_typer(command, name=verb)
-        else:
-            app.command(verb)(command)
-    return app
-
-
-def _root(
-    context: typer.Context, version: bool = typer.Option(False, "--version", help="Print the version.")
-) -> None:
+@click.group(cls=_Verbs, invoke_without_command=True)
+@click.version_option(__version__, message="cheap-labor %(version)s", help="Print the version.")
+@click.pass_context
+def root(context: click.Context) -> None:
     """ChatGPT plans and reviews, Codex implements, and git history guards every edit."""
-    if version or context.invoked_subcommand is None:
-        print(f"cheap-labor {__version__}" if version else context.get_help())
-        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 def run() -> NoReturn:
     """The one place where errors become exit codes. 2 is kept for a denial, so a usage error is 1."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a file name's letters
     try:
-        app = build(sys.argv[1] if len(sys.argv) > 1 else None)
-        code = app(prog_name="cheap-labor", standalone_mode=False, help_option_names=["-h", "--help"])
+        code = root(prog_name="cheap-labor", standalone_mode=False, help_option_names=["-h", "--help"])
         sys.stdout.flush()
     except BrokenPipeError:
         os._exit(1)
-    except (typer.Abort, KeyboardInterrupt):
+    except (click.Abort, KeyboardInterrupt):
         sys.exit("cheap-labor: interrupted")
+    except click.exceptions.NoArgsIsHelpError as error:
+        sys.exit(error.format_message())
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "cheap-labor"
+        fault = error.format_message().removesuffix(".")
+        _fail(f"{fault}{'' if fault.endswith('?') else '.'} See `{command} --help`.")
     except Exception as error:
-        if hasattr(error, "format_message"):
-            command = getattr(getattr(error, "ctx", None), "command_path", "cheap-labor")
-            error = UserError(f"{error.format_message().rstrip('.')}. See `{command} --help`.")
-        sys.exit(f"cheap-labor: {printable(explain(error))}")
+        _fail(explain(error))
     sys.exit(code if isinstance(code, int) else 0)
+
+
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"cheap-labor: {printable(message)}")

@@ -3,9 +3,9 @@
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from cheap_labor.base import paths
 from cheap_labor.base.git import find_root
@@ -21,23 +21,24 @@ _MOST_JOBS = 30
 _MOST_DAYS = 14
 
 
-def jobs(
-    job_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
-    cancel: Annotated[bool, typer.Option("--cancel", help="End that job and its commands.")] = False,
-) -> None:
+@click.command()
+@click.argument("job_id", metavar="[ID]", required=False)
+@click.option("--cancel", is_flag=True, help="End that job and its commands.")
+def jobs(job_id: str | None, cancel: bool) -> None:
     """List recent jobs, or show one."""
     if job_id:
         job = control.call("job", job_id=job_id, cancel=cancel)
         say(one_line(f"{job['id']}  {job['state']}  {job['title']}  in {job['folder']}"))
         say("\n".join([*(f"  {one_line(step)}" for step in job["steps"]), job["result"]]))
     elif cancel:
-        raise typer.BadParameter("--cancel needs a job's ID.")
+        raise click.UsageError("--cancel needs a job's ID.")
     elif listed := control.call("jobs"):
         _job_table(listed)
     else:
         say("No jobs yet.")
 
 
+@click.command()
 def usage() -> None:
     """Show the Codex tokens spent, the quota left, and the calls served free."""
     spenders = [job for job in control.call("jobs") if "tokens" in job["data"]]
@@ -63,30 +64,32 @@ def usage() -> None:
         _job_table(spenders)
 
 
+@click.command()
+@click.option("--folder", multiple=True, metavar="DIR", help="Let commands read DIR.")
+@click.option(
+    "--writable", multiple=True, metavar="DIR", help="Let writing commands change DIR, with no checkpoint."
+)
+@click.option(
+    "--secret", multiple=True, metavar="FILE", help="Show a secret file, or those in a folder or pattern."
+)
+@click.option("--network", is_flag=True, help="Let commands use the network.")
+@click.option("--reset", is_flag=True, help="First take back all that was granted.")
+@click.option("--project", metavar="DIR", help="The folder that ChatGPT opened. Default: this repository.")
 def grant(
-    folder: Annotated[list[str] | None, typer.Option(metavar="DIR", help="Let commands read DIR.")] = None,
-    writable: Annotated[
-        list[str] | None,
-        typer.Option(metavar="DIR", help="Let writing commands change DIR, with no checkpoint."),
-    ] = None,
-    secret: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FILE", help="Show a secret file, or those in a folder or pattern."),
-    ] = None,
-    network: Annotated[bool, typer.Option("--network", help="Let commands use the network.")] = False,
-    reset: Annotated[bool, typer.Option("--reset", help="First take back all that was granted.")] = False,
-    project: Annotated[
-        str | None,
-        typer.Option(metavar="DIR", help="The folder that ChatGPT opened. Default: this repository."),
-    ] = None,
+    folder: tuple[str, ...],
+    writable: tuple[str, ...],
+    secret: tuple[str, ...],
+    network: bool,
+    reset: bool,
+    project: str | None,
 ) -> None:
     """Give this project's sandboxed commands and Codex jobs more access. Alone, show what they have."""
     here = paths.existing_folder(project or ".")
     root = here if project else find_root(here) or here
     wanted = grants.Grants(
-        folders=[grants.checked_folder(root, typed) for typed in folder or ()],
-        writable=[grants.checked_folder(root, typed) for typed in writable or ()],
-        secrets=[grants.checked_secret(root, typed) for typed in secret or ()],
+        folders=[grants.checked_folder(root, typed) for typed in folder],
+        writable=[grants.checked_folder(root, typed) for typed in writable],
+        secrets=[grants.checked_secret(root, typed) for typed in secret],
         network=network,
     )
     if reset:

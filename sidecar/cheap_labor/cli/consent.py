@@ -4,11 +4,10 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import asdict
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
@@ -16,28 +15,24 @@ from cheap_labor.base.wording import count, one_line
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control, wire
 
-Folder = Annotated[str, typer.Argument(metavar="DIR")]
-
-
-class Mode(StrEnum):
-    normal = "normal"
-    auto = "auto"
-
-
 _MODES = {
     "normal": "writing commands, rollbacks and commits ask first",
     "auto": "sandboxed commands, rollbacks and commits run without asking",
 }
 
 
-def allow(folder: Folder) -> None:
+@click.command()
+@click.argument("folder", metavar="DIR")
+def allow(folder: str) -> None:
     """Let ChatGPT open DIR, and the projects below it."""
     real = paths.existing_folder(folder)
     control.call("allow", folder=str(real))
     say(f"Allowed {real} and what lies below it.")
 
 
-def revoke(folder: Folder) -> None:
+@click.command()
+@click.argument("folder", metavar="DIR")
+def revoke(folder: str) -> None:
     """Close DIR to ChatGPT, and end its sessions and jobs."""
     real = Path(folder).expanduser().resolve()
     done = control.call("revoke", folder=str(real))
@@ -46,20 +41,22 @@ def revoke(folder: Folder) -> None:
         raise UserError(f"{real} can still be opened, as {above} is allowed. Revoke that too.")
 
 
-def mode(name: Annotated[Mode | None, typer.Argument(metavar="[normal|auto]")] = None) -> None:
+@click.command()
+@click.argument("name", type=click.Choice(list(_MODES)), required=False)
+def mode(name: str | None) -> None:
     """Show or set how much runs without asking."""
     from cheap_labor.base import settings
 
     if name:
-        _set("mode", name.value)
+        _set("mode", name)
     current = settings.current().mode
     say(f"Mode: {current} ({_MODES[current]}).")
 
 
-def config(
-    name: Annotated[str | None, typer.Argument()] = None,
-    value: Annotated[str | None, typer.Argument()] = None,
-) -> None:
+@click.command()
+@click.argument("name", required=False)
+@click.argument("value", required=False)
+def config(name: str | None, value: str | None) -> None:
     """Show the settings, or set one."""
     from cheap_labor.base import settings
 
@@ -74,12 +71,10 @@ def config(
         say(problem, "yellow")
 
 
-def approve(
-    approval_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
-    remember: Annotated[
-        bool, typer.Option("--remember", help="Also approve this command from now on.")
-    ] = False,
-) -> None:
+@click.command()
+@click.argument("approval_id", metavar="[ID]", required=False)
+@click.option("--remember", is_flag=True, help="Also approve this command from now on.")
+def approve(approval_id: str | None, remember: bool) -> None:
     """Approve a waiting action. Alone, show each as it comes and ask."""
     if approval_id:
         _show(control.call("approval", approval_id=approval_id))
@@ -98,7 +93,9 @@ def approve(
         )
 
 
-def deny(approval_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+@click.command()
+@click.argument("approval_id", metavar="ID")
+def deny(approval_id: str) -> None:
     """Refuse a waiting action."""
     control.call("answer", approval_id=approval_id, approve=False)
     say("Denied.")
@@ -132,7 +129,7 @@ def _attend() -> None:
             _show(approval := waiting[0])
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys typed earlier answer nothing
             choices = "[y]es, [n]o, [a]lways, [s]kip" if approval["canRemember"] else "[y]es, [n]o, [s]kip"
-            choice = typer.prompt(f"Approve? {choices}").strip().lower()[:1]
+            choice = click.prompt(f"Approve? {choices}").strip().lower()[:1]
             if choice == "s":
                 skipped.add(approval["id"])
             elif f"[{choice}]" in choices:

@@ -5,9 +5,9 @@ import tempfile
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from cheap_labor.cli.terminal import say
 
@@ -25,11 +25,9 @@ _LOOKS = {
 _WIDEST = 100
 
 
-def demo(
-    editor: Annotated[
-        bool, typer.Option("--editor", help="Then open the project in VS Code, in a scratch profile.")
-    ] = False,
-) -> None:
+@click.command()
+@click.option("--editor", is_flag=True, help="Then open the project in VS Code, in a scratch profile.")
+def demo(editor: bool) -> None:
     """See the guard, the bridge and Codex at work, on a small project in a scratch folder."""
     from cheap_labor.base.git import Git
     from cheap_labor.demo.delivery import CHARGE
@@ -76,7 +74,7 @@ def _print(lines: Iterable["Line"]) -> None:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST)
     for kind, text in lines:
         if kind == "heading":
-            typer.secho("\n" + textwrap.fill(text, width), bold=True)
+            click.secho("\n" + textwrap.fill(text, width), bold=True)
         else:
             indent, colour = _LOOKS[kind]
             hanging = indent.replace(">", " ")

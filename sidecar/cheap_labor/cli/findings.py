@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import asdict
 
-import typer
+import click
 
 from cheap_labor.base.redaction import redact, redact_values
 from cheap_labor.base.wording import one_line
@@ -19,7 +19,7 @@ def show(findings: Iterable[Finding]) -> bool:
     is_sound = True
     for finding in findings:
         is_sound &= finding.status != "fail"
-        typer.secho(f"{finding.status:<5}", fg=_COLOURS[finding.status], nl=False)
+        click.secho(f"{finding.status:<5}", fg=_COLOURS[finding.status], nl=False)
         say(one_line(f"{finding.name}: {redact(finding.detail)}"))
         if finding.fix:
             say(one_line(f"     {finding.fix}"))

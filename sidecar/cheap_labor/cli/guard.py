@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
+from click.exceptions import Exit
 
 from cheap_labor.base import paths as host_paths
 from cheap_labor.base.errors import UserError
@@ -19,41 +19,40 @@ if TYPE_CHECKING:
     from cheap_labor.guard.decision import Decision
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    github = "github"
-    sarif = "sarif"
-
-
 _COLOURS = {"DENY": "red", "WARN": "yellow", "Guar": "yellow"}
 _MOST_SHOWN = 12_000
 
 
+@click.command()
+@click.argument("listed", metavar="[P]...", nargs=-1)
+@click.option("--paths", is_flag=True, help="The files P are the whole change.")
+@click.option(
+    "--paths-stdin", is_flag=True, help="Read the files from standard input: one a line, or NUL-separated."
+)
+@click.option("--staged", is_flag=True, help="Judge what is staged.")
+@click.option("--base", metavar="REV", help="Judge all since the merge base with REV.")
+@click.option("--verify", is_flag=True, help="Run the recorded evidence commands again.")
+@click.option("--strict", is_flag=True, help="Let history's surest alarms deny.")
+@click.option(
+    "--waive", nargs=2, multiple=True, metavar="FILE PARTNER", help="Excuse a missing partner, for this run."
+)
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "json", "github", "sarif"]),
+    default="text",
+    help="How to print the decision.",
+)
 def check(
-    listed: Annotated[
-        list[str] | None, typer.Argument(metavar="[P]...", help="The files of --paths.")
-    ] = None,
-    paths: Annotated[bool, typer.Option("--paths", help="The files P are the whole change.")] = False,
-    paths_stdin: Annotated[
-        bool,
-        typer.Option(
-            "--paths-stdin", help="Read the files from standard input: one a line, or NUL-separated."
-        ),
-    ] = False,
-    staged: Annotated[bool, typer.Option("--staged", help="Judge what is staged.")] = False,
-    base: Annotated[
-        str | None, typer.Option(metavar="REV", help="Judge all since the merge base with REV.")
-    ] = None,
-    verify: Annotated[
-        bool, typer.Option("--verify", help="Run the recorded evidence commands again.")
-    ] = False,
-    strict: Annotated[bool, typer.Option("--strict", help="Let history's surest alarms deny.")] = False,
-    waive: Annotated[
-        list[tuple[str, str]] | None,
-        typer.Option(metavar="FILE PARTNER", help="Excuse a missing partner, for this run."),
-    ] = None,
-    output: Annotated[Format, typer.Option("--format", help="How to print the decision.")] = Format.text,
+    listed: tuple[str, ...],
+    paths: bool,
+    paths_stdin: bool,
+    staged: bool,
+    base: str | None,
+    verify: bool,
+    strict: bool,
+    waive: tuple[tuple[str, str], ...],
+    output: str,
 ) -> None:
     """Judge the current change. Exits 2 if it is denied."""
     from cheap_labor.base import settings
@@ -65,34 +64,34 @@ def check(
         raise UserError(f"Put --paths before the files, as in `cheap-labor check --paths {listed[0]}`.")
     if base == "":
         raise UserError("--base needs a revision, such as origin/main.")
-    names = _paths_on_stdin() if paths_stdin else listed or [] if paths else None
+    names = _paths_on_stdin() if paths_stdin else list(listed) if paths else None
     with local_project() as project:
         cwd = Path.cwd()
         # Git lists paths from the root wherever it runs, and people type them from where they are.
         keys = None if names is None else listed_paths.keys_of(project, names, cwd, root_first=paths_stdin)
-        waived = [(project.typed_key(pair[0], cwd), project.typed_key(pair[1], cwd)) for pair in waive or []]
+        waived = [(project.typed_key(pair[0], cwd), project.typed_key(pair[1], cwd)) for pair in waive]
         strict = strict or settings.current().strict
         decision = checking.check(project, keys=keys, staged=staged, base=base, strict=strict, waived=waived)
         _print(judging.verified(project, decision) if verify else decision, output)
-    raise typer.Exit(2 if decision.action == "deny" else 0)
+    raise Exit(2 if decision.action == "deny" else 0)
 
 
-def waive(
-    file: str,
-    partner: str,
-    reason: Annotated[str | None, typer.Option(help="Why PARTNER needs no change.")] = None,
-) -> None:
+@click.command()
+@click.argument("file")
+@click.argument("partner")
+@click.option("--reason", metavar="WHY", help="Why PARTNER needs no change.")
+def waive(file: str, partner: str, reason: str | None) -> None:
     """Let FILE change without PARTNER, while FILE is in the current change."""
     reason = reason or ask("Why does it need no change?", "A waiver needs a reason. Add --reason WHY.")
     file, partner = control.call("waive", file=file, partner=partner, reason=reason)
     say(f"{file} may change without {partner}, until it leaves the current change.")
 
 
-def base(
-    revision: Annotated[str | None, typer.Argument(help="A branch, tag or commit.")] = None,
-    reset: Annotated[bool, typer.Option("--reset", help="Go back to the default branch.")] = False,
-) -> None:
-    """Show or choose what the current change is measured from."""
+@click.command()
+@click.argument("revision", metavar="[REV]", required=False)
+@click.option("--reset", is_flag=True, help="Go back to the default branch.")
+def base(revision: str | None, reset: bool) -> None:
+    """Show or choose what the current change is measured from. REV is a branch, tag or commit."""
     label = control.call("base", revision=None if reset else revision, change=reset or revision is not None)
     say(f"The current change is measured from {label}.")
 
@@ -104,14 +103,14 @@ def _paths_on_stdin() -> list[str]:
     return [host_paths.decode_quoted(line.removesuffix("\r")) for line in text.split("\n") if line.strip()]
 
 
-def _print(decision: "Decision", output: Format) -> None:
+def _print(decision: "Decision", output: str) -> None:
     from cheap_labor.base.redaction import redact, redact_values
     from cheap_labor.guard import annotations, report
 
-    if output in (Format.json, Format.sarif):
-        document = report.as_json(decision) if output is Format.json else annotations.sarif(decision)
+    if output in ("json", "sarif"):
+        document = report.as_json(decision) if output == "json" else annotations.sarif(decision)
         print(json.dumps(redact_values(document), indent=2))
-    elif output is Format.github:
+    elif output == "github":
         print(redact(annotations.github(decision)))
     else:
         for line in filter(None, redact(report.text(decision, _MOST_SHOWN, suggest=3)).split("\n")):

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import count, listed, one_line, shortened
@@ -20,11 +20,9 @@ if TYPE_CHECKING:
 _BAR = 30
 
 
-def generate(
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; exit 1 if it is out of date.")
-    ] = False,
-) -> None:
+@click.command()
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if it is out of date.")
+def generate(check: bool) -> None:
     """Write what history shows into .agents/workspace.json, keeping your own rules."""
     from cheap_labor.evidence import generate as artifact
     from cheap_labor.evidence.artifact import LOCATION
@@ -45,7 +43,9 @@ def generate(
         say(f"Wrote {LOCATION}: {count(files, 'file')}, {count(pairs, 'pair')} of partners.")
 
 
-def explain(path: Annotated[str, typer.Argument(help="A file of this repository.")]) -> None:
+@click.command()
+@click.argument("path")
+def explain(path: str) -> None:
     """Show why a file is flagged, what changes with it, and its fixes over time."""
     from cheap_labor.history.story import tell
 
@@ -72,6 +72,7 @@ def explain(path: Annotated[str, typer.Argument(help="A file of this repository.
         _print_story(story)
 
 
+@click.command()
 def backtest() -> None:
     """Measure how good history's advice would have been on this repository's recent commits."""
     from cheap_labor.history import backtest as protocol

@@ -1,10 +1,9 @@
 """The verbs that programs call. The entry point runs them directly; they are here for the help."""
 
-from typing import Annotated
-
-import typer
+import click
 
 
+@click.command()
 def lsp() -> None:
     """Speak the Language Server Protocol on standard streams."""
     from cheap_labor.launch.relay import LspRelay
@@ -12,15 +11,16 @@ def lsp() -> None:
     LspRelay("lsp").run()
 
 
-def mcp(
-    bridge: Annotated[bool, typer.Option("--bridge", help="Serve ChatGPT's whole bridge.")] = False,
-) -> None:
+@click.command()
+@click.option("--bridge", is_flag=True, help="Serve ChatGPT's whole bridge.")
+def mcp(bridge: bool) -> None:
     """Speak MCP on standard streams: the guard's four read-only tools."""
     from cheap_labor.launch.relay import McpRelay
 
     McpRelay("bridge" if bridge else "mcp").run()
 
 
+@click.command()
 def hook() -> None:
     """Answer the Codex hook event on standard input."""
     from cheap_labor.launch.hook import run_hook

@@ -3,9 +3,9 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import listed, one_line
@@ -15,15 +15,13 @@ if TYPE_CHECKING:
     from cheap_labor.review.freshness import Review
 
 
-def review(
-    diff_stdin: Annotated[
-        bool, typer.Option("--diff-stdin", help="Review the diff on standard input.")
-    ] = False,
-    diff_file: Annotated[Path | None, typer.Option(metavar="F", help="Review the diff in this file.")] = None,
-    evidence_dir: Annotated[
-        Path | None, typer.Option(metavar="D", help="Keep the receipt here, not in .codex-bridge/reviews.")
-    ] = None,
-) -> None:
+@click.command()
+@click.option("--diff-stdin", is_flag=True, help="Review the diff on standard input.")
+@click.option("--diff-file", type=Path, metavar="F", help="Review the diff in this file.")
+@click.option(
+    "--evidence-dir", type=Path, metavar="D", help="Keep the receipt here, not in .codex-bridge/reviews."
+)
+def review(diff_stdin: bool, diff_file: Path | None, evidence_dir: Path | None) -> None:
     """Send the current change, masked, to OpenAI or OpenRouter for an advisory review."""
     from cheap_labor.review import freshness, reviewer
     from cheap_labor.review.providers import Unavailable

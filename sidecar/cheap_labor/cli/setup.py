@@ -3,9 +3,9 @@
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated
 
-import typer
+import click
+from click.exceptions import Exit
 
 from cheap_labor.base import environment, paths
 from cheap_labor.base.errors import UserError
@@ -13,16 +13,12 @@ from cheap_labor.cli.findings import show, show_as_json
 from cheap_labor.cli.terminal import confirm, say
 
 
-def install(
-    with_hook: Annotated[bool, typer.Option("--with-hook", help="Also check Codex's edits.")] = False,
-    with_extension: Annotated[
-        bool, typer.Option("--with-extension", help="Also install the VS Code extension.")
-    ] = False,
-    full: Annotated[bool, typer.Option("--full", help="Both of those.")] = False,
-    trust: Annotated[
-        bool, typer.Option("--trust", help="Tell Codex to trust this project and our hooks, without asking.")
-    ] = False,
-) -> None:
+@click.command()
+@click.option("--with-hook", is_flag=True, help="Also check Codex's edits.")
+@click.option("--with-extension", is_flag=True, help="Also install the VS Code extension.")
+@click.option("--full", is_flag=True, help="Both of those.")
+@click.option("--trust", is_flag=True, help="Tell Codex to trust this project and our hooks, without asking.")
+def install(with_hook: bool, with_extension: bool, full: bool, trust: bool) -> None:
     """Give Codex the guard's tools in this repository, and let ChatGPT open it."""
     from cheap_labor.setup.install import install as install_into
 
@@ -33,18 +29,16 @@ def install(
         with_extension=with_extension or full,
         may_trust=lambda question: trust or confirm(question),
     )
-    raise typer.Exit(0 if show(findings) else 1)
+    raise Exit(0 if show(findings) else 1)
 
 
-def uninstall(
-    with_extension: Annotated[
-        bool, typer.Option("--with-extension", help="Also remove the VS Code extension.")
-    ] = False,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Also offer to delete the tunnel, key, plans and checkpoints.")
-    ] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="With --all: delete all that without asking.")] = False,
-) -> None:
+@click.command()
+@click.option("--with-extension", is_flag=True, help="Also remove the VS Code extension.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also offer to delete the tunnel, key, plans and checkpoints."
+)
+@click.option("--yes", is_flag=True, help="With --all: delete all that without asking.")
+def uninstall(with_extension: bool, everything: bool, yes: bool) -> None:
     """Remove what `install` put into this repository."""
     from cheap_labor.base.git import find_root
     from cheap_labor.setup import trust
@@ -65,10 +59,12 @@ def uninstall(
         say("\nOnly you can remove:\n- " + "\n- ".join(removal.left_to_the_user(user_config)))
     else:
         say("Plans, checkpoints and the tunnel are kept. `cheap-labor uninstall --all` asks about each.")
-    raise typer.Exit(0 if is_sound else 1)
+    raise Exit(0 if is_sound else 1)
 
 
-def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False) -> None:
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def doctor(as_json: bool) -> None:
     """Try every part, and say how to fix what fails. Exits 1 if any does."""
     from cheap_labor.setup.doctor import examine
 
@@ -76,4 +72,4 @@ def doctor(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSO
     with suppress(OSError):
         environment.remember(os.environ)
     findings = examine(paths.existing_folder("."))
-    raise typer.Exit(0 if (show_as_json if as_json else show)(findings) else 1)
+    raise Exit(0 if (show_as_json if as_json else show)(findings) else 1)

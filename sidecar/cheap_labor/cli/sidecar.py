@@ -3,9 +3,8 @@
 import json
 import os
 from collections import deque
-from typing import Annotated
 
-import typer
+import click
 
 from cheap_labor.base import places
 from cheap_labor.base.errors import UserError
@@ -14,7 +13,9 @@ from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control
 
 
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False) -> None:
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def status(as_json: bool) -> None:
     """Show whether the sidecar runs, and what it holds. It isn't started for this."""
     from cheap_labor.base import settings
     from cheap_labor.consent import grants
@@ -46,7 +47,9 @@ def status(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSO
         say(problem, "yellow")
 
 
-def logs(lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="How many to show.")] = 100) -> None:
+@click.command()
+@click.option("--lines", "-n", type=click.IntRange(1), default=100, metavar="N", help="How many to show.")
+def logs(lines: int) -> None:
     """Show the end of the sidecar's log, which lists every tool call received."""
     last: deque[str] = deque(maxlen=lines)
     for path in filter(os.path.exists, (places.log_file() + ".1", places.log_file())):
@@ -55,6 +58,7 @@ def logs(lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="How ma
     say("".join(last).rstrip("\n") or "The log is empty.")
 
 
+@click.command()
 def stop() -> None:
     """Stop the sidecar, cancelling its jobs."""
     live = control.call_if_running("stop")
@@ -66,6 +70,7 @@ def stop() -> None:
     say(f"Stopped the sidecar (pid {live['pid']}){cancelled}.{restart}")
 
 
+@click.command()
 def serve() -> None:
     """Run the sidecar in this terminal."""
     from cheap_labor.base import environment

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def say(text: str, colour: str | None = None) -> None:
     """Prints `text` with nothing in it able to steer the terminal."""
-    typer.secho(printable(text), fg=colour)
+    click.secho(printable(text), fg=colour)
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -36,12 +36,12 @@ def ask(question: str, otherwise: str) -> str:
     """A line from the human. With no terminal, fails with `otherwise`."""
     if not sys.stdin.isatty():
         raise UserError(otherwise)
-    return str(typer.prompt(question))
+    return str(click.prompt(question))
 
 
 def confirm(question: str) -> bool:
     """A yes from the human. With no terminal, the answer is no."""
-    return sys.stdin.isatty() and typer.confirm(printable(question))
+    return sys.stdin.isatty() and click.confirm(printable(question))
 
 
 @contextmanager

@@ -3,9 +3,9 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import Annotated
 
-import typer
+import click
+from click.exceptions import Exit
 
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
@@ -13,7 +13,7 @@ from cheap_labor.cli.findings import show, show_as_json
 from cheap_labor.cli.terminal import confirm, say
 from cheap_labor.setup.tunnel import health, profile, program, service
 
-tunnel = typer.Typer(help="Connect ChatGPT, through OpenAI's tunnel-client.", rich_markup_mode=None)
+tunnel = click.Group("tunnel", help="Connect ChatGPT, through OpenAI's tunnel-client.")
 
 _STEPS = """
 In ChatGPT, while the tunnel runs:
@@ -26,11 +26,8 @@ After a reboot, run `cheap-labor tunnel start`."""
 
 
 @tunnel.command()
-def setup(
-    install: Annotated[
-        bool, typer.Option("--install", help="Get tunnel-client if it is missing, without asking.")
-    ] = False,
-) -> None:
+@click.option("--install", is_flag=True, help="Get tunnel-client if it is missing, without asking.")
+def setup(install: bool) -> None:
     """Store the tunnel's id and key, and start it. Reads TUNNEL_ID and CONTROL_PLANE_API_KEY if set."""
     environment.remember(os.environ)
     if program.find() is None:
@@ -56,18 +53,15 @@ def setup(
     for path in profile.save(tunnel_id, key):
         say(f"A file that we hadn't written was in the way. It is now {path}.", "yellow")
     say(f"Saved {profile.file()}, and the key beside it.")
-    restart()
+    service.stop()
+    _start()
     say(_STEPS.format(page=profile.APPS_PAGE, tunnel_id=tunnel_id))
 
 
 @tunnel.command()
 def start() -> None:
     """Run the tunnel in the background. It and the sidecar are restarted if they die."""
-    environment.remember(os.environ)
-    service.start()
-    health.await_verdict()
-    if not show(finding for finding in health.findings() if finding.name != health.CALLED):
-        raise typer.Exit(1)
+    _start()
 
 
 @tunnel.command()
@@ -80,19 +74,29 @@ def stop() -> None:
 def restart() -> None:
     """Stop the tunnel and start it again."""
     service.stop()
-    start()
+    _start()
 
 
 @tunnel.command()
-def status(as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False) -> None:
-    """Show whether it runs, whether OpenAI answers it, and ChatGPT's last call."""
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+def status(as_json: bool) -> None:
+    """Show how it is doing. That is: whether it runs, whether OpenAI answers it, and ChatGPT's last call."""
     (show_as_json if as_json else show)(health.findings())
 
 
 @tunnel.command()
-def logs(lines: Annotated[int, typer.Option("--lines", "-n", min=1, help="How many to show.")] = 50) -> None:
+@click.option("--lines", "-n", type=click.IntRange(1), default=50, metavar="N", help="How many to show.")
+def logs(lines: int) -> None:
     """Show the end of tunnel-client's log."""
     say("\n".join(service.log_tail(lines)) or "The log is empty.")
+
+
+def _start() -> None:
+    environment.remember(os.environ)
+    service.start()
+    health.await_verdict()
+    if not show(finding for finding in health.findings() if finding.name != health.CALLED):
+        raise Exit(1)
 
 
 def _obtain(
@@ -116,7 +120,7 @@ def _obtain(
     say(f"\n{where}")
     keeps = f" (Enter keeps {'the stored one' if secret else stored})" if stored else ""
     while True:
-        typed = typer.prompt(label + keeps, default=stored, show_default=False, hide_input=secret)
+        typed = click.prompt(label + keeps, default=stored, show_default=False, hide_input=secret)
         try:
             return valid(typed)
         except UserError as error:
