@@ -254,3 +254,9 @@ def test_the_four_tools_stay_small():
     assert (
         len(json.dumps([tool.definition(with_token=True) for tool in tools], separators=(",", ":"))) <= 3200
     )
+
+
+def test_ignored_files_that_a_command_deleted_are_named(bridge, guarded):
+    guarded.write({".gitignore": "*.db\nbuild\n", "local.db": "", "kept.db": "", "build/out": ""})
+    answer = sh(bridge, "rm -r local.db build", "write")
+    assert "Deleted, and in no checkpoint: build, local.db." in answer.text

@@ -284,3 +284,14 @@ def test_a_verify_that_was_cut_short_isnt_called_failed(bridge, codex, guarded):
         pool.submit(implement, bridge, verify=["sh", "-c", FOREVER])
         eventually((guarded.root / "began").exists)
         assert bridge.job_cancel(job=running_job()).line("verify") == "stopped"
+
+
+def test_the_diff_in_a_jobs_reply_counts_as_seen_for_a_review(bridge, codex, guarded):
+    codex.model.script(shell("echo 1 > a; echo 2 > b; rm README.md; seq 50000 > too-long"), DONE)
+    job = implement(bridge).line("job")
+    assert bridge.review_record(verdict="PASS").text.startswith("Changed, but never shown to you: too-long.")
+
+    guarded.write({"b": "edited after the job\n"})
+    another_chat = Bridge.armed(guarded.root)
+    another_chat.job_wait(job=job)
+    assert "Changed since you saw them: b." in another_chat.review_record(verdict="PASS").text

@@ -1,41 +1,83 @@
 """What a job or a command changed since its checkpoint, and the guard's decision on that."""
 
+import os
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from cheap_labor.base import wording
+from cheap_labor.base import files, wording
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Decision
+from cheap_labor.jobs.job import Job
 from cheap_labor.project import judging
 from cheap_labor.workbench import checkpoints
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.checkpoints import Checkpoint
 
+_MOST_NAMED = 12
+# More files than the diff in one reply has room for.
+_MOST_SIGNED = 500
+
 
 @dataclass(frozen=True)
 class Changes:
+    """`tree` is the folder as it was left, and was `taken` at that nanosecond.
+
+    `lost` paths are gone although the checkpoint doesn't cover them.
+    """
+
+    tree: str
+    taken: int
     paths: list[str]
+    lost: list[str]
     decision: Decision
 
     @property
     def summary(self) -> str:
+        loss = f"Deleted, and in no checkpoint: {_named(self.lost)}.\n" if self.lost else ""
         if not self.paths:
-            return "No file changed. Files that git ignores aren't checked."
-        names = wording.listed(
-            [wording.shortened(wording.one_line(path), 120) for path in self.paths[:12]], 12
-        )
-        return f"{wording.count(len(self.paths), 'file')} changed: {names}{', …' * (len(self.paths) > 12)}"
+            return f"{loss}No file changed. Files that git ignores aren't checked."
+        return f"{loss}{wording.count(len(self.paths), 'file')} changed: {_named(self.paths)}"
 
     @property
     def verdict(self) -> str:
         return report.verdict(self.decision)
 
+    def signatures(self, bench: Workbench) -> dict[str, tuple[int, ...] | None]:
+        """By key, to tell later which files are as in `tree`. One edited already matches nothing."""
+        found = {bench.key(path): files.signature(bench.folder / path) for path in self.paths[:_MOST_SIGNED]}
+        return {key: () if each and each[0] > self.taken else each for key, each in found.items()}
 
-def changes_since(bench: Workbench, checkpoint: Checkpoint, earlier: Iterable[str] = ()) -> Changes:
-    """The guard also judges the `earlier` paths of the same job."""
-    paths = checkpoints.changed_paths(bench.folder, checkpoint)
+
+def conclude(job: Job, bench: Workbench, checkpoint: Checkpoint, first: Checkpoint) -> Changes:
+    """What changed since `checkpoint`. Stores with the job all that it has changed since its `first` one.
+
+    The guard judges the whole job. A file that only the user edited, between two runs, is no part of it.
+    """
+    taken = time.time_ns()
+    tree = checkpoints.present(bench.folder, checkpoint).tree
+
+    def changed_since(start: Checkpoint) -> list[str]:
+        same = start.snapshot.tree == tree
+        return [] if same else list(checkpoints.differences(bench.folder, start.snapshot.tree, tree))
+
+    paths, earlier = changed_since(checkpoint), set(job.record.data.get("changed", ()))
+    if earlier:
+        earlier.intersection_update(changed_since(first))
+    of_the_job = sorted(earlier.union(paths))
+    if tree != first.snapshot.tree:
+        checkpoints.keep_outcome(bench.folder, first, tree)
+    job.store(changed=of_the_job, outcome_tree=tree)
+    lost = sorted(path for path in checkpoint.snapshot.uncovered if not os.path.lexists(bench.folder / path))
+    return Changes(tree, taken, paths, lost, _judge(bench, of_the_job))
+
+
+def _judge(bench: Workbench, paths: Iterable[str]) -> Decision:
     change = bench.project.change()
     # A file that is back as it was at the base is no part of the change, and is never denied.
-    judged = map(bench.key, dict.fromkeys([*earlier, *paths]))
-    keys = [key for key in judged if key in change.files or bench.project.git is None]
-    return Changes(paths, judging.judge_change(bench.project, change, keys))
+    keys = [key for key in map(bench.key, paths) if key in change.files or bench.project.git is None]
+    return judging.judge_change(bench.project, change, keys)
+
+
+def _named(paths: list[str]) -> str:
+    return wording.listed([wording.shortened(wording.one_line(path), 120) for path in paths], _MOST_NAMED)

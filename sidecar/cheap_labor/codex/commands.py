@@ -12,7 +12,7 @@ from typing import Literal
 from cheap_labor.base import paths, wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import results, toolchains
-from cheap_labor.codex.changes import changes_since
+from cheap_labor.codex.changes import conclude
 from cheap_labor.codex.execution import Command, start_unconfined
 from cheap_labor.codex.results import Result
 from cheap_labor.codex.sandbox import NoSandbox, Sandbox
@@ -160,7 +160,7 @@ def _start(
         checkpoint = checkpoints.take(bench, f"before {line}")
         job.store(checkpoint=checkpoint.id)
         result, notes = perform(job)
-        changes = changes_since(bench, checkpoint)
+        changes = conclude(job, bench, checkpoint, first=checkpoint)
         return _outcome(job, result, *notes, changes.verdict, f"checkpoint: {checkpoint.id}", changes.summary)
 
     return jobs.start(bench.folder, "command", line, work, writes=True, request=request)

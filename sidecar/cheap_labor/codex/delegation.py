@@ -8,9 +8,9 @@ from contextlib import closing
 
 from cheap_labor.base import wording
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.redaction import Masked, redact
+from cheap_labor.base.redaction import FILE_SECTION, Masked, redact
 from cheap_labor.codex import commands, prompts
-from cheap_labor.codex.changes import changes_since
+from cheap_labor.codex.changes import Changes, conclude
 from cheap_labor.codex.confinement import Confinement
 from cheap_labor.codex.conversation import Conversation, Turn
 from cheap_labor.codex.execution import Command
@@ -112,7 +112,11 @@ class Implementation(Delegation):
             # What a lost run changed has never been shown.
             shown = checkpoints.lookup(job.folder, earlier.get("unreported", "")) or checkpoint
             job.store(
-                checkpoint=first.id, unreported=shown.id, verify=self._verify, max_turns=self._max_turns
+                checkpoint=first.id,
+                unreported=shown.id,
+                outcome_tree=None,
+                verify=self._verify,
+                max_turns=self._max_turns,
             )
             try:
                 outcome = self._take_turns(job, conversation, sentry, prompt, checkpoint)
@@ -181,12 +185,7 @@ class Implementation(Delegation):
     def _report(
         self, job: Job, outcome: Outcome, first: Checkpoint, checkpoint: Checkpoint, notes: list[str]
     ) -> Outcome:
-        """The guard judges the whole job, and the diff is this run's. Edits between runs are in neither."""
-        earlier = job.record.data.get("changed", [])
-        if earlier:
-            earlier = sorted(set(earlier).intersection(checkpoints.changed_paths(job.folder, first)))
-        own = changes_since(self._bench, checkpoint, earlier)
-        job.store(changed=sorted({*earlier, *own.paths}), unreported="")
+        own = conclude(job, self._bench, checkpoint, first)
         undo = f', and rollback(id="{checkpoint.id}") undoes the changes below' * bool(own.paths)
         if outcome.state == "done" and own.decision.action == "deny":
             outcome = Outcome(
@@ -202,7 +201,9 @@ class Implementation(Delegation):
             self._summary and f"Codex's summary:\n{wording.shortened(redact(self._summary), _SUMMARY_ROOM)}",
             own.summary,
         )
-        diff = self._diff(checkpoint, _REPORT_ROOM - len(text)) if own.paths else ""
+        diff, whole = self._diff(checkpoint, own, _REPORT_ROOM - len(text)) if own.paths else ("", 0)
+        start = len(text) + 1
+        job.store(unreported="", diff_span=[start, start + whole], signatures=own.signatures(self._bench))
         return Outcome(outcome.state, _lines(text, diff))
 
     def _verification_lines(self) -> str:
@@ -216,13 +217,18 @@ class Implementation(Delegation):
         ending = "stopped" if self._verification.stopped_because else "failed"
         return f"verify: {ending} ({line})\n{self._verification}"
 
-    def _diff(self, checkpoint: Checkpoint, room: int) -> str:
+    def _diff(self, checkpoint: Checkpoint, changes: Changes, room: int) -> tuple[str, int]:
+        """As much of the diff as fits in `room`, and how much of that is files shown whole."""
         rest = f'[The rest of the diff: git_diff(since="{checkpoint.id}"), with `path` or `offset`]'
         try:
-            diff = checkpoints.changes_since(self._bench, checkpoint)[1]
+            diff = checkpoints.diff_between(self._bench, checkpoint.snapshot.tree, changes.tree)
         except UserError:  # too large to hold
-            return rest
-        return diff if len(diff) <= room else Masked(diff[: diff.rfind("\n", 0, max(room, 0)) + 1] + rest)
+            return rest, 0
+        if len(diff) <= room:
+            return diff, len(diff)
+        end = diff.rfind("\n", 0, max(room, 0)) + 1
+        whole = max(section.start() for section in FILE_SECTION.finditer(diff) if section.start() <= end)
+        return Masked(diff[:end] + rest), whole
 
 
 def _lines(*parts: str) -> Masked:

@@ -11,14 +11,7 @@ from cheap_labor.jobs.job import Job
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
 from cheap_labor.tools.replies import Reply
-from cheap_labor.tools.waiting import job_reply
-
-# Starting may have taken a few of the call's seconds already.
-_FIRST_WAIT = 35.0
-
-
-def first_reply(job: Job) -> Reply:
-    return job_reply(job, 0 if job.approvals else _FIRST_WAIT)
+from cheap_labor.tools.waiting import first_reply
 
 
 @tool("overwrites", open_world=True)
@@ -38,4 +31,4 @@ def run_command(
         raise UserError(f"cwd {cwd} is not a folder. Check the path.")
     words = checked_words([command, *(args or [])])
     started = call.hub.codex.run_command(call.bench, Command(words, folder, timeout_sec), access)
-    return first_reply(started) if isinstance(started, Job) else Reply(str(started))
+    return first_reply(call, started) if isinstance(started, Job) else Reply(str(started))

@@ -6,10 +6,10 @@ from pydantic import AfterValidator, Field
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.commands import checked_verify
-from cheap_labor.tools.commands import first_reply
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
 from cheap_labor.tools.replies import Reply
+from cheap_labor.tools.waiting import first_reply
 
 
 def _not_blank(words: str) -> str:
@@ -33,7 +33,7 @@ def implement(
     plan files literally. Name files by path. verify is one test command as words, such as ["pytest", "-q"];
     failures go back to Codex, up to max_turns. Leave model out unless the user names one."""
     words = checked_verify(verify) if verify else None
-    return first_reply(call.hub.codex.implement(call.bench, task, words, max_turns, model))
+    return first_reply(call, call.hub.codex.implement(call.bench, task, words, max_turns, model))
 
 
 @tool("adds", open_world=True)
@@ -42,10 +42,10 @@ def deep_explore(call: Call, question: Prompt, path: str = "", model: str | None
     scope = call.bench.path(path)
     if not (call.bench.folder / scope).exists():
         raise UserError(f"{path} doesn't exist. Find the right path with list_tree.")
-    return first_reply(call.hub.codex.explore(call.bench, question, scope, model))
+    return first_reply(call, call.hub.codex.explore(call.bench, question, scope, model))
 
 
 @tool("overwrites", open_world=True)
 def codex_reply(call: Call, job: str, prompt: Prompt) -> Reply:
     """Spends Codex quota. Steer a running Codex job, or continue one that has ended or was lost."""
-    return first_reply(call.hub.codex.reply(call.bench, job, prompt))
+    return first_reply(call, call.hub.codex.reply(call.bench, job, prompt))

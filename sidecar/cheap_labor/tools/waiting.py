@@ -9,7 +9,9 @@ from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.replies import PAGE, Reply
 
-LONGEST_WAIT = 40.0
+_LONGEST_WAIT = 40.0
+# Starting may have taken a few of the call's seconds already.
+_FIRST_WAIT = 35.0
 _MOST_STEPS = 12
 
 
@@ -24,9 +26,8 @@ def when_approved(call: Call, kind: str, request: Request | None, action: Callab
     return job_reply(call.hub.jobs.start(request.folder, kind, request.title, work, request=request))
 
 
-def job_reply(job: Job, seconds: float = 0) -> Reply:
-    """Where a job stands after up to `seconds`, with what is new since it was last reported."""
-    job.wait(seconds)
+def job_reply(job: Job) -> Reply:
+    """Where a job stands, with what is new since it was last reported."""
     approvals, record = job.approvals, job.record
     state = record.state
     lines = [f"job: {job.id}", f"state: {state}"]
@@ -42,10 +43,28 @@ def job_reply(job: Job, seconds: float = 0) -> Reply:
     return Reply(*lines, Masked(record.result), rest=rest, is_error=state == "failed")
 
 
+def first_reply(call: Call, job: Job) -> Reply:
+    """For the call that started `job`."""
+    return _follow(call, job, 0 if job.approvals else _FIRST_WAIT)
+
+
+def _follow(call: Call, job: Job, seconds: float) -> Reply:
+    """Like `job_reply`, and a diff in the job's result counts as shown to this chat."""
+    job.wait(seconds)
+    # Read first: a job that ends in between has then been shown more than is noted, and never less.
+    result, data = job.record.result, job.record.data
+    reply = job_reply(job)
+    if result and "diff_span" in data:
+        start, end = data["diff_span"]
+        signatures = {key: seen and tuple(seen) for key, seen in data["signatures"].items()}
+        call.shown.note_diff(call.bench, result[start:end], signatures)
+    return reply
+
+
 @tool("reads")
 def job_wait(call: Call, job: str) -> Reply:
     """Wait up to 40 s for a job, and report what is new. Repeat while it is waiting or running."""
-    return job_reply(call.hub.jobs.find(job, call.bench.folder), LONGEST_WAIT)
+    return _follow(call, call.hub.jobs.find(job, call.bench.folder), _LONGEST_WAIT)
 
 
 @tool("overwrites")
@@ -53,4 +72,4 @@ def job_cancel(call: Call, job: str) -> Reply:
     """End a job and its commands. Files that it already changed stay."""
     found = call.hub.jobs.find(job, call.bench.folder)
     call.hub.jobs.cancel(found)
-    return job_reply(found)
+    return _follow(call, found, 0)

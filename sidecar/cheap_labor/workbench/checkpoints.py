@@ -25,6 +25,7 @@ KEPT_DAYS = 14
 Kind = Literal["named", "automatic", "undo", "backup"]
 
 _ID = re.compile(r"[0-9a-f]{8}")
+_OUTCOME = "-outcome"
 
 
 @dataclass
@@ -150,22 +151,35 @@ def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
     return snapshots.of_everything(folder, [*checkpoint.paths, *hidden]) if hidden else now
 
 
-def changed_paths(folder: Path, checkpoint: Checkpoint) -> list[str]:
-    """Without the diff, which may be too large to make."""
-    trees = checkpoint.snapshot.tree, present(folder, checkpoint).tree
-    return snapshots.git_of(folder).paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", *trees)
+def keep_outcome(folder: Path, checkpoint: Checkpoint, tree: str) -> None:
+    """Keeps `tree`, in which the work begun at `checkpoint` ended, for as long as the checkpoint is kept."""
+    files.write_atomically(_ref(folder, checkpoint.id + _OUTCOME), f"{tree}\n".encode())
+
+
+def differences(folder: Path, old_tree: str, new_tree: str, path: str = "") -> dict[str, str]:
+    """Each path that differs, with git's letter for how. Without the diff, which may be too large to make."""
+    flags = ("-r", "-z", "--name-status", "--no-renames")
+    fields = snapshots.git_of(folder).paths("diff-tree", *flags, old_tree, new_tree, "--", path or ".")
+    return dict(zip(fields[1::2], fields[::2], strict=True))
+
+
+def diff_between(bench: Workbench, old_tree: str, new_tree: str, path: str = "") -> Masked:
+    git = snapshots.git_of(bench.folder)
+    return diffs.from_git(git, bench, "diff-tree", "-r", old_tree, new_tree, "--", path or ".")
 
 
 def changes_since(bench: Workbench, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Masked]:
     """The paths that differ from the checkpoint, and their diff."""
-    git = snapshots.git_of(bench.folder)
-    trees = ("-r", checkpoint.snapshot.tree, present(bench.folder, checkpoint).tree, "--", path or ".")
-    changed = git.paths("diff-tree", "-z", "--name-only", "--no-renames", *trees)
-    return changed, diffs.from_git(git, bench, "diff-tree", *trees)
+    trees = checkpoint.snapshot.tree, present(bench.folder, checkpoint).tree
+    return list(differences(bench.folder, *trees, path)), diff_between(bench, *trees, path)
+
+
+def content_in(folder: Path, tree: str, path: str) -> bytes | None:
+    return snapshots.git_of(folder).blobs([f"{tree}:{path}"])[0]
 
 
 def content_at(folder: Path, checkpoint: Checkpoint, path: str) -> bytes | None:
-    return snapshots.git_of(folder).blobs([f"{checkpoint.snapshot.tree}:{path}"])[0]
+    return content_in(folder, checkpoint.snapshot.tree, path)
 
 
 def is_below(path: str, tops: Collection[str]) -> bool:
@@ -181,6 +195,7 @@ def prune(folder: Path) -> None:
         for checkpoint in old:
             (_records(folder) / f"{checkpoint.id}.json").unlink()
             _ref(folder, checkpoint.id).unlink(missing_ok=True)
+            _ref(folder, checkpoint.id + _OUTCOME).unlink(missing_ok=True)
     if old:
         for command in (("repack", "-Adq"), ("prune", "--expire=1.day.ago")):
             snapshots.git_of(folder).run(*command, timeout=600)
