@@ -139,9 +139,10 @@ def test_a_job_shows_its_steps_tokens_and_the_quota_until_it_is_cancelled(guarde
         job = editor.row("work", "Make a file")
         editor.run("cancelJob", job["target"])
     editor.row("work", "Make a file", "cancelled")
+    guarded.write({"made.txt": "edited later\n", "later.txt": "the user's\n"})
     editor.run("openJobChange", job["target"])
-    assert [file["uri"] for file in editor.received("cheapLabor/showChanges")["files"]] == [
-        (guarded.root / "made.txt").as_uri()
-    ]
+    [made] = editor.received("cheapLabor/showChanges")["files"]
+    assert (made["uri"], made["before"]) == ((guarded.root / "made.txt").as_uri(), None)
+    assert editor.text_of(made["after"]) == "new\n"
     editor.run("showJob", job["target"])
     assert "echo new > made.txt" in editor.text_of(editor.received("window/showDocument")["uri"])

@@ -35,6 +35,10 @@ def at_checkpoint(file_uri: str, bench: Path, checkpoint_id: str, path: str) -> 
     return _uri(file_uri, "checkpoint", str(bench), checkpoint_id, path)
 
 
+def in_tree(file_uri: str, bench: Path, tree: str, path: str) -> str:
+    return _uri(file_uri, "tree", str(bench), tree, path)
+
+
 def of_approval(approval: Approval) -> str:
     return _uri(f"/Approval {approval.id}.diff", "approval", approval.id)
 
@@ -55,6 +59,8 @@ def text_of(hub: Hub, uri: str) -> str:
             case ["checkpoint", bench, checkpoint_id, path]:
                 checkpoint = checkpoints.find(Path(bench), checkpoint_id)
                 return _decoded(checkpoints.content_at(Path(bench), checkpoint, path) or b"")
+            case ["tree", bench, tree, path]:
+                return _decoded(checkpoints.content_in(Path(bench), tree, path) or b"")
             case ["approval", approval_id]:
                 request = hub.gate.find(approval_id).request
                 return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")

@@ -24,10 +24,22 @@ def compare(call: Call) -> None:
 
 
 def open_job_change(call: Call) -> None:
+    """A job that is still going, or was lost, has no outcome. It is compared with the present."""
     job = call.hub.jobs.find(call.target.id)
-    _show_since(
-        call, call.hub.bench(job.folder), job.record.data["checkpoint"], f"Since job {job.id} began at"
-    )
+    bench, data = call.hub.bench(job.folder), job.record.data
+    if not (outcome := data.get("outcome_tree")):
+        return _show_since(call, bench, data["checkpoint"], f"Since job {job.id} began at")
+    checkpoint = checkpoints.find(bench.folder, data["checkpoint"])
+    statuses = checkpoints.differences(bench.folder, checkpoint.snapshot.tree, outcome)
+    diffs = []
+    for path in sorted(statuses.keys() & data["changed"]):
+        uri = call.folder.uri(bench.prefix + path)
+        before = (
+            None if statuses[path] == "A" else documents.at_checkpoint(uri, bench.folder, checkpoint.id, path)
+        )
+        after = None if statuses[path] == "D" else documents.in_tree(uri, bench.folder, outcome, path)
+        diffs.append(FileDiff(uri, before, after))
+    return call.dialogs.show_changes(f"Job {job.id}, begun at {clock(checkpoint.created)}", diffs)
 
 
 def restore(call: Call) -> None:
