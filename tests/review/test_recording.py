@@ -109,3 +109,12 @@ def test_an_edit_while_the_diff_is_made_is_unseen(guarded, project):
     shown = Shown()
     shown.note_diff(Workbench(guarded.root, project), diff, before)
     assert shown.files == {CORE: scope.UNSEEN, **scope.digests(guarded.root, [SCHEMA])}
+
+
+def test_a_line_past_the_end_is_not_shown_as_a_place(guarded, chat, newest):
+    guarded.write({CORE: "one = 1\ntwo = 2"})
+    chat.git_diff()
+    chat.review_record(verdict="BLOCK", findings=[finding(CORE, 2), finding(CORE, 3)])
+    last, past = newest().findings
+    assert (last.line, last.message) == (2, "This is wrong.")
+    assert (past.line, past.message) == (1, "This is wrong. (Given for line 3, but the file has 2 lines.)")

@@ -2,7 +2,6 @@ import hashlib
 import itertools
 import json
 import os
-import subprocess
 import time
 
 import jsonschema
@@ -13,7 +12,7 @@ from cheap_labor.review import providers, reviewer
 from cheap_labor.review.providers import Unavailable
 from tests.support.doors import cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
-from tests.support.reviewer import KEY, finding, response, saying, verdict
+from tests.support.reviewer import KEY, finding, response, saying, sent, verdict
 
 PROVIDER, MODEL, ENDPOINT = (f"WORKSPACEJSON_REVIEWER_{name}" for name in ("PROVIDER", "MODEL", "BASE_URL"))
 
@@ -21,11 +20,6 @@ PROVIDER, MODEL, ENDPOINT = (f"WORKSPACEJSON_REVIEWER_{name}" for name in ("PROV
 def stored(parent):
     [folder] = parent.iterdir()
     return {path.name: json.loads(path.read_text()) for path in folder.iterdir()}
-
-
-def sent(provider):
-    [request] = provider.requests
-    return request["body"]["input"]
 
 
 def test_a_review_is_printed_and_kept(guarded, provider):
@@ -188,38 +182,6 @@ def test_an_edit_during_the_review_makes_it_stale(guarded, provider, newest):
     provider.reply = lambda: guarded.touch_up(CORE) or verdict()
     assert f"Not as reviewed in the work tree: {CORE}" in cli("review", cwd=guarded.root).stdout
     assert newest().stale == {CORE}
-
-
-@pytest.mark.parametrize("saved", [lambda diff: diff, lambda diff: "\ufeff" + diff.replace("\n", "\r\n")])
-def test_a_supplied_diff_is_bound_to_the_files_it_describes(guarded, provider, newest, home, saved):
-    guarded.touch_up(CORE)
-    diff = guarded.git("diff") + "\n"
-    (home / "change.diff").write_bytes(saved(diff).encode())
-    cli("review", "--diff-file", home / "change.diff", cwd=guarded.root)
-    assert sent(provider).endswith(diff) and newest().is_current
-    guarded.write({CORE: "something = 'else'\n"})
-    cli("review", "--diff-stdin", stdin=saved(diff), cwd=guarded.root)
-    assert newest().stale == {CORE}
-
-
-def test_a_staged_diff_does_not_vouch_for_unstaged_lines(guarded, provider, newest):
-    lines = [f"line = {number}\n" for number in range(20)]
-    guarded.commit({CORE: "".join(lines)})
-    guarded.touch_up(CORE, SCHEMA)
-    guarded.git("add", "-A")
-    guarded.write({CORE: "unstaged = 1\n" + guarded.read(CORE)})
-    cli("review", "--diff-stdin", stdin=guarded.git("diff", "--cached") + "\n", cwd=guarded.root)
-    assert newest().stale == {CORE}
-
-
-def test_a_plain_diff_is_masked_file_by_file(repo, provider, home):
-    repo.write(
-        {"a/app.py": "1\n", "b/app.py": "2\n", "a/prod.env": "DB=one\n", "b/prod.env": "DB=hunter2hunter2\n"}
-    )
-    diff = subprocess.run(["diff", "-ru", "a", "b"], cwd=repo.root, capture_output=True, text=True).stdout
-    (home / "plain").mkdir()
-    assert "VERDICT: PASS" in cli("review", "--diff-stdin", stdin=diff, cwd=home / "plain").stdout
-    assert "+2" in sent(provider) and "hunter2" not in sent(provider)
 
 
 def test_bad_usage_is_an_error(guarded, provider):

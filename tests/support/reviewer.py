@@ -38,6 +38,12 @@ def verdict(outcome="PASS", *findings):
     return saying(json.dumps({"verdict": outcome, **lists}))
 
 
+def sent(provider):
+    """The text of the one request that it got."""
+    [request] = provider.requests
+    return request["body"]["input"]
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server

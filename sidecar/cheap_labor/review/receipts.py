@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from cheap_labor.base import bridge_folder, files, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact_values
-from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.base.wording import count, one_line, shortened
 from cheap_labor.project.project import Project
 from cheap_labor.review import scope
 from cheap_labor.review.scope import Digests
@@ -119,16 +119,36 @@ def _read(project: Project, name: str) -> Receipt:
     return Receipt(folder, _time_of(name), subject, verdict, verdict.citedFiles)
 
 
-def _placed(project: Project, finding: Finding, path: str, reviewed: Mapping[str, object]) -> Finding:
-    """The finding at its file's key. If `path` names no file, it moves into the message."""
-    for spelling in (path, path.removeprefix("b/"), path.removeprefix("a/")):
-        key = project.key(spelling)
-        if key and (
-            key in reviewed or (os.path.isfile(project.root / key) and not sensitive.is_inside_git(key))
-        ):
-            return finding.model_copy(update={"path": key})
-    message = f"{finding.path}: {finding.message}" if path else finding.message
-    return finding.model_copy(update={"path": "", "message": message})
+def _placed(project: Project, finding: Finding, path: str, reviewed: Digests) -> Finding:
+    """The finding at its file's key. A path or a line that doesn't exist moves into the message."""
+    key = _key_of(project, path, reviewed)
+    if key is None:
+        message = f"{finding.path}: {finding.message}" if path else finding.message
+        return finding.model_copy(update={"path": "", "message": message})
+    lines = _line_count(project.root / key, reviewed.get(key))
+    if lines is None or finding.line <= max(lines, 1):
+        return finding.model_copy(update={"path": key})
+    message = f"{finding.message} (Given for line {finding.line}, but the file has {count(lines, 'line')}.)"
+    return finding.model_copy(update={"path": key, "line": 1, "message": message})
+
+
+def _key_of(project: Project, path: str, reviewed: Digests) -> str | None:
+    """A model may leave a diff's prefix on."""
+    spellings = (path, path.removeprefix("b/"), path.removeprefix("a/"))
+    keys = list(filter(None, map(project.key, spellings)))
+    present = (key for key in keys if os.path.isfile(project.root / key) and not sensitive.is_inside_git(key))
+    return next((key for key in keys if key in reviewed), None) or next(present, None)
+
+
+def _line_count(file: Path, reviewed_digest: str | None) -> int | None:
+    """None unless it is a regular file, and still what was reviewed."""
+    if file.is_symlink():
+        return None
+    try:
+        content = files.read_regular(file, _LARGEST)
+    except (UserError, OSError):
+        return None
+    return len(content.splitlines()) if reviewed_digest in (None, files.digest_of(content)) else None
 
 
 def _time_of(name: str) -> datetime:

@@ -6,24 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import GitError
-from cheap_labor.base.redaction import redact, redact_diff
+from cheap_labor.base.redaction import redact
 from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.guard import report
 from cheap_labor.project import checking
 from cheap_labor.project.project import Project
-from cheap_labor.review import prompt, providers, receipts, scope
+from cheap_labor.review import prompt, providers, receipts, scope, supplied
 from cheap_labor.review.providers import Provider, Unavailable
 from cheap_labor.review.receipts import Receipt, Subject
-from cheap_labor.review.scope import UNSEEN, Digests
+from cheap_labor.review.scope import Digests
 from cheap_labor.workbench import diffs
 from cheap_labor.workbench.bench import Workbench
 
 LARGEST_DIFF = 400_000
 _MOST_EVIDENCE = 20_000
-_NEW_BLOB = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)
-_PLAIN_SIDES = re.compile(r"^--- ([^\t\n]+).*\n\+\+\+ ([^\t\n]+).*\n(?=@@ )", re.MULTILINE)
 _NO_CONTENT = re.compile(r"^(?:Binary file|GIT binary patch|Not shown)", re.MULTILINE)
 
 
@@ -46,10 +42,17 @@ class Prepared:
 
 
 def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -> Prepared:
-    """Sends nothing. `env` is the user's, with the key. With no `diff`: the whole current change."""
+    """Sends nothing. `env` is the user's, with the key.
+
+    `diff` is one that was supplied in this process's working folder. With none: the whole current change.
+    """
     provider = providers.choose(env)
     bench = Workbench(project.root, project)
-    diff, files = _current_change(bench) if diff is None else _supplied(bench, diff)
+    if diff is None:
+        diff, files = _current_change(bench)
+    else:
+        _require_small(diff)
+        diff, files = supplied.bound(bench, diff, Path.cwd())
     if not diff.strip():
         raise Unavailable("There is no change to review.")
     _require_small(diff)
@@ -93,42 +96,6 @@ def _current_change(bench: Workbench) -> tuple[str, Digests]:
         return diffs.uncommitted(bench, change, since=change.baseline.base), files
     except diffs.TooLarge as error:
         raise _too_large() from error
-
-
-def _supplied(bench: Workbench, diff: str) -> tuple[str, Digests]:
-    _require_small(diff)
-    raw, diff = diff, diff.replace("\r\n", "\n")
-    if not scope.sections(diff):
-        diff = _PLAIN_SIDES.sub(r"diff --git \1 \2\n--- \1\n+++ \2\n", diff)
-    named = [path for section in scope.sections(diff) for path in scope.paths_in(section)]
-    if diff.strip() and not named:
-        raise UserError("That is not a unified diff in UTF-8. Make one with `git diff --no-color`.")
-    files = scope.digests(bench.folder, filter(None, map(bench.project.key, named)))
-    if (git := bench.project.git) and _is_applied(bench, raw):
-        return diffs.masked_diff(git, bench, diff), files | dict.fromkeys(
-            _edited_further(bench, diff), UNSEEN
-        )
-    return redact_diff(diff), dict.fromkeys(files, UNSEEN)
-
-
-def _is_applied(bench: Workbench, diff: str) -> bool:
-    check = ("apply", "--reverse", "--check", "--ignore-whitespace")
-    try:
-        bench.project.require_git().run(*check, stdin=diff.encode(errors="surrogateescape"))
-    except GitError:
-        return False
-    return True
-
-
-def _edited_further(bench: Workbench, diff: str) -> list[str]:
-    """The files that hold more than the diff shows, as after `git diff --cached`."""
-    blobs = {}
-    for section in scope.sections(diff):
-        key, blob = bench.project.key(scope.paths_in(section)[-1]), _NEW_BLOB.search(section)
-        if key and blob and (bench.folder / key).is_file() and not (bench.folder / key).is_symlink():
-            blobs[key] = blob[1]
-    now = bench.project.require_git().text("hash-object", "--", *blobs).split()
-    return [key for key, blob in zip(blobs, now, strict=True) if not blob.startswith(blobs[key])]
 
 
 def _require_small(diff: str) -> None:

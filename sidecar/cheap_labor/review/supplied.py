@@ -1,0 +1,93 @@
+"""A diff that the user supplies: the files that it describes, and whether they are as it says."""
+
+import os
+import re
+from pathlib import Path
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import GitError
+from cheap_labor.base.redaction import FILE_SECTION, redact_diff
+from cheap_labor.review import scope, spelling
+from cheap_labor.review.scope import UNSEEN, Digests
+from cheap_labor.workbench import diffs
+from cheap_labor.workbench.bench import Workbench
+
+_BINARY = re.compile(r"^Binary files .* differ\r?$", re.MULTILINE)
+_NEW_BLOB = re.compile(r"^index \w+\.\.(\w+)", re.MULTILINE)
+
+
+def bound(bench: Workbench, diff: str, cwd: Path) -> tuple[str, Digests]:
+    """The diff, masked and with paths from the top of the project, and the content that it vouches for."""
+    if not diff.strip():
+        return "", {}
+    supplied = _Diff(bench, diff)
+    folder = supplied.starting_folder(Workbench(cwd, bench.project).prefix)
+    text = supplied.respelled(folder)
+    named = [path for section in scope.sections(text) for path in scope.paths_in(section)]
+    files = scope.digests(bench.folder, filter(None, map(bench.project.key, named)))
+    if not supplied.is_applied(folder):
+        return redact_diff(text), dict.fromkeys(files, UNSEEN)
+    masked = diffs.masked_diff(bench.project.require_git(), bench, text)
+    return masked, files | dict.fromkeys(_edited_further(bench, text), UNSEEN)
+
+
+class _Diff:
+    """A "folder" is where its paths may start from: "" for the top, or "path/" after `--relative`."""
+
+    def __init__(self, bench: Workbench, text: str) -> None:
+        self._project = bench.project
+        self._text = text
+        self._preamble, self._sections = spelling.split(text)
+        if not self._sections:
+            raise UserError("That is not a unified diff in UTF-8. Make one with `git diff --no-color`.")
+        self._names = [section.new for section in self._sections]
+
+    def respelled(self, folder: str) -> str:
+        return self._preamble + "".join(section.respelled(folder) for section in self._sections)
+
+    def starting_folder(self, working_folder: str) -> str:
+        """Nothing in a diff says whether it was made with `--relative`, so it goes where it fits."""
+        touched = self._folders_changed_so()
+        usual = [each for each in sorted({"", working_folder}) if each in touched or self._has_any(each)]
+        fitting = [*filter(self.is_applied, usual)] or [*filter(self.is_applied, touched)] or usual or [""]
+        folder, *rivals = [each for each in fitting if each in touched] or fitting
+        if rivals:
+            name = self._names[0]
+            raise UserError(
+                f"The diff's {name} could be {folder}{name} or {rivals[0]}{name}, so nothing was sent. "
+                f"Make it without --relative, and review it from {self._project.root}."
+            )
+        return folder
+
+    def is_applied(self, folder: str) -> bool:
+        """Git can't tell for a binary file, whose blob's id is compared instead."""
+        if self._project.git is None:
+            return False
+        pieces = (piece for piece in FILE_SECTION.split(self._text) if not _BINARY.search(piece))
+        patch = "".join(pieces).encode(errors="surrogateescape")
+        check = ("apply", "--reverse", "--check", "--ignore-whitespace", f"--directory={folder}")
+        try:
+            self._project.git.run(*check, "-p1" if self._sections[0].has_prefix else "-p0", stdin=patch)
+        except GitError:
+            return False
+        return True
+
+    def _folders_changed_so(self) -> list[str]:
+        """Those from which every path names a file of the current change."""
+        changed, first = self._project.change().files, self._names[0]
+        folders = (key.removesuffix(first) for key in changed if f"/{key}".endswith(f"/{first}"))
+        return sorted(each for each in folders if all(each + name in changed for name in self._names))
+
+    def _has_any(self, folder: str) -> bool:
+        return any(os.path.lexists(self._project.root / folder / name) for name in self._names)
+
+
+def _edited_further(bench: Workbench, diff: str) -> list[str]:
+    """The files that hold more than the diff shows, as after `git diff --cached`."""
+    blobs = {}
+    for section in scope.sections(diff):
+        key, blob = bench.project.key(scope.paths_in(section)[-1]), _NEW_BLOB.search(section)
+        if key and blob and (bench.folder / key).is_file() and not (bench.folder / key).is_symlink():
+            blobs[key] = blob[1]
+    now = bench.project.require_git().text("hash-object", "--", *blobs).split()
+    return [key for key, blob in zip(blobs, now, strict=True) if not blob.startswith(blobs[key])]
