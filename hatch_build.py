@@ -4,10 +4,14 @@ The extension's VSIX carries a second wheel, without a VSIX, for its one-click i
 """
 
 import copy
+import fcntl
 import json
+import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +25,14 @@ class NoExtension(Exception):
 
 class AssetsHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # The inner wheel is built during the outer one's turn.
+        with nullcontext() if self.config.get("inside-vsix") else _turn_in(Path(self.root, "extension")):
+            self._add_assets(version, build_data)
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self._scratch.cleanup()
+
+    def _add_assets(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
         self._scratch = tempfile.TemporaryDirectory()
         # An editable install runs from the checkout, and finds the demo project there.
@@ -35,9 +47,6 @@ class AssetsHook(BuildHookInterface):
         if not is_editable:
             build_data["force_include"][str(assets)] = "cheap_labor/assets"
             build_data["force_include"][str(root / "fixture")] = "cheap_labor/assets/fixture"
-
-    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
-        self._scratch.cleanup()
 
     def _build_vsix(self, output: Path) -> None:
         if self.config.get("inside-vsix"):
@@ -55,6 +64,18 @@ class AssetsHook(BuildHookInterface):
         builder = WheelBuilder(self.root, config=config)
         [wheel] = builder.build(directory=self._scratch.name, versions=["standard"])
         return wheel
+
+
+@contextmanager
+def _turn_in(folder: Path) -> Iterator[None]:
+    """Builds in one clone share its node_modules, which `npm ci` deletes and fills again."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # NFS can't lock a folder
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def _has_locked_packages(extension: Path) -> bool:

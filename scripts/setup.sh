@@ -8,6 +8,13 @@ fail() {
     exit 1
 }
 
+# Two scripts in one checkout share .venv and dist/. macOS has no flock(1), so Python takes the lock,
+# which lasts until this shell closes descriptor 9.
+await_turn() {
+    exec 9<scripts
+    "${PYTHON:-python3}" -I -S -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)' 2>/dev/null || true
+}
+
 make_environment() {
     command -v git >/dev/null || fail "git is not on the PATH. Install git 2.31 or newer."
     if ! .venv/bin/python -c '' 2>/dev/null; then
@@ -38,6 +45,7 @@ install_inputs() {
 
 # usage: install_project [dev]. Building the extension installs its packages too.
 install_project() {
+    await_turn
     make_environment
     case "$(cat .venv/installed 2>/dev/null)" in
     "$(install_inputs) dev" | "$(install_inputs) ${1:-}") ;;
@@ -54,6 +62,7 @@ install_project() {
     esac
     # The hook's start-up time depends on this, and Codex may run it where it can't write.
     .venv/bin/python -m compileall -q sidecar/cheap_labor
+    exec 9<&-
 }
 
 # pip puts the interpreter's path after `#!`, where a space or a great length breaks it.

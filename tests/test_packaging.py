@@ -2,12 +2,14 @@
 
 import io
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -81,3 +83,22 @@ def test_the_scripts_make_the_command_work_where_the_path_has_a_space(clone):
     assert list(
         (clone.root / "sidecar/cheap_labor/lsp").glob(f"__pycache__/*{sys.implementation.cache_tag}.pyc")
     )
+
+
+def test_two_first_builds_at_once_both_carry_the_extension(clone, home):
+    if not (CHECKOUT / "extension/node_modules").exists():
+        pytest.skip("The wheel's extension needs `npm ci` in extension/")
+    programs = new_environment(home / "env")
+    # Like the real one it takes a while, and fails if another is at work in the same folder.
+    packages = shlex.quote(str(CHECKOUT / "extension/node_modules"))
+    (programs / "npm").write_text(f"#!/bin/sh\nmkdir busy && sleep 3 && ln -s {packages} node_modules\n")
+    (programs / "npm").chmod(0o755)
+    env = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+
+    def build(name):
+        run(programs / "python", "-m", "pip", "wheel", *OFFLINE, "-w", home / name, clone.root, env=env)
+        [wheel] = (home / name).glob("*.whl")
+        return zipfile.Path(wheel, VSIX).exists()
+
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(build, ["first", "second"])) == [True, True]
