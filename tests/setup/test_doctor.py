@@ -1,6 +1,7 @@
 from cheap_labor.setup.codex_config import NAME
 from tests.support.doors import cli
-from tests.support.setup import checks, put_on_path, set_up_tunnel
+from tests.support.repos import Repo
+from tests.support.setup import checks, put_on_path, set_up_tunnel, try_incomplete_patch
 
 
 def failing(found):
@@ -60,3 +61,18 @@ def test_missing_codex_and_old_git_are_named(home, no_program):
     found = checks("doctor", cwd=home, code=1)
     assert failing(found) == ["git", "codex"]
     assert "2.20.1" in found["git"]["detail"]
+
+
+def test_a_linked_worktree_with_no_codex_folder_is_told_that_no_hook_runs(codex, guarded, home):
+    cli("install", "--with-hook", "--trust", cwd=guarded.root)
+    guarded.git("worktree", "add", "-q", str(home / "linked"))
+    linked = Repo(home / "linked")
+    found = checks("doctor", cwd=linked.root, code=1)
+    assert failing(found) == ["hook"] and "linked worktree" in found["hook"]["detail"]
+    assert try_incomplete_patch(codex, linked) == "applied"
+
+    linked.git("restore", ".")
+    assert "`cheap-labor install`" in found["hook"]["fix"]
+    cli("install", cwd=linked.root)
+    assert checks("doctor", cwd=linked.root, code=0)["hook"]["status"] == "ok"
+    assert try_incomplete_patch(codex, linked) == "denied"

@@ -7,6 +7,7 @@ from cheap_labor.setup import doctor, extension, install, uninstall
 from cheap_labor.setup.codex_config import NAME
 from tests.support import editor
 from tests.support.doors import cli
+from tests.support.repos import Repo
 from tests.support.setup import put_on_path
 
 
@@ -39,6 +40,19 @@ def test_the_extension_goes_in_and_out_only_when_asked(guarded, home, assets):
         "code --list-extensions --show-versions",
         f"code --uninstall-extension {extension.ID}",
     ]
+
+
+@pytest.mark.parametrize("is_repository", [False, True])
+def test_the_extension_alone_needs_no_project(home, assets, is_repository):
+    if is_repository:
+        Repo.create(home)
+    assert "UNAVAILABLE" in cli("install", "--with-extension", cwd=home, code=1).stdout
+    recording("code")
+    (assets / "cheap-labor.vsix").touch()
+    cli("install", "--full", cwd=home, code=1)
+    assert not (home / "calls").exists()
+    assert install_with_extension(Repo(home)).status == "ok"
+    assert not (home / NAME).exists() and "Allowed: nothing" in cli("status").stdout
 
 
 def test_no_other_editor_is_used_unless_it_is_named(guarded, home, assets, monkeypatch):

@@ -6,18 +6,9 @@ import pytest
 from cheap_labor.codex import scripted_model as model
 from cheap_labor.setup import launcher
 from cheap_labor.setup.codex_config import NAME
-from tests.support.codex import envelope, update
 from tests.support.doors import cli
-from tests.support.repos import CORE, SCHEMA, Repo, guarded_repo
-from tests.support.setup import checks, contents, in_terminal, put_on_path
-
-INCOMPLETE = envelope(update(CORE, "rate = 1", "rate = 2"))
-
-
-def try_incomplete_patch(codex, repo):
-    codex.model.script(model.patch(INCOMPLETE), model.say("done"))
-    assert codex.exec(repo.root).returncode == 0
-    return "denied" if repo.read(CORE) == "rate = 1\n" else "applied"
+from tests.support.repos import SCHEMA, Repo, guarded_repo
+from tests.support.setup import checks, contents, in_terminal, put_on_path, try_incomplete_patch
 
 
 @pytest.mark.parametrize(

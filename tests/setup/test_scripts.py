@@ -64,3 +64,9 @@ def test_a_home_folder_kept_in_git_is_not_taken_for_the_project(offline_python, 
     Repo.create(home)
     assert "In your project, run" in script("install", cwd=home)
     assert not (home / NAME).exists()
+
+
+def test_the_extension_alone_needs_no_project(offline_python, home):
+    assert "for a project" in script("install", "--with-extension", "--trust", cwd=home, code=1)
+    assert "extension: UNAVAILABLE" in script("install", "--with-extension", cwd=home, code=1)
+    assert (home / ".local/bin/cheap-labor").exists()

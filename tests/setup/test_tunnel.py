@@ -42,8 +42,10 @@ def have_ended(processes):
 
 
 def statuses():
-    found = checks("tunnel", "status", code=0)
-    return [found[name]["status"] for name in (RUNNING, POLLING, CALLED)]
+    found = checks("tunnel", "status")
+    hops = [found[name]["status"] for name in (RUNNING, POLLING, CALLED)]
+    cli("tunnel", "status", code=1 if "fail" in hops else 0)
+    return hops
 
 
 def test_from_nothing_to_a_call_from_chatgpt(tunnel_client, guarded):

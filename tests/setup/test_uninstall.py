@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from cheap_labor.base import storage
@@ -91,3 +93,29 @@ def test_a_broken_config_is_left_alone_and_access_still_ends(chat, guarded):
     assert "not valid TOML" in cli("uninstall", cwd=guarded.root, code=1).stdout
     assert guarded.read(NAME) == broken
     assert "revoked" in chat.refused("git_status")
+
+
+@pytest.mark.parametrize(
+    "before", [["allow ."], ["allow .", "install"], ["install", "uninstall", "allow ."]], ids=", ".join
+)
+def test_a_grant_that_install_didnt_make_stays(guarded, before):
+    for words in before:
+        cli(*words.split(), cwd=guarded.root)
+    chat = Bridge(Bridge().call("init", project=str(guarded.root)).line("session_token"))
+    assert "cheap-labor revoke" in cli("uninstall", cwd=guarded.root).stdout
+    chat.git_status()
+
+
+def test_a_folder_allowed_below_the_repository_stays_allowed(guarded):
+    cli("allow", guarded.root / "src")
+    cli("install", cwd=guarded.root)
+    cli("uninstall", cwd=guarded.root)
+    assert f"Allowed: {guarded.root}/src\n" in cli("status").stdout
+
+
+def test_a_record_that_lists_only_the_roots_still_lets_uninstall_end_access(guarded):
+    cli("install", cwd=guarded.root)
+    record = {"version": 1, "data": {"roots": [str(guarded.root)]}}
+    storage.state_path("installed.json").write_text(json.dumps(record))
+    cli("uninstall", cwd=guarded.root)
+    assert "Allowed: nothing" in cli("status").stdout

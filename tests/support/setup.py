@@ -8,9 +8,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from cheap_labor.codex import scripted_model
 from cheap_labor.setup import socket_http
 from cheap_labor.setup.tunnel import profile
+from tests.support.codex import envelope, update
 from tests.support.doors import cli
+from tests.support.repos import CORE
 
 TUNNEL_ID = "tunnel_" + "0123456789abcdef" * 2
 KEY = "sk-" + "made-up-runtime-key"
@@ -43,6 +46,14 @@ def checks(*verb, cwd=None, code=None):
     return {
         each["name"]: each for each in json.loads(cli(*verb, "--json", cwd=cwd, code=code).stdout)["checks"]
     }
+
+
+def try_incomplete_patch(codex, repo):
+    """Whether plain Codex "applied" or was "denied" a patch that lacks its partners."""
+    incomplete = envelope(update(CORE, "rate = 1", "rate = 2"))
+    codex.model.script(scripted_model.patch(incomplete), scripted_model.say("done"))
+    assert codex.exec(repo.root).returncode == 0
+    return "denied" if repo.read(CORE) == "rate = 1\n" else "applied"
 
 
 def contents(folder):

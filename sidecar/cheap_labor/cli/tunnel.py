@@ -80,8 +80,9 @@ def restart() -> None:
 @tunnel.command()
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def status(as_json: bool) -> None:
-    """Show how it is doing. That is: whether it runs, whether OpenAI answers it, and ChatGPT's last call."""
-    (show_as_json if as_json else show)(health.findings())
+    """Show how it is doing: whether it runs and polls, and ChatGPT's last call. Exits 1 if one fails."""
+    if not (show_as_json if as_json else show)(health.findings()):
+        raise Exit(1)
 
 
 @tunnel.command()

@@ -5,7 +5,6 @@ import re
 import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 
 from cheap_labor import __version__
@@ -19,8 +18,7 @@ from cheap_labor.evidence import artifact
 from cheap_labor.launch import control
 from cheap_labor.project.registry import Projects
 from cheap_labor.setup import extension, trials, trust
-from cheap_labor.setup.codex_config import CodexConfig
-from cheap_labor.setup.findings import Finding
+from cheap_labor.setup.findings import Finding, as_failure
 from cheap_labor.setup.install import folder_access
 from cheap_labor.setup.tunnel import health
 
@@ -140,13 +138,13 @@ def _artifact(folder: Path) -> Iterator[Finding]:
 
 def _wiring(root: Path) -> Iterator[Finding]:
     yield folder_access(root)
-    config = CodexConfig(root)
-    wiring = [trials.codex_tools(root, config), trials.hook(root, config)]
+    wiring = [trials.codex_tools(root), trials.hook(root)]
     yield from wiring
-    if any(each.status != "off" for each in wiring) and environment.find_program("codex"):
-        found = trust.finding(root, trust.read(root))
+    is_wired = any(each.status != "off" for each in wiring)
+    # With no `.codex/` there is nothing for Codex to trust, and the hook's finding has said so.
+    if is_wired and (root / ".codex").is_dir() and environment.find_program("codex"):
         # Installed and never run is the fault that this verb exists to find.
-        yield found if found.status == "ok" else replace(found, status="fail")
+        yield as_failure(trust.finding(root, trust.read(root)))
 
 
 def _extension() -> Iterator[Finding]:

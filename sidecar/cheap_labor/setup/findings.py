@@ -1,6 +1,6 @@
 """One fact about the set-up, as `install`, `doctor` and `tunnel status` report it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 # "off" is an optional part that isn't set up. Only "fail" makes a verb exit with 1.
@@ -13,3 +13,8 @@ class Finding:
     status: Status
     detail: str
     fix: str = ""
+
+
+def as_failure(finding: Finding) -> Finding:
+    """For a part that the verb exists for, where anything short of "ok" won't do."""
+    return finding if finding.status == "ok" else replace(finding, status="fail")

@@ -1,48 +1,35 @@
 """Wiring one repository to Codex and the editor."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import find_root
-from cheap_labor.base.storage import Store
 from cheap_labor.codex.app_server import NOT_INSTALLED
 from cheap_labor.consent import grants
-from cheap_labor.setup import extension, launcher, trials, trust
+from cheap_labor.setup import extension, installed, launcher, trials, trust
 from cheap_labor.setup.codex_config import NAME, CodexConfig
-from cheap_labor.setup.findings import Finding
+from cheap_labor.setup.findings import Finding, as_failure
 
 Consent = Callable[[str], bool]
 
 
-@dataclass
-class _Installed:
-    roots: list[str] = field(default_factory=list)
-
-
-_store = Store("installed.json", _Installed)
-
-
-def installed_roots() -> list[Path]:
-    return [Path(root) for root in _store.read().roots]
-
-
 def install(folder: Path, *, hooks: bool, with_extension: bool, may_trust: Consent) -> Iterator[Finding]:
-    root = find_root(folder)
-    if root is None:
-        raise UserError(f"{folder} is not in a git repository. Run this in one, or run `git init` first.")
-    grants.require_fit_for_project(root)
+    try:
+        root = _project_root(folder)
+    except UserError as error:
+        if hooks or not with_extension:
+            raise
+        # The extension is the user's, and no repository's.
+        yield as_failure(_extension())
+        yield Finding("repository", "off", "Nothing else was set up.", str(error))
+        return
     config = CodexConfig(root)
-    is_repeat = config.has_ours and root in installed_roots()
+    is_repeat = config.has_ours and root in installed.roots()
     changed = config.add(hooks=hooks)
     launcher.write()
-    with _store.edit() as installed:
-        installed.roots = sorted({*installed.roots, str(root)})
-    # Upgrades and doctor's fixes run this again, and must not undo a `revoke`.
-    if not is_repeat:
-        grants.allow(root)
+    _allow(root, is_repeat=is_repeat)
     yield Finding(
         "config", "ok", f"Wrote {NAME}, which can be committed." if changed else f"{NAME} needed no change."
     )
@@ -50,9 +37,8 @@ def install(folder: Path, *, hooks: bool, with_extension: bool, may_trust: Conse
     if with_extension:
         yield _extension()
     yield _trust(root, may_trust)
-    config = CodexConfig(root)
-    yield trials.codex_tools(root, config)
-    yield trials.hook(root, config)
+    yield trials.codex_tools(root)
+    yield trials.hook(root)
 
 
 def folder_access(root: Path) -> Finding:
@@ -61,12 +47,30 @@ def folder_access(root: Path) -> Finding:
     return Finding("folder", "off", "ChatGPT has to ask before it opens this.", "Run `cheap-labor allow .`.")
 
 
+def _project_root(folder: Path) -> Path:
+    root = find_root(folder)
+    if root is None:
+        raise UserError(f"{folder} is not in a git repository. Run this in one, or run `git init` first.")
+    grants.require_fit_for_project(root)
+    return root
+
+
+def _allow(root: Path, *, is_repeat: bool) -> None:
+    if root in grants.allowed_folders():
+        installed.note(root, made_grant=installed.made_grant(root))
+    elif is_repeat:  # upgrades and doctor's fixes run `install` again, and must not undo a `revoke`
+        installed.note(root, made_grant=False)
+    else:
+        installed.note(root, made_grant=True)
+        grants.allow(root)
+
+
 def _extension() -> Finding:
     try:
         extension.vsix()
         program = extension.editor_cli()
     except UserError as error:
-        return Finding("extension", "warn", "UNAVAILABLE. The rest is installed.", str(error))
+        return Finding("extension", "warn", "UNAVAILABLE, so it was not installed.", str(error))
     try:
         extension.install()
     except UserError as error:

@@ -11,7 +11,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import count, listed, shortened
 from cheap_labor.guard import wiring
 from cheap_labor.history.live import MINING
-from cheap_labor.setup import launcher, socket_http
+from cheap_labor.setup import launcher, socket_http, worktrees
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 from cheap_labor.setup.findings import Finding
 
@@ -21,8 +21,8 @@ _SAMPLE_PATCH = "*** Begin Patch\n*** Add File: cheap-labor-sample.txt\n+sample\
 _FIND_OUT = "See what `command -v cheap-labor` names, and `cheap-labor logs`. Then run `cheap-labor install`."
 
 
-def codex_tools(root: Path, config: CodexConfig) -> Finding:
-    name = "tools for Codex"
+def codex_tools(root: Path) -> Finding:
+    name, config = "tools for Codex", CodexConfig(root)
     if not isinstance(config.server, dict):
         return Finding(name, "off", f"{NAME} doesn't name the server.", "Run `cheap-labor install`.")
     if config.server.get("enabled") is False:
@@ -50,17 +50,27 @@ def bridge_tools() -> Finding:
     )
 
 
-def hook(root: Path, config: CodexConfig) -> Finding:
+def hook(root: Path) -> Finding:
+    checkout = worktrees.hook_checkout(root)
+    config = CodexConfig(checkout)
     commands = {event: config.hook_commands(event) for event in wiring.EVENTS}
-    fix = "Run `cheap-labor install --with-hook`."
+    file = NAME if checkout == root else f"The main checkout's {NAME}, which Codex reads here,"
+    fix = f"Run `cheap-labor install --with-hook`{'' if checkout == root else f' in {checkout}'}."
     if not any(commands.values()):
-        return Finding("hook", "off", f"{NAME} here has no hook to check Codex's edits.", fix)
+        return Finding("hook", "off", f"{file} has no hook to check Codex's edits.", fix)
+    if not (root / NAME).parent.is_dir():
+        detail = "This linked worktree has no .codex/, so Codex runs none of the main checkout's hooks here."
+        return Finding(
+            "hook", "fail", detail, f"Run `cheap-labor install` here, or commit {NAME} to its branch."
+        )
     if unwired := [event for event, found in commands.items() if not found]:
-        return Finding("hook", "warn", f"{NAME} has no hook of ours on {listed(unwired)}.", fix)
+        return Finding("hook", "warn", f"{file} has no hook of ours on {listed(unwired)}.", fix)
     shared = set.intersection(*map(set, commands.values()))
     command = next((each for each in _spellings("hook") if shlex.join(each) in shared), None)
-    if command is None:
-        return _not_tried("hook")
+    return _try_hook(command, root) if command else _not_tried("hook")
+
+
+def _try_hook(command: list[str], root: Path) -> Finding:
     event = {"hook_event_name": "PreToolUse", "cwd": str(root), "session_id": "sample", "turn_id": "sample"}
     try:
         answer = _run(

@@ -15,8 +15,8 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.wording import count
 from cheap_labor.codex.app_server import AppServer, Json
 from cheap_labor.guard import wiring
-from cheap_labor.setup import toml_text
-from cheap_labor.setup.codex_config import HOOK, NAME, CodexConfig, runs_our_hook
+from cheap_labor.setup import toml_text, worktrees
+from cheap_labor.setup.codex_config import HOOK, CodexConfig, runs_our_hook
 from cheap_labor.setup.findings import Finding
 
 _DECIDING_KEYS = ("projects", "hooks", "features", "project_root_markers")
@@ -61,8 +61,9 @@ def grant(root: Path) -> None:
 
 
 def finding(root: Path, trust: Trust) -> Finding:
-    config = CodexConfig(root)
-    wired = [event for event in wiring.EVENTS if config.hook_commands(event)]
+    checkout = worktrees.hook_checkout(root)
+    config, loaded = CodexConfig(root), CodexConfig(checkout)
+    wired = [event for event in wiring.EVENTS if config.hook_commands(event) or loaded.hook_commands(event)]
     # `install` refuses a server that was wired by hand.
     is_by_hand = config.server is not None and not config.has_ours
     fix = "Start `codex` here and trust the project" if is_by_hand else "Run `cheap-labor install --trust`"
@@ -70,13 +71,13 @@ def finding(root: Path, trust: Trust) -> Finding:
         lost = "the tools and the hooks don't run" if wired else "it doesn't get the tools"
         return Finding("trust", "warn", f"Codex doesn't trust this project, so {lost}.", f"{fix}.")
     if len(trust.hooks) < len(wired):
-        return Finding(
-            "trust",
-            "warn",
-            "Codex doesn't load the hooks, so they don't run.",
-            f"In a linked worktree it reads the main checkout's {NAME}: install there. "
-            f"Otherwise see whether {user_config()} turns the `hooks` feature off.",
-        )
+        if all(map(loaded.hook_commands, wired)):
+            fix = f"See whether {user_config()} turns the `hooks` feature off."
+        else:
+            fix = (
+                f"It takes them from the main checkout. Run `cheap-labor install --with-hook` in {checkout}."
+            )
+        return Finding("trust", "warn", "Codex doesn't load the hooks, so they don't run.", fix)
     if untrusted := [hook for hook in trust.hooks if not _is_trusted(hook)]:
         by_hand = "type /hooks in Codex to review and trust them."
         return Finding(

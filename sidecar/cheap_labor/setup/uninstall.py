@@ -9,12 +9,13 @@ from pathlib import Path
 from cheap_labor.base import bridge_folder, places, storage
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.wording import listed
+from cheap_labor.codex import grants as sandbox_grants
 from cheap_labor.consent import grants, tokens
 from cheap_labor.launch import control
-from cheap_labor.setup import extension
+from cheap_labor.setup import extension, installed
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 from cheap_labor.setup.findings import Finding
-from cheap_labor.setup.install import Consent, installed_roots
+from cheap_labor.setup.install import Consent
 from cheap_labor.setup.tunnel import profile, service
 
 # CHEAP_LABOR_HOME may name a folder that holds the user's own things too, so ours go by name.
@@ -35,18 +36,14 @@ def from_repository(root: Path) -> Iterator[Finding]:
         yield from _unregister(root)
     except (UserError, OSError) as error:
         yield Finding("config", "fail", explain(error))
-    if root in grants.allowed_folders():
-        if control.call_if_running("revoke", folder=str(root)) is None:
-            grants.revoke(root)
-            tokens.revoke(root)
-        yield Finding("folder", "ok", f"Withdrew ChatGPT's access to {root}.")
-    if above := grants.covering(root):
-        yield Finding(
-            "folder",
-            "warn",
-            f"ChatGPT can still open it, as {above} is allowed.",
-            "`cheap-labor revoke` ends that.",
-        )
+    if installed.made_grant(root):
+        if root in grants.allowed_folders():
+            _withdraw_grant(root)
+            yield Finding("folder", "ok", f"Withdrew ChatGPT's access to {root}.")
+        installed.note(root, made_grant=False)
+    if allowed := grants.covering(root):
+        detail = f"ChatGPT can still open it, as you allowed {allowed}."
+        yield Finding("folder", "warn", detail, "`cheap-labor revoke` ends that.")
 
 
 def from_editor() -> Finding:
@@ -70,7 +67,7 @@ def known_projects() -> list[Path]:
         for found in folder.glob(pattern + bridge_folder.NAME)
         if found.parent.resolve() == found.parent
     ]
-    return sorted(filter(Path.is_dir, {*installed_roots(), *tokens.folders(), *allowed, *below}))
+    return sorted(filter(Path.is_dir, {*installed.roots(), *tokens.folders(), *allowed, *below}))
 
 
 def from_machine(projects: list[Path], agreed: Consent) -> Iterator[Finding]:
@@ -108,6 +105,17 @@ def left_to_the_user(user_config: Path) -> list[str]:
         f"its runtime key: {profile.KEYS_PAGE}",
         f"Codex's record of the projects and hooks that you trusted: {user_config}",
     ]
+
+
+def _withdraw_grant(root: Path) -> None:
+    """A revocation reaches the folders below too, but the user allowed those."""
+    theirs = [folder for folder in grants.allowed_folders() if root in folder.parents]
+    if control.call_if_running("revoke", folder=str(root)) is None:
+        grants.revoke(root)
+        tokens.revoke(root)
+        sandbox_grants.clear(root)
+    for folder in theirs:
+        grants.allow(folder)
 
 
 def _from_project(root: Path, agreed: Consent) -> Iterator[Finding]:
