@@ -3,6 +3,7 @@
 import functools
 import os
 import time
+import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -135,7 +136,8 @@ class Project:
     def tracked_spelling(self, key: str) -> str:
         """On a file system that ignores case, `src/auth.ts` names the tracked `src/Auth.ts`."""
         if self._ignores_case and key not in self.tracked():
-            return next((name for name in self.tracked() if name.casefold() == key.casefold()), key)
+            wanted = _folded(key)
+            return next((name for name in self.tracked() if _folded(name) == wanted), key)
         return key
 
     @contextmanager
@@ -153,3 +155,8 @@ class Project:
     @functools.cached_property
     def _ignores_case(self) -> bool:
         return os.path.lexists(self.root / ".GIT")
+
+
+def _folded(name: str) -> str:
+    """macOS also takes `é` as one character or as two."""
+    return unicodedata.normalize("NFD", name).casefold()
