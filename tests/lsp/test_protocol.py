@@ -2,23 +2,116 @@
 
 import json
 import os
+import re
 import signal
+import unicodedata
+
+import pytest
 
 from tests.support.doors import cli, sidecar_pid
+from tests.support.lsp import CAPABILITIES, LspClient
 from tests.support.repos import CORE, SCHEMA
 from tests.support.reviewer import stand_in_provider, verdict
 
+HELLO = {"id": 1, "method": "initialize", "params": {"processId": None, "capabilities": {}}}
+LENS = {"id": 9, "method": "textDocument/codeLens", "params": {"textDocument": {"uri": "file:///a"}}}
+
 
 def framed(*messages):
-    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+    """A string is sent as it is."""
+    bodies = [each if isinstance(each, str) else json.dumps({"jsonrpc": "2.0", **each}) for each in messages]
     return "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
 
 
-def test_a_request_before_initialize_or_after_shutdown_is_refused():
-    lens = {"id": 9, "method": "textDocument/codeLens", "params": {"textDocument": {"uri": "file:///a"}}}
-    assert '"code": -32002' in cli("lsp", stdin=framed(lens)).stdout
-    hello = {"id": 1, "method": "initialize", "params": {"processId": None, "capabilities": {}}}
-    assert '"code": -32600' in cli("lsp", stdin=framed(hello, {"id": 2, "method": "shutdown"}, lens)).stdout
+def error_codes(*messages):
+    return sorted(map(int, re.findall(r'"code": (-\d+)', cli("lsp", stdin=framed(*messages)).stdout)))
+
+
+def lenses(editor, uri):
+    return editor.request("textDocument/codeLens", {"textDocument": {"uri": uri}})
+
+
+def test_a_request_out_of_turn_is_refused():
+    assert error_codes(LENS) == [-32002]
+    assert error_codes(HELLO, HELLO | {"id": 2}) == [-32600]
+    assert error_codes(HELLO, {"id": 2, "method": "shutdown"}, LENS) == [-32600]
+
+
+def test_every_faulty_request_is_answered_with_its_code():
+    assert error_codes(HELLO, "{no") == [-32700]
+    assert error_codes(HELLO, "[]", '{"id": 2, "method": "shutdown"}') == [-32600, -32600]
+    assert error_codes(HELLO, {"id": 2, "method": "$/unknown"}, {"method": "$/unknown"}) == [-32601]
+    assert error_codes(HELLO, LENS | {"params": {}}) == [-32602]
+
+
+def test_a_cancelled_request_is_still_answered():
+    # A lens waits for the first drawing, which begins only with `initialized`.
+    cancel = {"method": "$/cancelRequest", "params": {"id": LENS["id"]}}
+    with LspClient(initialized=False) as editor:
+        editor.send(LENS)
+        editor.send(cancel)
+        assert editor.reply(LENS["id"])["error"]["code"] == -32800
+
+
+def test_capabilities_from_a_newer_protocol_do_no_harm(guarded, connect):
+    newer = {"textDocument": {"hover": {"contentFormat": ["asciidoc"]}}}
+    assert lenses(connect(guarded.root, views=False, capabilities=newer), (guarded.root / CORE).as_uri())
+
+
+@pytest.mark.parametrize(
+    ("uri", "is_local"),
+    [
+        ("file:{}", True),
+        ("file://localhost{}", True),
+        ("file://server{}", False),
+        ("file://[{}", False),
+        ("untitled:{}", False),
+    ],
+)
+def test_only_a_local_files_uri_names_a_file(guarded, connect, uri, is_local):
+    assert bool(lenses(connect(guarded.root), uri.format(guarded.root / CORE))) == is_local
+
+
+def test_a_name_is_found_in_any_spelling_that_macos_takes(repo, connect):
+    name = "Café #1 100%.py"
+    repo.write_artifact({"fragileFiles": [{"path": name}]})
+    repo.commit({name: ""})
+    os.symlink(".git", repo.root / ".GIT")  # how a file system that ignores case looks from inside
+    editor = connect(repo.root)
+    for spelling in (name, name.lower(), unicodedata.normalize("NFD", name)):
+        assert lenses(editor, (repo.root / spelling).as_uri()), ascii(spelling)
+
+
+def test_the_root_is_let_go_with_the_last_folder(guarded, connect):
+    guarded.touch_up(CORE)
+    editor = connect(guarded.root, views=False)
+    editor.until(lambda: editor.problems(guarded.root / CORE))
+    editor.set_folders()
+    editor.until(lambda: not editor.problems(guarded.root / CORE))
+
+
+def test_a_folder_that_is_only_given_another_name_stays(guarded, denied):
+    old, new = ({"uri": guarded.root.as_uri(), "name": name} for name in ("shop", "The shop"))
+    denied.notify("workspace/didChangeWorkspaceFolders", {"event": {"added": [new], "removed": [old]}})
+    guarded.touch_up(SCHEMA)
+    denied.until_decision("1 partner missing")
+
+
+def test_related_places_go_only_to_an_editor_that_takes_them(guarded, connect):
+    guarded.touch_up(CORE)
+    for capabilities in (CAPABILITIES, {}):
+        editor = connect(guarded.root, views=False, capabilities=capabilities)
+        [denial] = editor.until(lambda editor=editor: editor.problems(guarded.root / CORE))
+        assert SCHEMA in denial["message"]
+        assert ("relatedInformation" in denial) == bool(capabilities)
+
+
+def test_a_refused_progress_bar_stops_nothing_and_another_refusal_is_explained(denied):
+    denied.refused = {"window/workDoneProgress/create", "cheapLabor/showChanges"}
+    denied.run("verify")
+    assert "1 of 1 evidence command reproduced" in denied.received("window/showMessage")["message"]
+    denied.run("openChange")
+    assert denied.received("window/showMessage")["message"] == "The editor couldn't do that: Not now."
 
 
 def test_exit_without_shutdown_is_a_failure():

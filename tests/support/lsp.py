@@ -9,7 +9,10 @@ from pathlib import Path
 
 PATIENCE = 60
 CAPABILITIES = {
-    "textDocument": {"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}}},
+    "textDocument": {
+        "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
+        "publishDiagnostics": {"relatedInformation": True},
+    },
     "window": {"workDoneProgress": True, "showDocument": {"support": True}},
     "workspace": {"workspaceFolders": True, "codeLens": {"refreshSupport": True}},
 }
@@ -26,11 +29,12 @@ def walk(rows):
 class LspClient:
     """With `views`, it is VS Code with our extension. Without, it is any other editor."""
 
-    def __init__(self, *folders, views=True, capabilities=CAPABILITIES):
+    def __init__(self, *folders, views=True, capabilities=CAPABILITIES, initialized=True):
         self.folders = list(folders)
         self.state = {}
         self.diagnostics = {}
         self.has_unsaved_edits = False
+        self.refused = set()
         self._inbox = []
         self._ids = itertools.count(1)
         self._arrived = threading.Condition()
@@ -39,10 +43,12 @@ class LspClient:
         self._process = subprocess.Popen(["cheap-labor", "lsp"], cwd=Path.home(), **pipes)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
-        hello = {"processId": None, "rootUri": None, "capabilities": capabilities}
+        root = folders[0].as_uri() if folders else None
+        hello = {"processId": None, "rootUri": root, "capabilities": capabilities}
         hello |= {"workspaceFolders": _named(folders), "initializationOptions": {"views": views}}
         self.capabilities = self.request("initialize", hello)["capabilities"]
-        self.notify("initialized", {})
+        if initialized:
+            self.notify("initialized", {})
 
     def __enter__(self):
         return self
@@ -60,8 +66,15 @@ class LspClient:
         self.notify("exit", None)
         return self._process.wait(PATIENCE)
 
+    def drop(self, last_bytes=b""):
+        """Closes the pipe as a crashed editor does, and waits for `cheap-labor lsp` to end by itself."""
+        with self._sending:
+            self._process.stdin.write(last_bytes)
+            self._process.stdin.close()
+        return self._process.wait(PATIENCE)
+
     def notify(self, method, params):
-        self._send({"method": method, "params": params})
+        self.send({"method": method, "params": params})
 
     def request(self, method, params):
         return self.result(self._start(method, params))
@@ -76,8 +89,11 @@ class LspClient:
     def run(self, command, target=None):
         return self.result(self.start(command, target))
 
+    def reply(self, number):
+        return self._take(lambda message: "method" not in message and message["id"] == number)
+
     def result(self, number):
-        reply = self._take(lambda message: "method" not in message and message["id"] == number)
+        reply = self.reply(number)
         assert "error" not in reply, reply["error"]
         return reply["result"]
 
@@ -88,7 +104,7 @@ class LspClient:
     def answer(self, method, answer):
         """Answers the oldest open question of this kind, and returns it. `answer` may be a function of it."""
         asked = self._take(lambda message: message.get("method") == method)
-        self._send({"id": asked["id"], "result": answer(asked["params"]) if callable(answer) else answer})
+        self.send({"id": asked["id"], "result": answer(asked["params"]) if callable(answer) else answer})
         return asked["params"]
 
     def choose(self, text):
@@ -134,7 +150,7 @@ class LspClient:
 
     def _start(self, method, params):
         number = next(self._ids)
-        self._send({"id": number, "method": method, "params": params})
+        self.send({"id": number, "method": method, "params": params})
         return number
 
     def _take(self, wanted):
@@ -143,7 +159,7 @@ class LspClient:
             self._inbox.remove(message)
             return message
 
-    def _send(self, message):
+    def send(self, message):
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
         with self._sending:
             self._process.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
@@ -173,8 +189,10 @@ class LspClient:
                 "window/showDocument": {"success": True},
                 "cheapLabor/isUnsaved": self.has_unsaved_edits,
             }
-            with suppress(BrokenPipeError):  # the test may have closed the editor meanwhile
-                self._send({"id": message["id"], "result": results.get(method)})
+            refusal = {"error": {"code": -32803, "message": "Not now."}}
+            outcome = refusal if method in self.refused else {"result": results.get(method)}
+            with suppress(BrokenPipeError, ValueError):  # the test may have closed the editor meanwhile
+                self.send({"id": message["id"], **outcome})
 
 
 def _named(folders):

@@ -68,6 +68,29 @@ def test_the_tool_list_is_small_shallow_and_truthful(chat):
 def test_the_socket_answers_what_tunnel_client_probes(chat):
     assert post({}, method="GET", path="/.well-known/oauth-protected-resource/mcp")[0] == 404
     assert post({}, method="GET")[0] == 405
+    assert post({}, method="DELETE")[0] == 405
+    assert post({"jsonrpc": "2.0", "method": "notifications/initialized"}) == (202, b"")
+
+
+@pytest.mark.parametrize(("asked", "agreed"), [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")])
+def test_an_unknown_version_is_answered_with_the_latest(guarded, asked, agreed):
+    hello = {"protocolVersion": asked, "capabilities": {}, "clientInfo": CLIENT}
+    with StdioServer(guarded.root) as stdio:
+        for request in (stdio.request, over_http):
+            assert request("initialize", hello)["result"]["protocolVersion"] == agreed
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("{no", -32700),
+        ('[{"jsonrpc": "2.0", "id": 1, "method": "ping"}]', -32600),
+        ('{"jsonrpc": "2.0", "id": 1.5, "method": "ping"}', -32600),
+        ('{"jsonrpc": "2.0", "id": 1, "method": "unknown"}', -32601),
+    ],
+)
+def test_a_faulty_line_is_answered_and_the_server_ends_with_its_input(line, code):
+    assert json.loads(cli("mcp", stdin=f"{line}\n").stdout)["error"]["code"] == code
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

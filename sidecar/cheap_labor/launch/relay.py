@@ -13,11 +13,13 @@ from cheap_labor.launch import wire
 
 Message = dict[str, object]
 
+_STDIN = 0
 _CHUNK = 1 << 18
 _RESTARTED = (
     "The cheap-labor sidecar restarted during this request. It may have taken effect: check, then retry."
 )
 _REPLAY_ID = "cheap-labor-reconnect"
+_PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
 
 
 class Relay(ABC):
@@ -27,6 +29,7 @@ class Relay(ABC):
         self.door = door
         self.connection: _socket.socket | None = None
         self.unanswered: dict[str, Message] = {}
+        self.has_input = True
 
     @abstractmethod
     def split(self, data: bytes) -> tuple[list[bytes], bytes]:
@@ -46,10 +49,12 @@ class Relay(ABC):
             self.unanswered.pop(repr(message.get("id")), None)
         self.reply(body)
 
+    def on_end_of_input(self) -> None:
+        self.has_input = False
+
     def on_disconnect(self) -> None:
         for request in self.unanswered.values():
-            error = {"code": -32603, "message": _RESTARTED}
-            self.reply(json.dumps({"jsonrpc": "2.0", "id": request["id"], "error": error}).encode())
+            self.refuse(request["id"], _INTERNAL_ERROR, _RESTARTED)
         self.unanswered = {}
 
     def send(self, body: bytes) -> None:
@@ -60,6 +65,9 @@ class Relay(ABC):
     def reply(self, body: bytes) -> None:
         sys.stdout.buffer.write(self.framed(body))
         sys.stdout.buffer.flush()
+
+    def refuse(self, request_id: object, code: int, reason: str) -> None:
+        self.reply(_encoded({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": reason}}))
 
     def run(self) -> None:
         try:
@@ -72,23 +80,40 @@ class Relay(ABC):
 
     def _pump(self) -> None:
         inbound = outbound = b""
-        is_open = True
-        while is_open or self.unanswered:
-            sources = [*([self.connection.fileno()] if self.connection else []), *([0] if is_open else [])]
-            # The sidecar comes first, so that its end is seen before anything more is sent.
-            if select.select(sources, [], [])[0][0] == 0:
-                data = os.read(0, _CHUNK)
-                is_open = bool(data)
+        while self.has_input or self.unanswered:
+            if self._wait_for_either() == _STDIN:
+                data = os.read(_STDIN, _CHUNK)
                 bodies, inbound = self.split(inbound + data)
                 for body in bodies:
-                    self.from_client(body, _parsed(body))
+                    self._admit(body)
+                if not data:
+                    self.on_end_of_input()
             elif data := self._receive():
                 bodies, outbound = self.split(outbound + data)
                 for body in bodies:
-                    self.from_sidecar(body, _parsed(body))
+                    self.from_sidecar(body, json.loads(body))
             else:
                 outbound = b""
                 self.on_disconnect()
+
+    def _wait_for_either(self) -> int:
+        """The sidecar comes first, so that its end is seen before anything more is sent."""
+        sources = [self.connection.fileno()] if self.connection else []
+        sources += [_STDIN] if self.has_input else []
+        readable, _, _ = select.select(sources, [], [])
+        return readable[0]
+
+    def _admit(self, body: bytes) -> None:
+        """Refuses what the sidecar would drop in silence, or answer under no id that we could match."""
+        try:
+            message = json.loads(body.decode(errors="replace"))
+        except (ValueError, RecursionError):
+            return self.refuse(None, _PARSE_ERROR, "That message isn't JSON.")
+        if not isinstance(message, dict):
+            return self.refuse(None, _INVALID_REQUEST, "Send one JSON object at a time, and no batch.")
+        if "method" in message and "id" in message and type(message["id"]) not in (int, str):
+            return self.refuse(None, _INVALID_REQUEST, "A request's id is a string or a whole number.")
+        return self.from_client(body, message)
 
     def _receive(self) -> bytes:
         assert self.connection
@@ -122,14 +147,13 @@ class McpRelay(Relay):
 
     def on_disconnect(self) -> None:
         """The guard's tools only read, so a request to them is simply made again, once."""
-        again = [
-            each for each in self.unanswered.values() if self.door == "mcp" and each not in self._repeated
-        ]
+        repeatable = self.unanswered.values() if self.door == "mcp" else ()
+        again = [request for request in repeatable if request not in self._repeated]
         self.unanswered = {key: each for key, each in self.unanswered.items() if each not in again}
         super().on_disconnect()
         self._repeated = again
         for request in again:
-            self.from_client(json.dumps(request).encode(), request)
+            self.from_client(_encoded(request), request)
 
 
 class LspRelay(Relay):
@@ -166,7 +190,7 @@ class LspRelay(Relay):
             os._exit(0 if self._is_shut_down else 1)
         self._is_shut_down |= method == "shutdown"
         if method == "initialize":
-            self._handshake = [{**message, "id": _REPLAY_ID}]
+            self._handshake.append({**message, "id": _REPLAY_ID})
         elif method in ("initialized", "workspace/didChangeWorkspaceFolders"):
             self._handshake.append(message)
         super().from_client(body, message)
@@ -176,11 +200,10 @@ class LspRelay(Relay):
             case {"id": id} if id == _REPLAY_ID:
                 return
             case {"method": "textDocument/publishDiagnostics", "params": {"uri": uri, "diagnostics": shown}}:
-                self._note(uri, bool(shown), {**message, "params": {"uri": uri, "diagnostics": []}})
+                self._note(uri, bool(shown), message | {"params": {"uri": uri, "diagnostics": []}})
             case {"method": "$/progress", "params": {"token": token, "value": {"kind": kind}}}:
-                self._note(
-                    token, kind != "end", {**message, "params": {"token": token, "value": {"kind": "end"}}}
-                )
+                ending = {"token": token, "value": {"kind": "end"}}
+                self._note(token, kind != "end", message | {"params": ending})
         super().from_sidecar(body, message)
 
     def _note(self, name: str, is_shown: bool, withdrawal: Message) -> None:
@@ -188,22 +211,31 @@ class LspRelay(Relay):
         if not is_shown:
             del self._withdrawals[name]
 
+    def on_end_of_input(self) -> None:
+        """A command may be waiting for the editor that has gone, so the sidecar is told at once."""
+        super().on_end_of_input()
+        if self.connection:
+            with suppress(OSError):
+                self.connection.shutdown(_socket.SHUT_WR)
+
     def on_disconnect(self) -> None:
+        if not self.has_input:
+            sys.exit()
         super().on_disconnect()
         while self._withdrawals:
-            self.reply(json.dumps(self._withdrawals.popitem()[1]).encode())
+            _, withdrawal = self._withdrawals.popitem()
+            self.reply(_encoded(withdrawal))
+        self._reconnect()
+
+    def _reconnect(self) -> None:
         is_failing = time.monotonic() - self._connected < 10
         self._pause = min(5.0, self._pause * 2 + 0.05) if is_failing else 0.05
         time.sleep(self._pause)
         self.connection = wire.open_door(self.door)
         self._connected = time.monotonic()
         for message in self._handshake:
-            self.send(json.dumps(message).encode())
+            self.send(_encoded(message))
 
 
-def _parsed(body: bytes) -> Message:
-    try:
-        message = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}  # the sidecar answers it with the protocol's own error
-    return message if isinstance(message, dict) else {}
+def _encoded(message: Message) -> bytes:
+    return json.dumps(message).encode()

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from lsprotocol import types
+from lsprotocol.types import DiagnosticRelatedInformation as Related
 from lsprotocol.types import DiagnosticSeverity as Severity
 
 from cheap_labor.base.wording import listed, one_line, printable, shortened
@@ -29,12 +30,13 @@ def whole_line(line: int, column: int = 0) -> types.Range:
     return types.Range(types.Position(line, column), types.Position(line, _END_OF_LINE))
 
 
-def of_project(snapshot: Snapshot) -> ByUri:
+def of_project(snapshot: Snapshot, *, with_related: bool) -> ByUri:
     folder = snapshot.folder
     found: ByUri = {}
     for assessment in snapshot.decision.findings:
         if assessment.action in ("deny", "warn"):
-            found[folder.uri(assessment.path)] = [_of_assessment(snapshot, assessment)]
+            related = _related(snapshot, assessment) if with_related else []
+            found[folder.uri(assessment.path)] = [_of_assessment(assessment, related)]
     for path, diagnostic in _of_review(snapshot.review) if snapshot.review else ():
         found.setdefault(folder.uri(path), []).append(diagnostic)
     if (name := folder.project.artifact_file().name) and (faults := _of_artifact(snapshot)):
@@ -42,14 +44,7 @@ def of_project(snapshot: Snapshot) -> ByUri:
     return found
 
 
-def _of_assessment(snapshot: Snapshot, assessment: Assessment) -> types.Diagnostic:
-    folder = snapshot.folder
-    partners = [_missing(snapshot, path) for path in assessment.missing[:_MOST_RELATED]]
-    partners += [(each.path, f"Probably missing: {one_line(each.because)}") for each in assessment.mined]
-    related = [
-        types.DiagnosticRelatedInformation(types.Location(folder.uri(path), whole_line(0)), remark)
-        for path, remark in partners[:_MOST_RELATED]
-    ]
+def _of_assessment(assessment: Assessment, related: list[Related]) -> types.Diagnostic:
     severity = Severity.Error if assessment.action == "deny" else Severity.Warning
     # The Problems panel cuts a line off, so what is missing comes first.
     lacking = one_line(listed(assessment.all_missing, 3))
@@ -58,12 +53,19 @@ def _of_assessment(snapshot: Snapshot, assessment: Assessment) -> types.Diagnost
         whole_line(0),
         headline + report.message(assessment),
         severity,
-        assessment.action,
-        None,
-        SOURCE,
-        None,
-        related or None,
+        code=assessment.action,
+        source=SOURCE,
+        related_information=related or None,
     )
+
+
+def _related(snapshot: Snapshot, assessment: Assessment) -> list[Related]:
+    partners = [_missing(snapshot, path) for path in assessment.missing[:_MOST_RELATED]]
+    partners += [(each.path, f"Probably missing: {one_line(each.because)}") for each in assessment.mined]
+    return [
+        Related(types.Location(snapshot.folder.uri(path), whole_line(0)), remark)
+        for path, remark in partners[:_MOST_RELATED]
+    ]
 
 
 def _missing(snapshot: Snapshot, partner: str) -> tuple[str, str]:

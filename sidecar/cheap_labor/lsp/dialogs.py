@@ -6,12 +6,13 @@ import secrets
 import shlex
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from cheap_labor.base import storage
 from cheap_labor.base.errors import UserError
@@ -102,11 +103,10 @@ class Dialogs:
 
     @contextmanager
     def progress(self, title: str) -> Iterator[None]:
-        if not self._connection.supports("window.work_done_progress"):
+        token = secrets.token_hex(8)
+        if not self._create_progress(token):
             yield
             return
-        token = secrets.token_hex(8)
-        self._ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token))
         self._tell(types.PROGRESS, types.ProgressParams(token, types.WorkDoneProgressBegin(inert(title))))
         try:
             yield
@@ -119,7 +119,7 @@ class Dialogs:
             uri = self._as_file(self._text_of(uri), ".txt")
         place = types.Range(types.Position(line - 1, 0), types.Position(line - 1, 0)) if line else None
         params = types.ShowDocumentParams(uri, take_focus=True, selection=place)
-        can_show = self._connection.supports("window.show_document.support")
+        can_show = self._connection.supports("window.showDocument.support")
         if not (can_show and self._ask(types.WINDOW_SHOW_DOCUMENT, params).success):
             raise UserError(f"The editor couldn't open {path_of(uri) or 'that document'}. Open it by hand.")
 
@@ -145,6 +145,13 @@ class Dialogs:
             raise UserError(f"This editor has no tasks. Run `{shlex.join(command)}` in {folder}.")
         self._ask("cheapLabor/runTask", {"name": name, "command": list(command), "cwd": str(folder)})
 
+    def _create_progress(self, token: str) -> bool:
+        if self._connection.supports("window.workDoneProgress"):
+            with suppress(UserError):
+                self._ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token))
+                return True
+        return False
+
     def _unified(self, diff: FileDiff) -> str:
         before, after = (self._text_of(uri).splitlines() if uri else [] for uri in (diff.before, diff.after))
         name = str(path_of(diff.uri))
@@ -162,6 +169,8 @@ class Dialogs:
         self._connection.loop.call_soon_threadsafe(self._connection.tell, method, params)
 
     def _ask(self, method: str, params: object) -> Any:
-        return asyncio.run_coroutine_threadsafe(
-            self._connection.ask(method, params), self._connection.loop
-        ).result()
+        asking = self._connection.ask(method, params)
+        try:
+            return asyncio.run_coroutine_threadsafe(asking, self._connection.loop).result()
+        except JsonRpcException as error:
+            raise UserError(f"The editor couldn't do that: {error.message}") from error

@@ -1,13 +1,15 @@
 """The projects that an editor window has open, and how that window spells their files."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from cheap_labor.base import paths
+from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.git import find_root
 from cheap_labor.evidence.verify import Verification
 from cheap_labor.history.advice import Observation
@@ -15,10 +17,13 @@ from cheap_labor.hub import Hub
 from cheap_labor.project.project import Project
 from cheap_labor.project.registry import Projects
 
+_LOCAL_FILE = re.compile(r"file:(?://(?:localhost)?|(?!//))(/[^?#]*)", re.IGNORECASE)
+
 
 def path_of(uri: str) -> Path | None:
-    parts = urlsplit(uri)
-    return Path(unquote(parts.path, errors="surrogateescape")) if parts.scheme == "file" else None
+    """None for another scheme, or another machine."""
+    found = _LOCAL_FILE.match(uri)
+    return Path(unquote(found[1], errors="surrogateescape")) if found else None
 
 
 class Folder:
@@ -30,11 +35,16 @@ class Folder:
         self.root = project.root
         # Evidence that the user verified, for as long as HEAD stays where it was.
         self.verified: tuple[str | None, Mapping[Observation, Verification]] = (None, {})
+        # Each real folder of the project that the window has reached, and the name that it reached it by.
         self._spellings = [
-            (os.path.realpath(above), above) for each in opened for above in (each, *each.parents)
+            (real, spelling)
+            for each in opened
+            for spelling in (each, *each.parents)
+            if paths.relative(self.root, real := os.path.realpath(spelling)) is not None
         ]
-        self._spellings = [each for each in self._spellings if paths.relative(self.root, each[0]) is not None]
         self._uris: dict[str, str] = {}
+        # A plain folder may be all of home, and its files tell us nothing.
+        self.is_watched = bool(project.git or project.artifact_file().name)
 
     def uri(self, key: str) -> str:
         """The URI under which the window knows the file. Under another, it would open a second copy."""
@@ -50,12 +60,10 @@ class Folder:
 
     def benches(self, hub: Hub) -> list[Path]:
         """Where plans and checkpoints may be: a chat can work in any folder of the project."""
-        worked_in = [call.folder for call in hub.calls.recent(self.root)] + [
-            job.folder for job in hub.jobs.listed(self.root)
-        ]
-        known = dict.fromkeys(
-            [self.root, *(each.resolve() for each in self.opened), *filter(None, worked_in)]
-        )
+        opened = [each.resolve() for each in self.opened]
+        called_in = [call.folder for call in hub.calls.recent(self.root) if call.folder]
+        worked_in = [job.folder for job in hub.jobs.listed(self.root)]
+        known = dict.fromkeys([self.root, *opened, *called_in, *worked_in])
         return [
             each for each in known if each.is_relative_to(self.root) and find_root(each) in (self.root, None)
         ]
@@ -66,12 +74,14 @@ class Folder:
 
 
 class Folders:
-    """Watches each project while the window has it open."""
+    """Watches each project while the window has it open. `faults` say why a folder has no project."""
 
     def __init__(
         self, projects: Projects, env: Mapping[str, str], on_change: Callable[[Folder], None]
     ) -> None:
         self.current: list[Folder] = []
+        self.faults: list[str] = []
+        self._states: dict[Path, object] = {}
         self._projects, self._env, self._on_change = projects, env, on_change
         self._holds: dict[Folder, ExitStack] = {}
         self._closed = False
@@ -79,14 +89,28 @@ class Folders:
 
     def follow(self, uris: Iterable[str]) -> list[Folder]:
         """Asks afresh which project each folder is in: `git init` or a new clone changes the answer."""
+        folders = list(filter(None, map(path_of, uris)))
+        self._states = {folder: _state_of(folder) for folder in folders}
         opened: dict[Project, tuple[Path, ...]] = {}
-        for folder in filter(os.path.isdir, filter(None, map(path_of, uris))):
-            project = self._projects.open(Path(os.path.realpath(folder)), self._env)
-            opened[project] = (*opened.get(project, ()), Path(folder))
+        self.faults = []
+        for folder in folders:
+            try:
+                project = self._project_of(folder)
+                opened[project] = (*opened.get(project, ()), folder)
+            except (UserError, OSError) as error:
+                self.faults.append(explain(error))
         with self._lock:
             known = {(each.project, each.opened): each for each in self.current}
             self._hold([] if self._closed else [known.get(item) or Folder(*item) for item in opened.items()])
             return self.current
+
+    @property
+    def are_all_watched(self) -> bool:
+        return not self.faults and all(folder.is_watched for folder in self.current)
+
+    def have_moved(self) -> bool:
+        """Whether a folder has come, gone, or joined or left a repository, since it was last followed."""
+        return any(_state_of(folder) != state for folder, state in self._states.items())
 
     def locate(self, uri: str) -> tuple[Folder, str] | None:
         """The innermost project that holds a file, and the file's key in it."""
@@ -101,6 +125,11 @@ class Folders:
             self._closed = True
             self._hold([])
 
+    def _project_of(self, folder: Path) -> Project:
+        if not os.path.isdir(folder):
+            raise UserError(f"{folder} was moved or deleted. Open its new place.")
+        return self._projects.open(Path(os.path.realpath(folder)), self._env)
+
     def _hold(self, folders: list[Folder]) -> None:
         for folder in folders:
             self._holds[folder] = self._holds.get(folder) or self._watch(folder)
@@ -111,7 +140,10 @@ class Folders:
     def _watch(self, folder: Folder) -> ExitStack:
         hold, project = ExitStack(), folder.project
         hold.callback(project.changed.subscribe(lambda: self._on_change(folder)))
-        # A plain folder may be all of home, and its files tell us nothing.
-        if project.git or project.artifact_file().name:
+        if folder.is_watched:
             hold.enter_context(project.watched())
         return hold
+
+
+def _state_of(folder: Path) -> object:
+    return os.path.isdir(folder) and (True, find_root(Path(os.path.realpath(folder))))

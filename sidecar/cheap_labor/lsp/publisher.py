@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,12 +12,13 @@ from lsprotocol import types
 from cheap_labor.hub import Hub
 from cheap_labor.lsp import diagnostics, snapshot
 from cheap_labor.lsp.connection import Connection
-from cheap_labor.lsp.folders import Folder, Folders
+from cheap_labor.lsp.folders import Folder, Folders, path_of
 from cheap_labor.lsp.snapshot import Snapshot
 from cheap_labor.lsp.views import changes, decorations, fragile, status, work
 
 # After each redraw, so that a build that writes files, or a job that streams steps, can't keep us busy.
 _REST_SECONDS = 0.03
+_LOOK_AGAIN_SECONDS = 2
 
 
 class Publisher:
@@ -26,9 +27,11 @@ class Publisher:
     def __init__(self, hub: Hub, env: Mapping[str, str], connection: Connection) -> None:
         self.folders = Folders(hub.projects, env, self.project_changed)
         self._hub, self._connection = hub, connection
+        self._uris: list[str] = []
         self._snapshots: dict[Folder, Snapshot] = {}
         self._outdated: set[Folder] = set()
         self._projects_due, self._work_due, self._drawn = asyncio.Event(), asyncio.Event(), asyncio.Event()
+        self._look_due = asyncio.Event()
         self._sent: dict[str, Any] = {}
         self._status: dict[str, list[status.Item]] = {"projects": [], "work": []}
         self._diagnostics: diagnostics.ByUri = {}
@@ -36,18 +39,24 @@ class Publisher:
 
     async def run(self) -> None:
         unsubscribe = self._hub.changed.subscribe(lambda: self._soon(self._work_due.set))
-        self._projects_due.set()
         try:
             await asyncio.gather(
                 self._repeat(self._projects_due, self._publish_projects),
                 self._repeat(self._work_due, self._publish_work),
+                self._repeat(self._look_due, self._look_again),
             )
         finally:
             unsubscribe()
             self.folders.close()
 
+    def change_folders(self, added: Sequence[str], removed: Sequence[str] = ()) -> None:
+        """A folder that is only renamed comes as both removed and added."""
+        gone = set(map(path_of, removed))
+        self._uris = [*(uri for uri in self._uris if path_of(uri) not in gone), *added]
+        self._projects_due.set()
+
     def project_changed(self, folder: Folder | None = None) -> None:
-        """From any thread. Without a folder, the window's list of folders has changed."""
+        """From any thread. Without a folder, it only asks again which projects are open."""
 
         def note() -> None:
             self._outdated |= {folder} if folder else set()
@@ -82,7 +91,7 @@ class Publisher:
 
     async def _publish_projects(self) -> None:
         outdated, self._outdated = self._outdated, set()
-        state, problems = await run_sync(self._draw_projects, self._connection.folder_uris(), outdated)
+        state, problems = await run_sync(self._draw_projects, self._uris, outdated)
         self._drawn.set()
         self._send_state("projects", state)
         for params in problems:
@@ -90,6 +99,14 @@ class Publisher:
             await asyncio.sleep(0)  # there may be thousands, and other doors share the loop
         self._refresh_lenses()
         self._work_due.set()
+        self._look_due.set()
+
+    async def _look_again(self) -> None:
+        """No watcher reports that a deleted folder is back, or that a plain one has become a repository."""
+        while not self.folders.are_all_watched:
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+            if await run_sync(self.folders.have_moved):
+                self._projects_due.set()
 
     async def _publish_work(self) -> None:
         if self._connection.has_extension:
@@ -101,15 +118,21 @@ class Publisher:
         kept = {folder: taken for folder, taken in self._snapshots.items() if folder not in outdated}
         self._snapshots = {each: kept.get(each) or snapshot.take(each) for each in self.folders.follow(uris)}
         snapshots = list(self._snapshots.values())
-        state: dict[str, Any] = {"status": status.of_decision(snapshots)}
+        state: dict[str, Any] = {"status": status.of_decision(snapshots, self.folders.faults)}
         if self._connection.has_extension:
-            state["changes"] = changes.draw(snapshots)
+            state["changes"] = changes.draw(snapshots, self.folders.faults)
             state["fragile"] = fragile.draw(snapshots)
             state["decorations"] = decorations.draw(snapshots)
-        found = {uri: items for each in snapshots for uri, items in diagnostics.of_project(each).items()}
+        return state, self._differing_problems(snapshots)
+
+    def _differing_problems(self, snapshots: Sequence[Snapshot]) -> list[types.PublishDiagnosticsParams]:
+        with_related = self._connection.supports("textDocument.publishDiagnostics.relatedInformation")
+        found: diagnostics.ByUri = {}
+        for each in snapshots:
+            found |= diagnostics.of_project(each, with_related=with_related)
         before, self._diagnostics = self._diagnostics, found
         differing = [uri for uri in before | found if before.get(uri) != found.get(uri)]
-        return state, [types.PublishDiagnosticsParams(uri, found.get(uri, [])) for uri in differing]
+        return [types.PublishDiagnosticsParams(uri, found.get(uri, [])) for uri in differing]
 
     def _draw_work(self) -> dict[str, Any]:
         folders = self.folders.current
@@ -124,7 +147,7 @@ class Publisher:
 
     def _refresh_lenses(self) -> None:
         shown = [(each.fragile, each.evidence.rules.groups) for each in self._snapshots.values()]
-        can_refresh = self._connection.supports("workspace.code_lens.refresh_support")
+        can_refresh = self._connection.supports("workspace.codeLens.refreshSupport")
         if can_refresh and shown != self._lenses:
             self._connection.workspace_code_lens_refresh(None)
         self._lenses = shown

@@ -43,7 +43,7 @@ class _Session:
         # A command waits for a person, so it mustn't hold one of the threads that all doors share.
         self._command_threads = anyio.CapacityLimiter(10 * MOST_WAITING)
         cleanup.callback(self._dialogs.close)
-        cleanup.callback(lambda: [task.cancel() for task in self._tasks])
+        cleanup.callback(self._cancel_tasks)
 
     def register(self) -> None:
         handlers: dict[str, Callable[[Any], Any]] = {
@@ -65,6 +65,9 @@ class _Session:
     def _initialize(self, params: types.InitializeParams) -> None:
         options = params.initialization_options
         self._connection.has_extension = isinstance(options, dict) and bool(options.get("views"))
+        uris = [folder.uri for folder in params.workspace_folders or ()]
+        root = self._connection.workspace.root_uri  # some editors name only this
+        self._publisher.change_folders(added=[root] if root and not uris else uris)
 
     def _initialized(self, _: object) -> None:
         gate, loop = self._hub.gate, self._connection.loop
@@ -80,8 +83,11 @@ class _Session:
     def _shutdown(self, _: object) -> None:
         self._cleanup.close()
 
-    def _folders_changed(self, _: object) -> None:
-        self._publisher.project_changed()
+    def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        self._publisher.change_folders(
+            added=[folder.uri for folder in params.event.added],
+            removed=[folder.uri for folder in params.event.removed],
+        )
 
     async def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
         """The watcher sees most saves too, but not on a network drive or in a plain folder."""
@@ -95,7 +101,7 @@ class _Session:
     async def _code_actions(self, params: types.CodeActionParams) -> Sequence[object]:
         found = await self._publisher.snapshot_for(params.text_document.uri)
         actions = await run_sync(assists.code_actions, *found, params) if found else []
-        takes_actions = self._connection.supports("text_document.code_action.code_action_literal_support")
+        takes_actions = self._connection.supports("textDocument.codeAction.codeActionLiteralSupport")
         return actions if takes_actions else [action.command for action in actions]
 
     async def _document(self, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
@@ -130,3 +136,7 @@ class _Session:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+    def _cancel_tasks(self) -> None:
+        for task in self._tasks:
+            task.cancel()

@@ -31,7 +31,7 @@ _LARGEST_REQUEST = 16 << 20
 
 
 async def serve_http(hub: Hub, listener: socket.socket) -> None:
-    # No browser can reach a Unix socket, so the Host header is only a name.
+    # No browser can reach a Unix socket, so Host and Origin are only whatever the tunnel passes on.
     security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     app = _server(hub, "http").streamable_http_app(
         stateless_http=True,

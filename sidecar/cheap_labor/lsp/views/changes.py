@@ -38,17 +38,14 @@ _MOST_FILES, _MOST_PARTNERS = 5000, 30
 _LEAST_PROBABILITY = 0.1
 
 
-def draw(snapshots: Sequence[Snapshot]) -> dict[str, Any]:
+def draw(snapshots: Sequence[Snapshot], faults: Sequence[str] = ()) -> dict[str, Any]:
+    """`faults` are about the window's folders that have no project."""
     denied = sum(each.action == "deny" for snapshot in snapshots for each in snapshot.decision.assessments)
-    lines = [
-        line if len(snapshots) == 1 else f"{snapshot.folder.root.name}: {line}"
-        for snapshot in snapshots
-        for line in _remarks(snapshot)
-    ]
+    has_one_base = len(snapshots) == 1 and snapshots[0].change.baseline.base
     return view(
         by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots]),
-        message=printable("\n".join(lines)) if snapshots else "Open a folder to have its changes checked.",
-        description=len(snapshots) == 1 and snapshots[0].change.baseline.base and _against(snapshots[0]),
+        message=_message(snapshots, faults),
+        description=has_one_base and _against(snapshots[0]),
         badge=denied and {"value": denied, "tooltip": f"{count(denied, 'file')} denied"},
     )
 
@@ -64,6 +61,16 @@ def summary(snapshot: Snapshot) -> str:
 
 def _against(snapshot: Snapshot) -> str:
     return f"against {snapshot.change.baseline.label}"
+
+
+def _message(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> str:
+    if not snapshots and not faults:
+        return "Open a folder to have its changes checked."
+    lines = list(faults)
+    for snapshot in snapshots:
+        prefix = f"{snapshot.folder.root.name}: " if len(snapshots) > 1 else ""
+        lines += [prefix + remark for remark in _remarks(snapshot)]
+    return printable("\n".join(lines))
 
 
 def _remarks(snapshot: Snapshot) -> list[str]:

@@ -13,18 +13,20 @@ from cheap_labor.lsp.views.rows import inert
 
 Item = dict[str, str]
 
+_UNAVAILABLE = "$(question) Guard unavailable"
 
-def of_decision(snapshots: Sequence[Snapshot]) -> list[Item]:
+
+def of_decision(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> list[Item]:
     """The gravest decision among the window's projects."""
     changed = [each for each in snapshots if each.change.files or _is_broken(each)]
     if not changed:
-        return []
+        return [_item("decision", _UNAVAILABLE, "\n".join(faults), "changes")] if faults else []
     worst = max(changed, key=lambda each: (SEVERITY[each.decision.action], bool(each.decision.unavailable)))
     decision = worst.decision
     word, icon, _ = changes.LOOKS[decision.action]
     text = f"$({icon}) {word}" + (f": {changes.summary(worst)}" if decision.action != "none" else "")
     if decision.unavailable and decision.action != "deny":
-        text = "$(question) Guard unavailable"
+        text = _UNAVAILABLE
     place = f" in {worst.folder.root.name}" if len(snapshots) > 1 else ""
     tooltip = report.text(decision, 600) or f"{changes.summary(worst)}. Nothing flagged doesn't mean safe."
     alarm = "error" if decision.action == "deny" else "warning" if _is_broken(worst) else ""
