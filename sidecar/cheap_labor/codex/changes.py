@@ -26,6 +26,7 @@ class Changes:
     `lost` paths are gone although the checkpoint doesn't cover them.
     """
 
+    since: Checkpoint
     tree: str
     taken: int
     paths: list[str]
@@ -69,7 +70,7 @@ def conclude(job: Job, bench: Workbench, checkpoint: Checkpoint, first: Checkpoi
         checkpoints.keep_outcome(bench.folder, first, tree)
     job.store(changed=of_the_job, outcome_tree=tree)
     lost = sorted(path for path in checkpoint.snapshot.uncovered if not os.path.lexists(bench.folder / path))
-    return Changes(tree, taken, paths, lost, _judge(bench, of_the_job))
+    return Changes(checkpoint, tree, taken, paths, lost, _judge(bench, of_the_job))
 
 
 def _judge(bench: Workbench, paths: Iterable[str]) -> Decision:

@@ -6,7 +6,6 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable
-from contextlib import closing
 from typing import Literal
 
 from cheap_labor.base import paths, wording
@@ -17,6 +16,7 @@ from cheap_labor.codex.execution import Command, start_unconfined
 from cheap_labor.codex.results import Result
 from cheap_labor.codex.sandbox import NoSandbox, Sandbox
 from cheap_labor.codex.sentry import Sentry
+from cheap_labor.codex.standby import posted_sentry
 from cheap_labor.consent.gate import Request
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.jobs.runner import Jobs
@@ -106,9 +106,8 @@ def run_writing(job: Job, sandbox: Sandbox, sentry: Sentry, command: Command, ro
 
 def _writing(jobs: Jobs, sandbox: Sandbox, bench: Workbench, command: Command) -> Job:
     def perform(job: Job) -> tuple[Result, list[str]]:
-        sentry = Sentry(bench, sandbox.planner)
-        with closing(sentry):
-            return run_writing(job, sandbox, sentry, command, _ROOM), sentry.notes
+        with posted_sentry(jobs, job, bench, sandbox.planner) as sentry:
+            return run_writing(job, sandbox, sentry, command, _ROOM), sentry.watch.notes
 
     return _start(jobs, bench, command, _request(bench, command, "write", _CONFINED), perform)
 

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Self
 
 from cheap_labor.base import paths, places, settings, wording
 from cheap_labor.codex import models, quota, thread, usage
@@ -62,10 +61,8 @@ class Conversation:
             on_request=self._answer,
         )
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        """Returns once all of Codex's commands have ended."""
         self._server.close()
 
     def open(self, model: str | None) -> None:

@@ -7,8 +7,8 @@ file is also the keeper's script, so it imports nothing of ours and starts quick
 import os
 import sys
 
+GRACE_SECONDS = 1.0
 _PR_SET_CHILD_SUBREAPER = 36
-_GRACE_SECONDS = 1.0
 _SIGKILL = 9
 
 
@@ -51,7 +51,7 @@ def _end_when_let_go(lifeline: int, child: int) -> None:
     os.read(lifeline, 1)
     family = [-child, *_descendants()]
     _send(family, signal.SIGTERM)
-    time.sleep(_GRACE_SECONDS)
+    time.sleep(GRACE_SECONDS)
     _send(family, _SIGKILL)
 
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from cheap_labor.base import settings, wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact
-from cheap_labor.codex import commands, prompts, quota, usage
-from cheap_labor.codex.delegation import Delegation, Exploration, Implementation
+from cheap_labor.codex import commands, prompts, quota, standby, usage
+from cheap_labor.codex.delegation import Delegation, Exploration
 from cheap_labor.codex.execution import Command
+from cheap_labor.codex.implementation import Implementation, Terms
 from cheap_labor.codex.results import Result
 from cheap_labor.codex.sandbox import Sandbox
 from cheap_labor.consent.gate import Request
@@ -36,13 +37,15 @@ class Codex:
         """As last reported. `changed` fires when it is reported again."""
         return quota.last_known()
 
+    def recover(self) -> None:
+        """Cleans up after the jobs that were lost with the last sidecar."""
+        standby.recover(self._jobs)
+
     def run_command(self, bench: Workbench, command: Command, access: commands.AskedAccess) -> Job | Result:
         return commands.run(self._jobs, self._sandbox(bench), bench, command, access)
 
-    def implement(
-        self, bench: Workbench, task: str, verify: list[str] | None, max_turns: int, model: str | None
-    ) -> Job:
-        run = Implementation(bench, self._sandbox(bench), task, _unpinned(model), verify, max_turns)
+    def implement(self, bench: Workbench, task: str, terms: Terms, model: str | None) -> Job:
+        run = Implementation(self._jobs, bench, self._sandbox(bench), task, _unpinned(model), terms)
         request = _model_request(bench, model, task)
         return self._jobs.start(
             bench.folder, "implement", task, self._work(run, model), writes=True, request=request
@@ -70,7 +73,10 @@ class Codex:
             raise UserError(f"Job {job.id} hasn't reached Codex, so there is nothing to continue. {step}.")
         model, writes = data["asked_model"], job.record.kind == "implement"
         setup = bench, self._sandbox(bench), prompt, _unpinned(model)
-        run = Implementation(*setup, data["verify"], data["max_turns"]) if writes else Exploration(*setup)
+        if writes:
+            run = Implementation(self._jobs, *setup, Terms(data["verify"], data["max_turns"]))
+        else:
+            run = Exploration(*setup)
         request = _model_request(bench, model, prompt)
         return self._jobs.resume(job, self._work(run, model), writes=writes, request=request)
 

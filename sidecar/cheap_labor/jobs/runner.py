@@ -25,6 +25,10 @@ _LOST = "The sidecar stopped under this job. codex_reply resumes a Codex job."
 Work = Callable[[Job], Outcome]
 
 
+class Busy(UserError):
+    """Something else is writing in the project."""
+
+
 class Jobs:
     def __init__(self, gate: Gate) -> None:
         self.changed = Signal()
@@ -118,7 +122,7 @@ class Jobs:
 
         with self._lock:
             if not self._lock.wait_for(is_free, _TURN_SECONDS):
-                raise UserError("Another change to this project is still being written. Try again shortly.")
+                raise Busy("Another change to this project is still being written. Try again shortly.")
             self._writers[folder] = job
             self._lock.notify_all()
         try:
@@ -131,7 +135,7 @@ class Jobs:
     def _refuse_beside_writing_job(self, folder: Path) -> None:
         for taken, job in self._writers.items():
             if job and _overlap(folder, taken):
-                raise UserError(
+                raise Busy(
                     f"Job {job.id} is writing in this project, so nothing else may. "
                     "Wait for it with job_wait, or end it with job_cancel."
                 )

@@ -39,6 +39,7 @@ async def _serve(sockets: Sockets) -> None:
     anyio.to_thread.current_default_thread_limiter().total_tokens = _WORKER_THREADS
     hub = Hub()
     hub.jobs.recover()
+    hub.codex.recover()
     lifetime = Lifetime(hub)
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, lifetime.end, number.name)

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.commands import checked_verify
+from cheap_labor.codex.implementation import Terms
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
 from cheap_labor.tools.replies import Reply
@@ -32,8 +33,8 @@ def implement(
     """Spends Codex quota: for heavy work only. Takes a checkpoint, then Codex carries out the task and the
     plan files literally. Name files by path. verify is one test command as words, such as ["pytest", "-q"];
     failures go back to Codex, up to max_turns. Leave model out unless the user names one."""
-    words = checked_verify(verify) if verify else None
-    return first_reply(call, call.hub.codex.implement(call.bench, task, words, max_turns, model))
+    terms = Terms(checked_verify(verify) if verify else None, max_turns)
+    return first_reply(call, call.hub.codex.implement(call.bench, task, terms, model))
 
 
 @tool("adds", open_world=True)
