@@ -61,12 +61,34 @@ def test_checkers_that_keep_a_cache_work_with_read_access(bridge, guarded):
         assert answer.line("exit code") == "0", answer.text
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap")
-@pytest.mark.parametrize("args", [["status"], ["status", "-s"], ["diff"]])
-def test_a_tracked_secret_file_that_git_takes_for_changed_is_explained(bridge, guarded, args):
-    guarded.commit({".npmrc": "package-lock=false\n"})
-    answer = ended(bridge, bridge.run_command(command="git", args=args))
-    assert "takes it for changed. Use git_status and git_diff" in answer.text
+@pytest.mark.parametrize("access", ["read", "write"])
+def test_git_compares_the_project_although_it_tracks_a_hidden_file(codex, guarded, access):
+    bridge = Bridge.armed(guarded.root, "auto")
+
+    def sh(script):
+        answer = bridge.run_command(command="sh", args=["-c", script], access=access)
+        return ended(bridge, answer).text.partition("exit code: ")[2]
+
+    guarded.write({".npmrc": "old\n", "src/it's [1].pem": "old\n", ".env": ""})
+    guarded.git("add", ".npmrc", "src")
+    guarded.git("commit", "-qm", "Track them")
+    guarded.write({".npmrc": "private words\n", "README.md": "# Store\n"})
+    index = (guarded.root / ".git/index").read_bytes()
+    assert sh("git status -s") == "0\n M README.md\n?? .env"
+    assert sh("cd /; git -C $OLDPWD/src -c color.ui=never --no-pager diff HEAD").endswith("-# Shop\n+# Store")
+    assert sh("git diff --quiet").startswith("1")
+    another = (
+        "cd $(mktemp -d); git init -q; touch .npmrc; git add .; git status -s; ls $TMPDIR | grep -c index"
+    )
+    assert sh(another) == "1\nA  .npmrc\n0"
+    assert (guarded.root / ".git/index").read_bytes() == index
+
+
+def test_git_diff_works_for_codex_although_git_tracks_a_hidden_file(bridge, codex, guarded):
+    guarded.commit({".npmrc": "private words\n"})
+    codex.model.script(shell("echo more >> README.md; git diff"), DONE)
+    implement(bridge)
+    assert "+more" in codex.model.requests[1].latest and "npmrc" not in codex.model.requests[1].latest
 
 
 def test_a_killed_command_leaves_no_empty_folders(codex, guarded):

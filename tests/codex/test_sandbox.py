@@ -12,7 +12,7 @@ import pytest
 
 from cheap_labor.base import environment, places
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import confinement, grants, sandbox
+from cheap_labor.codex import command_server, confinement, grants, planner, sandbox
 from cheap_labor.codex.execution import Command
 from cheap_labor.codex.grants import Grants
 from tests.support.doors import eventually
@@ -233,7 +233,7 @@ def test_a_project_with_odd_characters_in_its_path_works(sh, home):
 
 def test_the_most_rules_work_and_more_are_refused_with_the_way_out(sh, guarded):
     folder = "tests/fixtures/certificates/generated-for-the-handshake-suite"
-    guarded.write({f"{folder}/{number}.pem": "" for number in range(confinement.MOST_RULES - 2)})
+    guarded.write({f"{folder}/{number}.pem": "" for number in range(planner.MOST_RULES - 2)})
     assert sh("echo ran", "write") == "ran\n"
     guarded.write({f"{folder}/more.pem": ""})
     with pytest.raises(UserError, match="grant --secret FOLDER"):
@@ -243,7 +243,7 @@ def test_the_most_rules_work_and_more_are_refused_with_the_way_out(sh, guarded):
 
 
 def test_an_idle_server_is_let_go_and_another_takes_over(sh, monkeypatch):
-    monkeypatch.setattr(sandbox, "IDLE_SECONDS", 0.5)
+    monkeypatch.setattr(command_server, "IDLE_SECONDS", 0.5)
     others = set(psutil.Process().children())
     assert sh("sleep 1; echo first") == "first\n"
     eventually(lambda: set(psutil.Process().children()) <= others)

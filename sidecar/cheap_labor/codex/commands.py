@@ -12,9 +12,10 @@ from cheap_labor.base import paths, wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import results, toolchains
 from cheap_labor.codex.changes import conclude
+from cheap_labor.codex.command_server import NoSandbox
 from cheap_labor.codex.execution import Command, start_unconfined
 from cheap_labor.codex.results import Result
-from cheap_labor.codex.sandbox import NoSandbox, Sandbox
+from cheap_labor.codex.sandbox import Sandbox
 from cheap_labor.codex.sentry import Sentry
 from cheap_labor.codex.standby import posted_sentry
 from cheap_labor.consent.gate import Request

@@ -17,7 +17,6 @@ _DENIED = re.compile(r"permission denied|\bEACCES\b|operation not permitted", re
 _BUSY = re.compile(r"resource busy|\bEBUSY\b", re.IGNORECASE)
 # All that macOS's sandbox says, whether the path was read or written.
 _NOT_PERMITTED = re.compile(r"operation not permitted|\bEPERM\b", re.IGNORECASE)
-_CHANGED_FOR_GIT = re.compile(r"^(?:.M |\tmodified: +|fatal: cannot hash )(.+)", re.MULTILINE)
 _MISSING = re.compile(r"no such file|\bENOENT\b|not found|can(?:not|'t) (?:find|open|cd)", re.IGNORECASE)
 _NO_NETWORK = re.compile(
     r"could(?: not|n't) resolve host|failure in name resolution|network is unreachable|dns error"
@@ -55,15 +54,6 @@ def diagnose(output: str, cwd: Path, access: Access, confinement: Confinement) -
     if "fatal: not a git repository" in output and above and not confinement.shows(f"{above}/.git"):
         cause = "the project's repository begins in a folder above it"
         return Obstacle(cause, _granted_by(f"--folder {shlex.quote(str(above))}", root))
-    return None
-
-
-def mistaken_by_git(output: str, cwd: Path, confinement: Confinement) -> Obstacle | None:
-    root = confinement.writable[0]
-    for name in _CHANGED_FOR_GIT.findall(output):
-        if any(os.path.normpath(f"{folder}/{name}") in confinement.hidden for folder in (cwd, root)):
-            cause = f"{name} is a secret file, so git can't read it and takes it for changed"
-            return Obstacle(cause, "Use git_status and git_diff, or give git the paths that you want")
     return None
 
 

@@ -22,8 +22,7 @@ _EXECUTOR = f"""\
 You are the executor; the planning is done. Carry out the task literally. Don't redesign, explore \
 beyond need, or change anything that it doesn't ask for. Build and test, and fix what you broke. Don't commit.
 The sandbox shows only this project and its toolchains. .git, .agents, .codex and .codex-bridge are \
-read-only. Secret files are hidden, and git takes tracked ones for modified, so give `git diff` paths. \
-Use require_escalated only when the task can't be done without it: it \
+read-only. Secret files are hidden. Use require_escalated only when the task can't be done without it: it \
 interrupts the user, and a refusal is final.
 Finish with a short summary and the line {COMPLETE}. If you can't, end with {BLOCKED} and the reason."""
 _OFFLINE = "There is no network, even when escalated. If the task needs it, say so and stop."

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cheap_labor.base import bridge_folder, files, paths
 from cheap_labor.codex.confinement import Access, Confinement
-from cheap_labor.codex.diagnosis import Obstacle, diagnose, mistaken_by_git
+from cheap_labor.codex.diagnosis import Obstacle, diagnose
 from cheap_labor.codex.execution import Execution
 from cheap_labor.codex.spool import Spool
 from cheap_labor.jobs.job import Job
@@ -59,8 +59,6 @@ def collect(execution: Execution, root: Path, room: int, within: tuple[Access, C
         remedy = "Check the name. A program outside the project must be on the user's PATH"
         return Result(_NOT_FOUND, None, "", Obstacle(cause, remedy))
     obstacle = diagnose(f"{start}\n{end}", execution.command.cwd, *within) if code and within else None
-    if within and execution.command.words[0] == "git":
-        obstacle = mistaken_by_git(start, execution.command.cwd, within[1]) or obstacle
     return Result(code, execution.stopped_because, _excerpt(start, end, pages, room), obstacle)
 
 

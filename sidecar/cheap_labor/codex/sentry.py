@@ -12,7 +12,8 @@ from typing import Self
 from cheap_labor.base import bridge_folder, storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import grants, set_aside, toolchains
-from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Planner
+from cheap_labor.codex.confinement import GUARDED_BY_CODEX
+from cheap_labor.codex.planner import Planner
 from cheap_labor.codex.survey import Entry, Findings
 from cheap_labor.workbench import git_hooks
 from cheap_labor.workbench.bench import Workbench
