@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cheap_labor.codex import prompts
-from cheap_labor.codex.scripted_model import patch, say, shell
+from cheap_labor.codex.scripted_model import Reply, patch, say, shell
 from tests.support.codex import DONE, ended, envelope, implement, processes_in, running_job, update
 from tests.support.doors import Bridge, cli, eventually, sidecar_pid
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -295,3 +295,16 @@ def test_the_diff_in_a_jobs_reply_counts_as_seen_for_a_review(bridge, codex, gua
     another_chat = Bridge.armed(guarded.root)
     another_chat.job_wait(job=job)
     assert "Changed since you saw them: b." in another_chat.review_record(verdict="PASS").text
+
+
+def test_an_answer_given_in_parts_is_reported_whole(bridge, codex):
+    def part(text, phase):
+        return Reply(say(text).item | {"phase": phase}, ends_turn=phase == "final_answer")
+
+    codex.model.script(
+        part("Let me look.", "commentary"),
+        part("The rate is 1.", "partial_answer"),
+        part("That is all.", "final_answer"),
+    )
+    answer = ended(bridge, bridge.deep_explore(question="What is the rate?"))
+    assert answer.text.endswith("\nThe rate is 1.\n\nThat is all.") and "Let me look" not in answer.text

@@ -1,18 +1,19 @@
 """What Codex can reach during a job, and what happens when it asks for more."""
 
 import json
+import re
 import sys
 
 import pytest
 
 from cheap_labor.base import places
-from cheap_labor.codex.scripted_model import patch, shell
+from cheap_labor.codex.scripted_model import Reply, patch, shell
 from tests.support.codex import DONE, ended, envelope, implement, update
 from tests.support.doors import cli, eventually
 
 
-def escalated(command):
-    return shell(command, sandbox_permissions="require_escalated", justification="It needs more")
+def escalated(command, **options):
+    return shell(command, sandbox_permissions="require_escalated", justification="It needs more", **options)
 
 
 def test_a_job_has_the_sandbox_of_commands_whatever_the_users_codex_allows(bridge, codex, guarded, home):
@@ -142,3 +143,16 @@ def test_a_link_that_stops_the_sandbox_is_named_before_anything_is_spent(bridge,
     (guarded.root / ".codex").symlink_to("src")
     assert ".codex is a link" in bridge.refused("implement", task="Do it.")
     assert not codex.model.requests
+
+
+def test_typing_into_an_approved_terminal_is_asked_about_as_that(bridge, codex, home):
+    def type_a_line(request):
+        terminal = int(re.search(r'"session_id":(\d+)', request.latest)[1])
+        typed = json.dumps({"session_id": terminal, "chars": f"touch {home}/typed\n"})
+        return Reply(shell("").item | {"input": f"text(await tools.write_stdin({typed}))"})
+
+    codex.model.script(escalated("sh", tty=True, yield_time_ms=300), type_a_line, DONE)
+    second = bridge.approved(bridge.implement(task="Open a terminal."))
+    assert "Let Codex type into a command that runs outside its sandbox" in second.text
+    cli("deny", second.approval)
+    assert ended(bridge, second).line("state") == "done" and not (home / "typed").exists()

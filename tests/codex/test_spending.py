@@ -215,3 +215,9 @@ def test_a_partial_quota_report_keeps_what_it_leaves_out():
     assert quota.last_known().exhausted_until is None
     quota.note({"secondary": week}, whole=True)
     assert quota.last_known().exhausted_until == week["resetsAt"]
+
+
+def test_a_turn_that_the_provider_ran_on_another_model_says_so(bridge, codex):
+    codex.model.script(replace(DONE, headers={"OpenAI-Model": "gpt-5.5"}))
+    answer = implement(bridge)
+    assert "ran this on gpt-5.5, not gpt-5.6-luna" in answer.text and "out) on gpt-5.5" in answer.text

@@ -53,8 +53,9 @@ class Confinement:
         return os.pathsep.join(each for each in folders if not self.can_change(each))
 
     def can_change(self, path: str) -> bool:
-        folders = (*self.writable, *self.exposed)
-        return any(toolchains.is_below(each, folders) for each in (path, os.path.realpath(path)))
+        """In any case of letters, as macOS takes them all for the same path."""
+        folders = tuple(folder.casefold() for folder in (*self.writable, *self.exposed))
+        return any(toolchains.is_below(each.casefold(), folders) for each in (path, os.path.realpath(path)))
 
     def config(self) -> Json:
         return {

@@ -2,17 +2,16 @@
 
 import math
 import queue
-import shlex
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from cheap_labor.base import paths, places, settings, wording
-from cheap_labor.codex import models, quota, thread, usage
+from cheap_labor.base import places, settings
+from cheap_labor.codex import models, narration, quota, thread, usage
 from cheap_labor.codex.app_server import EXITED, AppServer, CodexError, Json
 from cheap_labor.codex.confinement import Confinement, profile_name
-from cheap_labor.codex.escalation import Escalations, changed_paths
+from cheap_labor.codex.escalation import Escalations
 from cheap_labor.codex.usage import Tokens
 from cheap_labor.jobs.job import Job, Outcome
 
@@ -21,11 +20,6 @@ _CANCELLED = "job/cancelled"
 # Codex announces work a moment after it starts, and file times are coarse.
 _SLACK_SECONDS = 1.0
 _TICK_SECONDS = 1.0
-_NEXT_STEPS = {
-    "contextWindowExceeded": "If that happens again, start a new job with a smaller task",
-    "modelNotFound": "Ask the user to choose another with `cheap-labor config model NAME`",
-    "serverOverloaded": "Try again shortly, as another model may cost more",
-}
 
 
 @dataclass(frozen=True)
@@ -49,6 +43,7 @@ class Conversation:
         self._thread = ""
         self._turn: str | None = None
         self._message = ""
+        self._partial_answers: list[str] = []
         self._limits = settings.current()
         self.seconds_left = self._limits.job_minutes * 60
         self._clock = time.monotonic()
@@ -75,7 +70,7 @@ class Conversation:
         )
 
     def take_turn(self, prompt: str, after_work: Callable[[], None] = lambda: None) -> Turn:
-        self._message = ""
+        self._message, self._partial_answers = "", []
         if stop := self._reason_to_stop():
             return Turn("", stop)
         params = {
@@ -112,12 +107,12 @@ class Conversation:
         return bool(items) and items.isdisjoint(self.escalations.asked_about)
 
     def _notice(self, method: str, params: Json) -> None:
-        if method in ("item/started", "item/completed") and params["item"]["type"] in _WORK_ITEMS:
-            name, now = params["item"]["id"], time.time()
-            start, _ = self._spans.get(name, (now - _SLACK_SECONDS, 0))
-            self._spans[name] = start, math.inf if method == "item/started" else now
-            if params["item"]["type"] == "fileChange":
-                self._patches[name] = params["item"]
+        if method in ("item/started", "item/completed") and (item := params["item"])["type"] in _WORK_ITEMS:
+            now = time.time()
+            start, _ = self._spans.get(item["id"], (now - _SLACK_SECONDS, 0))
+            self._spans[item["id"]] = start, math.inf if method == "item/started" else now
+            if item["type"] == "fileChange":
+                self._patches[item["id"]] = item
         if not method.lower().endswith("delta"):
             self._events.put((method, params))
 
@@ -133,7 +128,7 @@ class Conversation:
             if method == EXITED:
                 return Outcome("failed", params["message"])
             if method == "turn/completed":
-                return _failure(params["turn"])
+                return narration.failure(params["turn"])
             self._take_in(method, params)
             if method == "item/completed" and params["item"]["type"] in _WORK_ITEMS:
                 after_work()
@@ -172,55 +167,11 @@ class Conversation:
         elif method == "account/rateLimits/updated":
             quota.note(params["rateLimits"])
         elif method == "item/completed" and params["item"]["type"] == "agentMessage":
-            self._message = params["item"]["text"]
-            self._job.step(f"Codex: {self._message}")
-        elif step := self._step(method, params):
+            self._message = "\n\n".join([*self._partial_answers, params["item"]["text"]])
+            if params["item"].get("phase") == "partial_answer":
+                self._partial_answers.append(params["item"]["text"])
+        elif method == "model/rerouted":
+            self._job.store(model=params["toModel"])
+            self.notes.append(f"Codex's provider ran this on {params['toModel']}, not {params['fromModel']}.")
+        if step := narration.step(self._job.folder, method, params):
             self._job.step(step)
-
-    def _step(self, method: str, params: Json) -> str | None:
-        item = params.get("item") or {}
-        match method, item.get("type"):
-            case "item/started", "commandExecution":
-                return f"Running {_script(item['command'])}"
-            case "item/completed", "commandExecution" if item.get("exitCode"):
-                return f"Exit code {item['exitCode']} from {_script(item['command'])}"
-            case "item/completed", "fileChange" if item["status"] == "completed":
-                names = [
-                    paths.relative(self._job.folder, path) or path for path in changed_paths(item["changes"])
-                ]
-                return f"Patched {wording.listed(names)}"
-            case "hook/completed", _ if params["run"]["status"] in ("blocked", "failed"):
-                said = " ".join(entry["text"] for entry in params["run"]["entries"])
-                if params["run"]["status"] == "blocked":
-                    return f"The guard sent Codex back: {said}"
-                return f"A hook failed, so it checked nothing: {said}"
-            case "error", _ if params.get("willRetry"):
-                return f"Codex is retrying: {params['error']['message']}"
-        return None
-
-
-def _script(command: str) -> str:
-    """Without the `bash -c` that Codex wraps around it."""
-    with suppress(ValueError):
-        match shlex.split(command):
-            case [_, "-c", script]:
-                return script
-    return command
-
-
-def _failure(turn: Json) -> Outcome | None:
-    if turn["status"] == "completed":
-        return None
-    error = turn.get("error") or {"message": "The turn was interrupted"}
-    said = wording.shortened(error["message"].strip().rstrip("."), 600)
-    kind = str(error.get("codexErrorInfo"))
-    if kind == "usageLimitExceeded" or kind.endswith("SpendLimitExceeded"):
-        return Outcome("incomplete", f"Codex's quota ran out. {said}.")
-    if "401" in kind or kind == "unauthorized":
-        return Outcome("failed", f"Codex's login was refused ({said}). Ask the user to run `codex login`.")
-    sentences = [f"Codex's model request failed: {said}", _NEXT_STEPS.get(kind)]
-    if "429" in kind or kind == "rateLimitExceeded":
-        sentences.append("Try again shortly")
-    elif "Connection" in kind or "Disconnected" in kind:
-        sentences.append("Check the connection to its provider")
-    return Outcome("failed", ". ".join(filter(None, sentences)) + ".")

@@ -44,11 +44,12 @@ class Escalations:
         command = params.get("command")
         if not command:
             raise UserError("Codex asked for more access without naming a command. That was declined.")
-        warning = _UNSANDBOXED + _STILL_OFFLINE * (self._confinement.network == "loopback")
+        warning = _UNSANDBOXED + (_STILL_OFFLINE if self._confinement.network == "loopback" else "")
         reason = f"\nCodex's reason: {wording.one_line(params['reason'])}" if params.get("reason") else ""
+        action = "type into a command that runs" if params.get("kind") == "writeStdin" else "run"
         return Request(
             self._job.folder,
-            f"Let Codex run outside its sandbox: {wording.shortened(command, 120)}",
+            f"Let Codex {action} outside its sandbox: {wording.shortened(command, 120)}",
             f"{warning}\n\nIn {params.get('cwd') or self._job.folder}:\n{command}\n{reason}",
         )
 

@@ -7,6 +7,7 @@ gives these commands a copy of the index in which the file is assumed unchanged.
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,6 +16,7 @@ from pathlib import Path
 from cheap_labor.base import environment, files, paths
 from cheap_labor.base.git import Git, GitError, find_root
 
+_CS_DARWIN_USER_TEMP_DIR = 65537
 # Codex runs git for itself too, outside the sandbox. There the file is readable, and nothing is done.
 _SCRIPT = """\
 #!/bin/sh
@@ -76,12 +78,19 @@ class GitShim:
 
     def _install(self, script: str) -> str:
         if self._folder is None or not os.path.exists(f"{self._folder}/git"):
-            self._folder = os.path.realpath(tempfile.mkdtemp(prefix="cheap-labor-git-", dir="/tmp"))
+            self._folder = os.path.realpath(
+                tempfile.mkdtemp(prefix="cheap-labor-git-", dir=_temporary_folder())
+            )
             self._script = ""
         if script != self._script:
             files.write_atomically(Path(self._folder, "git"), os.fsencode(script), 0o700)
             self._script = script
         return self._folder
+
+
+def _temporary_folder() -> str | None:
+    """On macOS every sandbox can write /tmp."""
+    return os.confstr(_CS_DARWIN_USER_TEMP_DIR) if sys.platform == "darwin" else "/tmp"
 
 
 def _index(git: Git) -> Path:

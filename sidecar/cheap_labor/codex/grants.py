@@ -60,7 +60,8 @@ def clear(folder: Path) -> None:
 
 def checked_folder(root: Path, typed: str) -> str:
     folder = str(paths.existing_folder(typed))
-    if paths.relative(folder, os.path.realpath(Path.home())) is not None:
+    home = Path.home().resolve()
+    if any(map(Path(folder).samefile, (home, *home.parents))):
         raise UserError(f"{typed} holds your whole home, keys included. Name the folder that commands need.")
     if paths.is_our_state(folder):
         raise UserError(f"{typed} is cheap-labor's own state, which no command may see.")

@@ -1,6 +1,7 @@
 """Works out a project's confinement, from its files, its grants and the user's toolchains."""
 
 import os
+import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +17,8 @@ from cheap_labor.consent.grants import allowed_folders
 # Codex passes the whole profile as one argument, which Linux limits to 128 KB.
 MOST_RULES = 400
 _TOOLCHAINS_FRESH_SECONDS = 5
+# There Codex lets every sandbox write these, whatever its profile says.
+_SHARED_ON_MACOS = ("/private/tmp", "/private/var/tmp")
 # These lead to the user's desktop, agents and logins.
 _WITHHELD = (
     *("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "GNUPGHOME"),
@@ -55,6 +58,7 @@ class Planner:
                 "user to run `cheap-labor grant --secret FOLDER`."
             )
         shims = self._git_shim.folders(hidden)
+        shared = _SHARED_ON_MACOS if sys.platform == "darwin" else ()
         return Confinement(
             visible=(*self._visible(variables, found.venvs), *granted.folders, *shims),
             writable=writable,
@@ -63,7 +67,7 @@ class Planner:
             scratch=scratch,
             network="open" if granted.network else offline,
             variables=_inside(variables, scratch) | {"PATH": os.pathsep.join([*shims, variables["PATH"]])},
-            exposed=(*map(str, allowed_folders()), *grants.writable_anywhere()),
+            exposed=(*map(str, allowed_folders()), *grants.writable_anywhere(), *shared),
         )
 
     def close(self) -> None:

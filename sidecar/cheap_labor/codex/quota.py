@@ -83,7 +83,9 @@ def note(limits: Json, *, whole: bool = False) -> None:
 def refresh(server: AppServer) -> None:
     """Costs no quota. Only a ChatGPT login can answer."""
     with suppress(CodexError):
-        note(server.request("account/rateLimits/read", timeout=10)["rateLimits"], whole=True)
+        # The details would take a second request to the provider.
+        report = server.request("account/rateLimits/read", {"excludeResetCreditDetails": True}, timeout=10)
+        note(report["rateLimits"], whole=True)
 
 
 def require_available(server: AppServer) -> None:

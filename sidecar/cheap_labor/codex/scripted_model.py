@@ -54,6 +54,7 @@ class Reply:
     input_tokens: int = 100
     cached_tokens: int = 40
     output_tokens: int = 20
+    ends_turn: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -179,7 +180,7 @@ def _events(reply: Reply) -> str:
     events: list[dict[str, Any]] = [
         {"type": "response.created", "response": {"id": name}},
         {"type": "response.output_item.done", "item": reply.item},
-        {"type": "response.completed", "response": {"id": name, "usage": usage}},
+        {"type": "response.completed", "response": {"id": name, "usage": usage, "end_turn": reply.ends_turn}},
     ]
     return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
