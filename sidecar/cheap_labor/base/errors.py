@@ -1,10 +1,19 @@
-"""The one error type that reaches users and models."""
+"""The one error type that reaches users and models, and the log that takes the rest."""
 
-import logging
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from logging import Logger
 
 
 class UserError(Exception):
     """Something expected went wrong. The message names the cause and the next step."""
+
+
+def log() -> "Logger":
+    import logging  # most commands never log
+
+    return logging.getLogger("cheap_labor")
 
 
 def explain(error: BaseException) -> str:
@@ -14,5 +23,5 @@ def explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = f": {error.filename}" if error.filename else ""
         return f"{error.strerror}{place}. Fix that and try again."
-    logging.getLogger("cheap_labor").error("unexpected error", exc_info=error)
+    log().error("unexpected error", exc_info=error)
     return f"Internal error ({type(error).__name__}: {error}). `cheap-labor logs` has the details."

@@ -9,6 +9,9 @@ from typing import Any, Literal
 from cheap_labor.base import files, places, storage
 from cheap_labor.base.errors import UserError
 
+_SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
+_EXPECTED = {bool: "true or false", str: "text in quotes", int: "a number, in digits"}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -33,6 +36,13 @@ def current() -> Settings:
 def problems() -> list[str]:
     """What is wrong in the file. Each setting named here has its default."""
     return _load()[1]
+
+
+def known(name: str) -> str:
+    names = [field.name for field in fields(Settings)]
+    if name not in names:
+        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(names)}.")
+    return name
 
 
 def change(name: str, text: str) -> None:
@@ -70,15 +80,14 @@ def _parsed(file: str, signature: files.Signature | None) -> tuple[Settings, lis
 
 
 def _validated(name: str, value: object) -> Any:
-    from pydantic import ValidationError
-
-    names = [field.name for field in fields(Settings)]
-    if name not in names:
-        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(names)}.")
+    default = getattr(Settings, known(name))
+    is_switch = isinstance(default, bool)
+    given = _SWITCH_WORDS.get(str(value).lower(), value) if is_switch else value
     try:
-        valid = getattr(storage.adapter(Settings).validate_python({name: value}), name)
-    except ValidationError as error:
-        raise UserError(f"`{name}` can't be {value!r}. {error.errors()[0]['msg']}.") from error
+        valid = getattr(storage.converted({name: given}, Settings), name)
+    except ValueError as error:
+        expected = {"mode": "normal or auto"}.get(name) or _EXPECTED[type(default)]
+        raise UserError(f"`{name}` can't be {value!r}. Give {expected}.") from error
     if type(valid) in (int, float) and not valid > 0:
         raise UserError(f"`{name}` must be more than 0.")
     return valid

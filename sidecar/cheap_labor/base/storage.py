@@ -1,23 +1,20 @@
 """Per-user state: versioned JSON documents, each described by a dataclass."""
 
-import functools
 import hashlib
 import json
-import logging
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from cheap_labor.base import files, places
-from cheap_labor.base.errors import UserError
+from cheap_labor.base.errors import UserError, log
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
-    from pydantic import TypeAdapter
 
 FORMAT_VERSION = 1
 
@@ -33,27 +30,26 @@ def project_state(root: Path, *parts: str) -> Path:
     return state_path("projects", hashlib.sha256(os.fsencode(root)).hexdigest()[:16], *parts)
 
 
-@functools.cache
-def adapter(shape: type[Any]) -> "TypeAdapter[Any]":
-    from pydantic import TypeAdapter  # 90 ms that a run with no stored state needn't pay
-
-    return TypeAdapter(shape)
-
-
 def load(path: Path, shape: type[Shape]) -> Shape | None:
     """The stored document, or None. A damaged one is set aside, never overwritten."""
     try:
         stored = json.loads(path.read_bytes())
         if stored["version"] > FORMAT_VERSION:
             raise UserError(f"{path} was written by a newer cheap-labor. Upgrade this one.")
-        document: Shape = adapter(shape).validate_python(stored["data"])
+        return converted(stored["data"], shape)
     except FileNotFoundError:
         return None
     except (ValueError, KeyError, TypeError):
         aside = path.replace(path.with_name(f"{path.name}.damaged-{os.urandom(3).hex()}"))
-        logging.getLogger("cheap_labor").warning("%s was damaged, and is kept as %s", path, aside.name)
+        log().warning("%s was damaged, and is kept as %s", path, aside.name)
         return None
-    return document
+
+
+def converted(data: object, shape: type[Shape]) -> Shape:
+    """Raises ValueError unless `data` has that shape."""
+    import msgspec  # pydantic would add 90 ms to every command
+
+    return msgspec.convert(data, shape, strict=False)
 
 
 def save(path: Path, document: "DataclassInstance") -> None:

@@ -1,5 +1,7 @@
 """The command line. A verb's module is imported only when that verb runs, or for the help."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -63,6 +65,9 @@ def root(context: click.Context) -> None:
 
 def run() -> NoReturn:
     """The one place where errors become exit codes. 2 is kept for a denial, so a usage error is 1."""
+    # Most of a run is imports, which make no garbage for a collection to find, on the way or at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a file name's letters
     try:

@@ -63,9 +63,7 @@ def config(name: str | None, value: str | None) -> None:
     if name and value is not None:
         _set(name, value)
     values = asdict(settings.current())
-    if name and name not in values:
-        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(values)}.")
-    for key in [name] if name else values:
+    for key in [settings.known(name)] if name else values:
         say(f"{key} = {str(values[key]).lower() if isinstance(values[key], bool) else values[key]}")
     for problem in settings.problems():
         say(problem, "yellow")

@@ -1,6 +1,5 @@
 """Watches a project's files: not what git ignores, but always our own folders and git's refs."""
 
-import logging
 import os
 import sys
 import threading
@@ -8,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, paths
-from cheap_labor.base.errors import UserError
+from cheap_labor.base.errors import UserError, log
 from cheap_labor.base.git import Git, join_paths, split_paths
 
 _ALWAYS_WATCHED = (bridge_folder.NAME, ".agents")
@@ -57,7 +56,7 @@ class Watcher:
                 self._on_change()
             except (OSError, RuntimeError, ValueError, UserError) as error:
                 if self.note is None:
-                    logging.getLogger("cheap_labor").warning("can't watch %s: %s", self._root, error)
+                    log().warning("can't watch %s: %s", self._root, error)
                 self.note = (
                     f"Files can't be watched ({error}), so they are checked every {_POLL_SECONDS:g} s."
                 )
