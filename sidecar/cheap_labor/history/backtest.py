@@ -74,9 +74,10 @@ def run(
     methods: dict[str, Tally] = {}
     without_bots: dict[str, Tally] = {}
     foreseen: dict[str, list[bool]] = defaultdict(list)
+    replayed: dict[int, float] = {}
     omissions = 0
     for timeline, trials in replay.rounds(git, journal, commits):
-        thresholds = calibration.calibrate(timeline, weights)
+        thresholds, replayed = calibration.calibrate(timeline, weights, replayed)
         advisor = MinedAdvisor(timeline, weights, thresholds, {}, journal.short_id, lambda path: True)
         for trial in trials:
             omissions += trial.hidden is not None

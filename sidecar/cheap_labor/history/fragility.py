@@ -76,19 +76,24 @@ def not_handwritten(git: Git, paths: Sequence[str]) -> set[str]:
     }
 
 
-def flag(git: Git, journal: Journal, timeline: Timeline) -> dict[str, Fragility]:
-    """The few files to flag, worst first. Tests and prose come along with fixes, and aren't their cause."""
-    since, score = last_year(journal), scores(journal, timeline)
+def _worst(git: Git, journal: Journal, timeline: Timeline, score: Array, since: int) -> dict[str, Record]:
+    """Tests and prose come along with fixes, and aren't their cause."""
     most = int(np.clip(_FLAGGED_SHARE * len(timeline.paths), _FEWEST_FLAGGED, MOST_FLAGGED))
-    is_code = names.traits(timeline.paths)[:, [names.IS_TEST, names.IS_PROSE]].sum(axis=1) == 0
+    is_code = timeline.traits[:, [names.IS_TEST, names.IS_PROSE]].sum(axis=1) == 0
     ranked = np.argsort(-score, kind="stable")
-    records = {
-        timeline.paths[file]: each
-        for file in ranked[is_code[ranked]][: 4 * MOST_FLAGGED].tolist()
-        if len((each := record(journal, timeline, file, since)).fixes) + 2 * len(each.reverts) >= FEWEST_FIXES
-    }
+    records = {}
+    for file in ranked[is_code[ranked]][: 4 * MOST_FLAGGED].tolist():
+        each = record(journal, timeline, file, since)
+        if len(each.fixes) + 2 * len(each.reverts) >= FEWEST_FIXES:
+            records[timeline.paths[file]] = each
     left_out = not_handwritten(git, list(records))
-    records = dict(islice(((path, each) for path, each in records.items() if path not in left_out), most))
+    return dict(islice(((path, each) for path, each in records.items() if path not in left_out), most))
+
+
+def flag(git: Git, journal: Journal, timeline: Timeline) -> dict[str, Fragility]:
+    """The few files to flag, worst first, each with the commits that show why."""
+    since, score = last_year(journal), scores(journal, timeline)
+    records = _worst(git, journal, timeline, score, since)
     cited = {
         commit
         for each in records.values()

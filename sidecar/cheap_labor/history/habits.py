@@ -4,7 +4,7 @@ import numpy as np
 
 from cheap_labor.history import names
 from cheap_labor.history.journal import Array
-from cheap_labor.history.timeline import Timeline
+from cheap_labor.history.timeline import Timeline, distinct
 
 
 def halved(ages: Array, half_life: float) -> Array:
@@ -15,7 +15,7 @@ def halved(ages: Array, half_life: float) -> Array:
 class Habits:
     def __init__(self, timeline: Timeline) -> None:
         self.timeline = timeline
-        self.traits = names.traits(timeline.paths)
+        self.traits = timeline.traits
         self._families: dict[int, tuple[Array, Array]] = {}
 
         # For each commit. Ages are counted in commits, so a quiet year forgets nothing.
@@ -44,7 +44,7 @@ class Habits:
         """The files that change when some other file of this family does, and in what share of commits."""
         if family not in self._families:
             member = self.traits[:, names.FAMILY] == family
-            commits = np.unique(self.timeline.commits_of.gather(np.flatnonzero(member), 64)[0])[-128:]
+            commits = distinct(self.timeline.commits_of.gather(np.flatnonzero(member), 64)[0])[-128:]
             weight = self.weight[commits] * halved(np.arange(len(commits))[::-1], 32)
             files, commit, _ = self.timeline.files_of.gather(commits)
             by_another = np.bincount(commit, member[files])[commit] > member[files]

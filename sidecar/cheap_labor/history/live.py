@@ -135,9 +135,9 @@ class LiveHistory:
         self._earlier = functools.lru_cache(1)(cut) if cut else None
         if shallow:
             return advisor, HistoryStatus("shallow", _SHALLOW)
-        return advisor, HistoryStatus("ready") if advisor else HistoryStatus(
-            "thin", thin_note(timeline.commit_count)
-        )
+        if advisor is None:
+            return None, HistoryStatus("thin", thin_note(timeline.commit_count))
+        return advisor, HistoryStatus("ready")
 
     def _mine(self, head: str, cache: Path | None) -> bytes:
         command = [sys.executable, "-P", "-m", "cheap_labor.history.miner", str(self._git.folder), head]
@@ -149,7 +149,6 @@ class LiveHistory:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 cwd="/",
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
                 start_new_session=True,
             )
         with miner:

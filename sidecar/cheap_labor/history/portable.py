@@ -63,11 +63,9 @@ def restore(extras: Mapping[str, Any], file_index: Mapping[str, Any], root: Path
     if timeline.commit_count < FEWEST_COMMITS:
         return None
 
-    ids, exists, weights = (
-        _mapping(extras.get("commitIds")),
-        functools.partial(exists_in, root),
-        shipped_weights(),
-    )
+    ids = _mapping(extras.get("commitIds"))
+    exists = functools.partial(exists_in, root)
+    weights = shipped_weights()
 
     def short_id(commit: int) -> str | None:
         found = ids.get(str(numbers[commit]))

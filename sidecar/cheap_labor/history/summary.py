@@ -49,7 +49,8 @@ def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
         )
         for path in listed
     ]
-    advisor = Learned(journal, calibration.calibrate(timeline, shipped_weights())).advisor(git, timeline)
+    thresholds, _ = calibration.calibrate(timeline, shipped_weights(), {})
+    advisor = Learned(journal, thresholds).advisor(git, timeline)
     extras, entries = portable.export(advisor, journal) if advisor else ({}, {})
     return Summary(timeline.commit_count, pairs, fragile, extras, entries)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cheap_labor.history import names
 from cheap_labor.history.journal import Array, Journal
 
 # Larger commits reformat, vendor or move things, and say nothing about what belongs together.
@@ -13,6 +14,13 @@ LARGEST_COMMIT = 30
 
 # It is made from history, so it can't also be part of it.
 ARTIFACT = ".agents/workspace.json"
+
+
+def distinct(numbers: Array) -> Array:
+    """In order. Several times quicker than `np.unique`, for numbers that aren't negative."""
+    ordered = np.sort(numbers)
+    kept: Array = ordered[np.diff(ordered, prepend=-1) > 0]
+    return kept
 
 
 class Lists:
@@ -44,8 +52,7 @@ class Timeline:
         self.paths = paths
         self.length = length
         width = max(len(paths), 1)
-        keys = np.sort(commits.astype(np.int64) * width + files)
-        commits, files = np.divmod(keys[np.diff(keys, prepend=-1) > 0], width)
+        commits, files = np.divmod(distinct(commits.astype(np.int64) * width + files), width)
         self.files_of = Lists(commits, files, length)
         self.commits_of = Lists(files, commits, len(paths))
 
@@ -66,7 +73,13 @@ class Timeline:
         kept = self.commits_of.sizes == 0
         kept[files] = True
         paths = list(itertools.compress(self.paths, kept.tolist()))
-        return Timeline(paths, commits, np.cumsum(kept)[files] - 1, count)
+        earlier = Timeline(paths, commits, np.cumsum(kept)[files] - 1, count)
+        earlier.traits = self.traits[kept]
+        return earlier
+
+    @cached_property
+    def traits(self) -> Array:
+        return names.traits(self.paths)
 
     @cached_property
     def numbers(self) -> dict[str, int]:
@@ -84,8 +97,8 @@ class Timeline:
         return both
 
 
-def _follow_renames(journal: Journal, numbers: dict[str, int], commits: Array, names: Array) -> Array:
-    """The file that each name meant at each commit, or -1 if that file is gone."""
+def _follow_renames(journal: Journal, numbers: dict[str, int], commits: Array, entries: Array) -> Array:
+    """The file that each entry's name meant at its commit, or -1 if that file is gone."""
     today = [numbers.get(name, -1) for name in journal.names]
     meant = list(today)
     stride = len(journal) + 1
@@ -97,5 +110,5 @@ def _follow_renames(journal: Journal, numbers: dict[str, int], commits: Array, n
             today[old] = meant[new]
     until |= {name * stride + len(journal): file for name, file in enumerate(today)}
     limits, files = np.array(sorted(until.items()), np.int64).reshape(-1, 2).T
-    followed: Array = files[np.searchsorted(limits, names.astype(np.int64) * stride + commits, "right")]
+    followed: Array = files[np.searchsorted(limits, entries.astype(np.int64) * stride + commits, "right")]
     return followed
