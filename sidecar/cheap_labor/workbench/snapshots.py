@@ -20,7 +20,11 @@ _SETTLED_NANOSECONDS = 2_000_000_000
 _MOST_REMEMBERED = 4
 # Git writes "big" files straight into a pack, which is far quicker than a file for each.
 _MOST_LOOSE = 300
+# Git compares each new object with every other in its pack, so one huge pack costs the square.
+_MOST_IN_A_PACK = 10_000
 _INTO_ONE_PACK = {"GIT_CONFIG_PARAMETERS": "'core.bigFileThreshold=0'"}
+# Or glibc shrinks and regrows the heap around each file's compressor, which doubles the time.
+_SPARE_HEAP = {"MALLOC_TOP_PAD_": str(1 << 20)}
 
 # Path -> a number that changes with the file; None if the file is too fresh for its times to tell.
 Stamps = dict[str, int | None]
@@ -140,6 +144,9 @@ def _storable(folder: Path, paths: Collection[str], snapshot: Snapshot) -> Stamp
 
 def _write_tree(git: Git, paths: Collection[str]) -> str:
     flags = ("-z", "--add", "--remove", "--replace", "--stdin")
-    env = _INTO_ONE_PACK if len(paths) > _MOST_LOOSE else None
-    git.run("update-index", *flags, stdin=join_paths(paths), timeout=_SECONDS, env=env)
+    env = _SPARE_HEAP | (_INTO_ONE_PACK if len(paths) > _MOST_LOOSE else {})
+    ordered = sorted(paths)
+    for start in range(0, len(ordered) or 1, _MOST_IN_A_PACK):
+        batch = join_paths(ordered[start : start + _MOST_IN_A_PACK])
+        git.run("update-index", *flags, stdin=batch, timeout=_SECONDS, env=env)
     return git.run("write-tree", timeout=_SECONDS).decode().strip()
