@@ -86,6 +86,7 @@ class RuleReader:
         self.rules = Rules()
         self.problems: list[Problem] = []
         self._root = f"{root}/"
+        self._well_spelled: dict[str, str] = {}
 
     def read(self, manual: Any) -> None:
         if not isinstance(manual, dict):
@@ -115,10 +116,8 @@ class RuleReader:
         path = self._key(fields.get("path", fields.get("file")), location)
         if path is None:
             return
-        reason, score = (
-            fields.get("reason", fields.get("description")),
-            fields.get("score", fields.get("fragility")),
-        )
+        reason = fields.get("reason", fields.get("description"))
+        score = fields.get("score", fields.get("fragility"))
         records = self._entries(fields.get("evidence"), (*location, "evidence"))
         rule = FragileRule(
             path,
@@ -134,12 +133,10 @@ class RuleReader:
             self.rules.globs.append((pattern, rule))
 
     def _glob(self, path: str, location: Location) -> re.Pattern[str] | None:
+        if not globs.is_glob(path) or os.path.lexists(self._root + path):
+            return None
         try:
-            return (
-                globs.compiled(path)
-                if globs.is_glob(path) and not os.path.lexists(self._root + path)
-                else None
-            )
+            return globs.compiled(path)
         except UserError as error:
             self._report(location, str(error))
             return None
@@ -165,30 +162,35 @@ class RuleReader:
             self._join([key, self._key(typed, partner_location)], location)
 
     def _join(self, members: list[str | None], location: Location) -> None:
-        group = [member for member in members if member]
+        group = list(filter(None, members))
         for member in group:
             if member not in self.rules.groups:
-                is_folder = os.path.isdir(self._root + member) and not os.path.lexists(
-                    f"{self._root}{member}/.git"
-                )
-                if (
-                    pattern := re.compile(re.escape(member) + "/")
-                    if is_folder
-                    else self._glob(member, location)
-                ):
+                self.rules.groups[member] = []
+                if pattern := self._area(member, location):
                     self.rules.areas[member] = pattern
-            self.rules.groups.setdefault(member, []).append(group)
+            self.rules.groups[member].append(group)
+
+    def _area(self, path: str, location: Location) -> re.Pattern[str] | None:
+        """What a folder or a glob stands for. A submodule is a single entry, like a file."""
+        place = self._root + path
+        if os.path.isdir(place) and not os.path.lexists(f"{place}/.git"):
+            return re.compile(re.escape(path) + "/")
+        return self._glob(path, location)
 
     def _key(self, typed: Any, location: Location) -> str | None:
         if not isinstance(typed, str):
             self._report(location, "names no path, so it is skipped")
             return None
+        if typed in self._well_spelled:
+            return self._well_spelled[typed]
         key = keys.respelled(typed)
         if key is None:
             fault = keys.fault(typed.strip().replace("\\", "/"))
             self._report(location, f"{typed!r} is skipped, as {fault}. Write it from the repository's root")
         elif typed not in (key, key + "/"):
             self._report(location, f"{typed!r} is read as {key!r}. Respell it so that other tools match it")
+        else:
+            self._well_spelled[typed] = key
         return key
 
     def _report(self, location: Location, message: str) -> None:
