@@ -53,7 +53,7 @@ def test_matching_is_exact(corpus, repo):
     for stored, query, is_match in pairs:
         repo.write_artifact({"fragileFiles": [stored]}, fileIndex={stored: {}})
         project = Projects().open(repo.root)
-        found, key = project.artifact_file().artifact, project.key(query)
+        found, key = project.artifact_file().artifact, project.naming.key(query)
         assert (key in found.generated.file_index) == is_match, stored
         assert bool(key and found.rules.fragility(key)) == is_match, stored
 

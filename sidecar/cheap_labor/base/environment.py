@@ -85,6 +85,16 @@ def for_git() -> dict[str, str]:
     return settings | {"PATH": _beyond_models(os.environ.get("PATH", os.defpath), _allowed_folders())}
 
 
+def has_same_git_settings(variables: Mapping[str, str]) -> bool:
+    """Whether git would read the same configuration under `variables` as it does in this process."""
+
+    def settings(given: Mapping[str, str]) -> dict[str, str]:
+        return {name: given[name] for name in given if name.startswith(("GIT_CONFIG", "XDG_CONFIG_HOME"))}
+
+    ours = {**os.environ, **for_git()}
+    return settings(variables) == settings(ours) and variables.get("HOME") == ours.get("HOME")
+
+
 def find_program(name: str) -> str | None:
     return shutil.which(name, path=for_programs()["PATH"])
 

@@ -40,12 +40,6 @@ class GitError(UserError):
     """Git failed, or took too long."""
 
 
-@functools.cache
-def inherited_variables() -> dict[str, str]:
-    """Takes git's locating variables out of this process, and returns them."""
-    return {name: os.environ.pop(name) for name in _LOCATING_VARIABLES if name in os.environ}
-
-
 def find_root(folder: Path) -> Path | None:
     """The top of the work tree that holds `folder`. A submodule or linked worktree is its own."""
     return next((above for above in (folder, *folder.parents) if _is_top(f"{above}/.git")), None)
@@ -221,7 +215,8 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
 
 @functools.cache
 def _runner() -> Any:
-    inherited_variables()
+    for name in _LOCATING_VARIABLES:
+        os.environ.pop(name, None)
     try:
         from git.cmd import Git as GitPython  # slow to import, and many verbs never need it
     except ImportError as error:

@@ -1,26 +1,18 @@
 """`check`, `waive` and `base`."""
 
-import json
 import os
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import click
 from click.exceptions import Exit
 
 from cheap_labor.base import paths as host_paths
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count
 from cheap_labor.cli.terminal import ask, local_project, say
 from cheap_labor.launch import control
 
-if TYPE_CHECKING:
-    from cheap_labor.guard.decision import Decision
-
-
 _COLOURS = {"DENY": "red", "WARN": "yellow", "Guar": "yellow"}
-_MOST_SHOWN = 12_000
 
 
 @click.command()
@@ -55,25 +47,32 @@ def check(
     output: str,
 ) -> None:
     """Judge the current change. Exits 2 if it is denied."""
-    from cheap_labor.base import settings
-    from cheap_labor.project import checking, judging, listed_paths
-
     if sum([paths, paths_stdin, staged, base is not None]) > 1:
         raise UserError("Choose one of --paths, --paths-stdin, --staged and --base.")
     if listed and not paths:
         raise UserError(f"Put --paths before the files, as in `cheap-labor check --paths {listed[0]}`.")
     if base == "":
         raise UserError("--base needs a revision, such as origin/main.")
-    names = _paths_on_stdin() if paths_stdin else list(listed) if paths else None
-    with local_project() as project:
-        cwd = Path.cwd()
+    options = {
+        "paths": _paths_on_stdin() if paths_stdin else listed if paths else None,
         # Git lists paths from the root wherever it runs, and people type them from where they are.
-        keys = None if names is None else listed_paths.keys_of(project, names, cwd, root_first=paths_stdin)
-        waived = [(project.typed_key(pair[0], cwd), project.typed_key(pair[1], cwd)) for pair in waive]
-        strict = strict or settings.current().strict
-        decision = checking.check(project, keys=keys, staged=staged, base=base, strict=strict, waived=waived)
-        _print(judging.verified(project, decision) if verify else decision, output)
-    raise Exit(2 if decision.action == "deny" else 0)
+        "paths_from_root": paths_stdin,
+        "staged": staged,
+        # For `git commit -a`, git hands its hook an index of its own.
+        "index_file": os.environ.get("GIT_INDEX_FILE"),
+        "base": base,
+        "verify": verify,
+        "strict": strict,
+        "waived": waive,
+        "output": output,
+    }
+    printout, is_denied = control.call_if_ready("check", options=options) or _check_here(options)
+    if output == "text":
+        for line in printout.split("\n"):
+            say(line, _COLOURS.get(line[:4]))
+    else:
+        print(printout)
+    raise Exit(2 if is_denied else 0)
 
 
 @click.command()
@@ -103,34 +102,8 @@ def _paths_on_stdin() -> list[str]:
     return [host_paths.decode_quoted(line.removesuffix("\r")) for line in text.split("\n") if line.strip()]
 
 
-def _print(decision: "Decision", output: str) -> None:
-    from cheap_labor.base.redaction import redact, redact_values
-    from cheap_labor.guard import annotations, report
+def _check_here(options: dict[str, Any]) -> tuple[str, bool]:
+    from cheap_labor.project import checking
 
-    if output in ("json", "sarif"):
-        document = report.as_json(decision) if output == "json" else annotations.sarif(decision)
-        print(json.dumps(redact_values(document), indent=2))
-    elif output == "github":
-        print(redact(annotations.github(decision)))
-    else:
-        for line in filter(None, redact(report.text(decision, _MOST_SHOWN, suggest=3)).split("\n")):
-            say(line, _COLOURS.get(line[:4]))
-        say(_verdict(decision))
-
-
-def _verdict(decision: "Decision") -> str:
-    from cheap_labor.guard import report
-
-    files = count(len(decision.assessments), "file")
-    if not decision.assessments:
-        return "No change to judge."
-    if decision.action == "deny":
-        waiving = report.waive_command(decision)
-        return f"{files} checked: denied. Change the missing partners, or waive one: `{waiving}`."
-    if decision.action == "none":
-        return (
-            f"{files} not checked."
-            if decision.unavailable
-            else f"{files} checked: nothing is recorded against this change."
-        )
-    return f"{files} checked: {'warnings' if decision.action == 'warn' else 'notes'}, and no denial."
+    with local_project() as project:
+        return checking.check(project, host_paths.existing_folder("."), checking.Options(**options))

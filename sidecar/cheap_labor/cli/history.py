@@ -50,11 +50,11 @@ def explain(path: str) -> None:
     from cheap_labor.history.story import tell
 
     with local_project() as project:
-        key = project.typed_key(path, Path.cwd())
+        key = project.naming.typed_key(path, Path.cwd())
         if (project.root / key).is_dir() and not (project.root / key).is_symlink():
             raise UserError(f"{path} is a folder. Name a file in it.")
-        if key not in project.tracked() and not (project.root / key).exists():
-            raise UserError(f"There is no file {path} in {project.root}. Check its spelling.")
+        if not project.naming.exists(key):
+            raise project.naming.no_such_file(key)
         evidence = project.evidence(wait=True)
         learned = project.history.learned if project.history else None
         story = tell(project.require_git(), learned.journal, key) if learned else None

@@ -116,7 +116,7 @@ class Folders:
         """The innermost project that holds a file, and the file's key in it."""
         path = path_of(uri)
         for folder in sorted(self.current, key=lambda each: -len(each.root.parts)) if path else ():
-            if key := folder.project.key(str(path)):
+            if key := folder.project.naming.key(str(path)):
                 return folder, key
         return None
 

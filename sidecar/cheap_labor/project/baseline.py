@@ -45,17 +45,14 @@ class BaselineCache:
 
     def current(self, chosen: str | None) -> Baseline:
         refs = self._cached[1].refs if self._cached else ()
-        while True:
-            seen = self._signatures(refs)
-            if self._cached and self._cached[0] == (chosen, seen):
-                return self._cached[1]
-            settled = all(map(files.is_settled, seen))
-            baseline = find_baseline(self._git, chosen)
-            is_complete = baseline.refs == refs
-            self._cached = ((chosen, seen) if settled and is_complete else None, baseline)
-            if is_complete:
-                return baseline
-            refs = baseline.refs
+        seen = self._signatures(refs)
+        if self._cached and self._cached[0] == (chosen, seen):
+            return self._cached[1]
+        settled = all(map(files.is_settled, seen))
+        baseline = find_baseline(self._git, chosen)
+        # Only refs that were looked at beforehand vouch for the answer. The next call looks at the new ones.
+        self._cached = ((chosen, seen) if settled and baseline.refs == refs else None, baseline)
+        return baseline
 
     def _signatures(self, refs: tuple[str, ...]) -> list[files.Signature | None]:
         own, shared = map(str, self._git.directories)

@@ -1,7 +1,7 @@
 """The current change: every file whose content differs from the base."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -79,8 +79,9 @@ def read_status(git: Git, paths: Collection[str] = ()) -> dict[str, Uncommitted]
     return entries
 
 
-def staged_files(git: Git, baseline: Baseline, env: Mapping[str, str]) -> list[str]:
+def staged_files(git: Git, baseline: Baseline, index_file: str | None) -> list[str]:
     """What the next commit changes, but for the files that it puts back as they were at the base."""
+    env = {"GIT_INDEX_FILE": index_file} if index_file else None
     changed = parse_raw_diff(
         git.run("diff", "--cached", "--raw", "--no-abbrev", "-z", "--no-renames", env=env)
     )

@@ -1,44 +1,67 @@
-"""A one-off check, as in CI or a git hook: it waits for history and needs no sidecar."""
+"""`check`, as in CI or a git hook. It waits for history, and runs the same with a sidecar or without."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from cheap_labor.base.git import inherited_variables
+from cheap_labor.base import settings
 from cheap_labor.evidence import artifact
+from cheap_labor.guard import printout
 from cheap_labor.guard.decision import Decision, Evidence, decide
-from cheap_labor.project import judging
+from cheap_labor.project import judging, listed_paths
 from cheap_labor.project.baseline import find_baseline
 from cheap_labor.project.change import Change, staged_files
 from cheap_labor.project.project import Project
 
 
-def check(
-    project: Project,
-    *,
-    keys: Sequence[str] | None = None,
-    staged: bool = False,
-    base: str | None = None,
-    strict: bool = False,
-    waived: Sequence[tuple[str, str]] = (),
-) -> Decision:
-    """Judges the current change; or `keys`, which are then the whole change; or what is staged."""
-    baseline = find_baseline(project.require_git(), base) if base else project.baseline()
-    evidence = (project.evidence_before if keys is None else project.evidence)(baseline, wait=True)
-    if base:
-        evidence = _with_rules_at(project, evidence, baseline.base)
+@dataclass(frozen=True)
+class Options:
+    """The command line's, with its paths as they were typed."""
+
+    paths: Sequence[str] | None = None
+    paths_from_root: bool = False
+    staged: bool = False
+    index_file: str | None = None
+    base: str | None = None
+    verify: bool = False
+    strict: bool = False
+    waived: Sequence[Sequence[str]] = ()
+    output: str = "text"
+
+
+_DEFAULTS = Options()
+
+
+def check(project: Project, cwd: Path, options: Options) -> tuple[str, bool]:
+    """What to print, and whether the change is denied."""
+    keys = None
+    if options.paths is not None:
+        keys = listed_paths.keys_of(project, options.paths, cwd, root_first=options.paths_from_root)
+    waived = [project.naming.typed_keys(pair, cwd) for pair in options.waived]
+    strict = options.strict or settings.current().strict
+    decision = decide_on(project, keys, replace(options, waived=waived, strict=strict))
+    decision = judging.verified(project, decision) if options.verify else decision
+    return printout.printed(decision, options.output), decision.action == "deny"
+
+
+def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _DEFAULTS) -> Decision:
+    """`keys` are the whole change. Without them, the current change is judged, or what is staged."""
+    baseline = find_baseline(project.require_git(), options.base) if options.base else project.baseline()
     if keys is None:
         git = project.require_git()
+        project.evidence(baseline)  # history is read while git looks at the files
         change = project.change(baseline)
-        # For `git commit -a`, git hands its hook an index of its own.
-        index = {name: value for name, value in inherited_variables().items() if name == "GIT_INDEX_FILE"}
-        keys = staged_files(git, baseline, index) if staged else list(change.files)
+        keys = staged_files(git, baseline, options.index_file) if options.staged else list(change.files)
+        evidence = project.evidence_before(baseline, wait=True)
     else:
-        change = Change(baseline)
+        change, evidence = Change(baseline), project.evidence(baseline, wait=True)
+    if options.base:
+        evidence = _with_rules_at(project, evidence, baseline.base)
     coverage = judging.coverage_of(project, change, evidence, keys)
     excused = {file: set(partners) for file, partners in coverage.waived.items()}
-    for file, partner in waived:
+    for file, partner in options.waived:
         excused.setdefault(file, set()).add(partner)
-    return decide(keys, evidence, replace(coverage, waived=excused), finished=True, strict=strict)
+    return decide(keys, evidence, replace(coverage, waived=excused), finished=True, strict=options.strict)
 
 
 def _with_rules_at(project: Project, evidence: Evidence, commit: str | None) -> Evidence:

@@ -33,7 +33,7 @@ def edits_by_project(
             folder, name = os.path.split(place)
             real, project = locate(folder)
             if key := paths.relative(project.root, os.path.join(real, name)):
-                key = project.tracked_spelling(key)
+                key = project.naming.tracked_spelling(key)
                 grouped.setdefault(project, {})[key] = Edit(key, result)
     return [(project, list(edits.values())) for project, edits in grouped.items()]
 

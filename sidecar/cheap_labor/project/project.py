@@ -1,15 +1,11 @@
 """One repository, or one plain folder, and all that is known about it now."""
 
-import functools
-import os
 import time
-import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
 from cheap_labor.base.git import Git
@@ -19,9 +15,8 @@ from cheap_labor.history.live import LiveHistory
 from cheap_labor.project import sources
 from cheap_labor.project.baseline import Baseline, BaselineCache, find_baseline
 from cheap_labor.project.change import Change, ChangeCache, scan
+from cheap_labor.project.naming import Naming
 from cheap_labor.project.watching import Watcher
-
-Resolver = Callable[[str], str]
 
 
 @dataclass
@@ -37,6 +32,7 @@ class Project:
 
     def __init__(self, root: Path, is_repository: bool, artifact_path: Path | None = None) -> None:
         self.root = root
+        self.naming = Naming(root, self.tracked)
         self.changed = Signal()
         self.last_used = time.monotonic()
         self.git = Git(root) if is_repository else None
@@ -104,42 +100,6 @@ class Project:
     def content_at(self, revision: str | None, key: str) -> bytes | None:
         return self.git.blobs([f"{revision}:{key}"])[0] if self.git and revision else None
 
-    def key(self, path: str, start: Path | None = None, resolve: Resolver = os.path.realpath) -> str | None:
-        """A host path as the evidence spells it, or None if it lies outside. A link is its own key."""
-        if "\0" in path:
-            return None
-        folder, name = os.path.split(os.path.join(start or self.root, path).rstrip("/"))
-        key = paths.relative(self.root, os.path.normpath(os.path.join(resolve(folder), name)))
-        as_typed = paths.relative(self.root, os.path.normpath(os.path.join(folder, name)))
-        if key and as_typed and key != as_typed and key not in self.tracked():
-            return None  # the standard lets a path through a linked folder name only a tracked file
-        return self.tracked_spelling(key) if key else None
-
-    def typed_key(self, path: str, cwd: Path) -> str:
-        return self.typed_keys([path], cwd)[0]
-
-    def typed_keys(self, typed: Iterable[str], cwd: Path, *, root_first: bool = False) -> list[str]:
-        """The keys of typed paths: each from `cwd`, or from the root if it exists only there."""
-        starts = dict.fromkeys([self.root, cwd] if root_first else [cwd, self.root])
-        resolve = functools.cache(os.path.realpath)
-        found = []
-        for path in typed:
-            keys = [key for start in starts if (key := self.key(path, start, resolve))]
-            if not keys:
-                raise UserError(f"{path} is not a file inside {self.root}. Give a path in that folder.")
-            found.append(keys[0] if len(keys) == 1 else next(filter(self._exists, keys), keys[0]))
-        return found
-
-    def _exists(self, key: str) -> bool:
-        return os.path.lexists(self.root / key) or key in self.tracked()
-
-    def tracked_spelling(self, key: str) -> str:
-        """On a file system that ignores case, `src/auth.ts` names the tracked `src/Auth.ts`."""
-        if self._ignores_case and key not in self.tracked():
-            wanted = _folded(key)
-            return next((name for name in self.tracked() if _folded(name) == wanted), key)
-        return key
-
     @contextmanager
     def watched(self) -> Iterator[None]:
         self.watcher.acquire()
@@ -151,12 +111,3 @@ class Project:
     def close(self) -> None:
         if self.history:
             self.history.close()
-
-    @functools.cached_property
-    def _ignores_case(self) -> bool:
-        return os.path.lexists(self.root / ".GIT")
-
-
-def _folded(name: str) -> str:
-    """macOS also takes `é` as one character or as two."""
-    return unicodedata.normalize("NFD", name).casefold()

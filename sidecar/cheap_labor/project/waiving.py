@@ -20,8 +20,8 @@ def waive(project: Project, file: str, partner: str, reason: str) -> None:
     baseline = project.baseline()
     known = project.evidence(baseline).rules.partners(file)
     for path in (file, partner):
-        if path not in known and path not in project.tracked() and not (project.root / path).exists():
-            raise UserError(f"There is no file {path} in {project.root}. Check the path.")
+        if path not in known and not project.naming.exists(path):
+            raise project.naming.no_such_file(path)
     waivers.record(
         project.root, Waiver(file, partner, reason.strip(), time.time(), _base_blob(project, baseline, file))
     )

@@ -113,7 +113,7 @@ def _read(project: Project, name: str) -> Receipt:
     keys = subject.files.keys() | verdict.citedFiles.keys()
     if any(each.path and each.path not in keys for each in verdict.findings):
         raise ValueError("a finding's file has no digest")
-    if keys and set(project.typed_keys(keys, project.root)) != keys:
+    if keys and set(project.naming.typed_keys(keys, project.root)) != keys:
         raise ValueError("a path is not one of the project's")
     folder = bridge_folder.locate(project.root, f"{_FOLDER}/{name}")
     return Receipt(folder, _time_of(name), subject, verdict, verdict.citedFiles)
@@ -135,7 +135,7 @@ def _placed(project: Project, finding: Finding, path: str, reviewed: Digests) ->
 def _key_of(project: Project, path: str, reviewed: Digests) -> str | None:
     """A model may leave a diff's prefix on."""
     spellings = (path, path.removeprefix("b/"), path.removeprefix("a/"))
-    keys = list(filter(None, map(project.key, spellings)))
+    keys = list(filter(None, map(project.naming.key, spellings)))
     present = (key for key in keys if os.path.isfile(project.root / key) and not sensitive.is_inside_git(key))
     return next((key for key in keys if key in reviewed), None) or next(present, None)
 

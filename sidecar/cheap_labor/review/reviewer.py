@@ -56,7 +56,7 @@ def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -
     if not diff.strip():
         raise Unavailable("There is no change to review.")
     _require_small(diff)
-    findings = checking.check(project, keys=list(files)).findings
+    findings = checking.decide_on(project, list(files)).findings
     evidence = redact("\n".join(map(report.message, findings)))[:_MOST_EVIDENCE]
     request = prompt.request(
         provider.model,

@@ -24,7 +24,7 @@ def bound(bench: Workbench, diff: str, cwd: Path) -> tuple[str, Digests]:
     folder = supplied.starting_folder(Workbench(cwd, bench.project).prefix)
     text = supplied.respelled(folder)
     named = [path for section in scope.sections(text) for path in scope.paths_in(section)]
-    files = scope.digests(bench.folder, filter(None, map(bench.project.key, named)))
+    files = scope.digests(bench.folder, filter(None, map(bench.project.naming.key, named)))
     if not supplied.is_applied(folder):
         return redact_diff(text), dict.fromkeys(files, UNSEEN)
     masked = diffs.masked_diff(bench.project.require_git(), bench, text)
@@ -86,7 +86,7 @@ def _edited_further(bench: Workbench, diff: str) -> list[str]:
     """The files that hold more than the diff shows, as after `git diff --cached`."""
     blobs = {}
     for section in scope.sections(diff):
-        key, blob = bench.project.key(scope.paths_in(section)[-1]), _NEW_BLOB.search(section)
+        key, blob = bench.project.naming.key(scope.paths_in(section)[-1]), _NEW_BLOB.search(section)
         if key and blob and (bench.folder / key).is_file() and not (bench.folder / key).is_symlink():
             blobs[key] = blob[1]
     now = bench.project.require_git().text("hash-object", "--", *blobs).split()

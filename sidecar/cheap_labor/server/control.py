@@ -10,7 +10,7 @@ from cheap_labor.codex import grants as sandbox_grants
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import Approval
 from cheap_labor.hub import Client, Hub
-from cheap_labor.project import waiving
+from cheap_labor.project import checking, waiving
 from cheap_labor.project.project import Project
 from cheap_labor.server.lifetime import Lifetime
 from cheap_labor.workbench import checkpoints, rollback
@@ -79,9 +79,16 @@ class Control:
     def save_usage(self) -> None:
         self._hub.codex.save_usage()
 
+    def check(self, options: dict[str, Any]) -> tuple[str, bool] | None:
+        """None where the answer could differ from the one that the terminal would work out itself."""
+        if not environment.has_same_git_settings(self._client.env):
+            return None
+        answer = checking.check(self._project(), self._client.cwd, checking.Options(**options))
+        return None if self._lifetime.reason else answer  # stopping cuts the reading of history short
+
     def waive(self, file: str, partner: str, reason: str) -> list[str]:
         project = self._project()
-        keys = [project.typed_key(path, self._client.cwd) for path in (file, partner)]
+        keys = project.naming.typed_keys([file, partner], self._client.cwd)
         waiving.waive(project, keys[0], keys[1], reason)
         return keys
 

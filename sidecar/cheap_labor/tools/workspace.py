@@ -100,7 +100,7 @@ def workspace_assess_change(
 
 
 def _key(call: Call, path: str) -> str:
-    return call.project.typed_key(path, call.bench.folder)
+    return call.project.naming.typed_key(path, call.bench.folder)
 
 
 def _evidence(call: Call) -> Evidence:

@@ -30,7 +30,7 @@ class Workbench:
         )
 
     def key(self, path: str) -> str:
-        return self.project.tracked_spelling((self.prefix + path).rstrip("/"))
+        return self.project.naming.tracked_spelling((self.prefix + path).rstrip("/"))
 
     def keys_below(self, keys: Iterable[str], path: str = "") -> list[str]:
         """Those of `keys` that are at or below `path`."""
