@@ -43,7 +43,10 @@ def test_no_trial_sees_its_own_commit_or_a_later_name(repo):
     repo.git("mv", CLIENT, "src/sdk.py")
     repo.commit()
     journal = journal_of(repo)
-    rounds = list(replay.rounds(Git(repo.root), journal, replay.tested_commits(journal)))
+    rounds = [
+        replay.round_of(Git(repo.root), journal, block)
+        for block in replay.blocks(replay.tested_commits(journal))
+    ]
     assert len(rounds) == 3
     for timeline, trials in rounds:
         assert timeline.length == trials[0].commit and "src/sdk.py" not in timeline.paths

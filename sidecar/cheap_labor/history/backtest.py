@@ -1,15 +1,17 @@
 """How good the advice would have been on a repository's own recent commits."""
 
+import functools
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import Git
-from cheap_labor.history import baselines, calibration, fragility, gitlog, labels, replay
+from cheap_labor.history import baselines, calibration, fragility, gitlog, labels, replay, workers
 from cheap_labor.history.journal import Array, Journal
 from cheap_labor.history.mined import MinedAdvisor
 from cheap_labor.history.scoring import Weights
@@ -20,6 +22,9 @@ FEWEST_TESTED = 10
 WARN, STRICT = "cheap-labor, warn", "cheap-labor, strict"
 ROSE, TARMAQ, ANY_PARTNER = "ROSE", "TARMAQ", "any usual partner"
 OURS, BUGSPOTS, MOST_CHANGED = "cheap-labor", "bugspots", "most changed files"
+
+# A method, the files that it ranks, and those that it alarms on. None for what it doesn't do.
+_Answer = tuple[str, list[str] | None, set[str] | None]
 
 
 @dataclass
@@ -61,6 +66,29 @@ class Report:
 def run(
     git: Git, journal: Journal, weights: Weights, report: Callable[[float], None] = lambda share: None
 ) -> Report:
+    commits = _tested_commits(git, journal)
+    methods: dict[str, Tally] = {}
+    without_bots: dict[str, Tally] = {}
+    foreseen: dict[str, list[bool]] = defaultdict(list)
+    omissions = 0
+    blocks = replay.blocks(commits)
+    with workers.pool(len(blocks)) as pool:
+        rounds = pool.map(functools.partial(_play, git.folder, journal, weights), blocks)
+        for number, (answers, fixes) in enumerate(rounds, 1):
+            for trial, its_answers in answers:
+                omissions += trial.hidden is not None
+                for method, ranked, alarmed in its_answers:
+                    methods.setdefault(method, Tally()).add(trial, ranked, alarmed)
+                    if journal.kinds[trial.commit] != labels.BOT:
+                        without_bots.setdefault(method, Tally()).add(trial, ranked, alarmed)
+            for method, outcomes in fixes.items():
+                foreseen[method] += outcomes
+            report(number / len(blocks))
+    shares = {method: sum(outcomes) / len(outcomes) for method, outcomes in foreseen.items() if outcomes}
+    return Report(len(commits), omissions, methods, without_bots, shares)
+
+
+def _tested_commits(git: Git, journal: Journal) -> Array:
     commits = replay.tested_commits(journal)
     testable = np.count_nonzero(np.diff(journal.starts)[commits] > 1)
     if testable < FEWEST_TESTED:
@@ -71,30 +99,21 @@ def run(
             f"A back-test needs at least {FEWEST_TESTED} commits of 2 to {calibration.LARGEST_TESTED} files "
             f"after those that it learns from, and there are {testable}. {advice}"
         )
-    methods: dict[str, Tally] = {}
-    without_bots: dict[str, Tally] = {}
-    foreseen: dict[str, list[bool]] = defaultdict(list)
-    replayed: dict[int, float] = {}
-    omissions = 0
-    for timeline, trials in replay.rounds(git, journal, commits):
-        thresholds, replayed = calibration.calibrate(timeline, weights, replayed)
-        advisor = MinedAdvisor(timeline, weights, thresholds, {}, journal.short_id, lambda path: True)
-        for trial in trials:
-            omissions += trial.hidden is not None
-            for method, ranked, alarmed in _answers(advisor, trial.changed):
-                methods.setdefault(method, Tally()).add(trial, ranked, alarmed)
-                if journal.kinds[trial.commit] != labels.BOT:
-                    without_bots.setdefault(method, Tally()).add(trial, ranked, alarmed)
-            report(float(np.searchsorted(commits, trial.commit)) / len(commits))
-        for method, outcomes in _fixes_foreseen(journal, timeline, trials).items():
-            foreseen[method] += outcomes
-    shares = {method: sum(outcomes) / len(outcomes) for method, outcomes in foreseen.items() if outcomes}
-    return Report(len(commits), omissions, methods, without_bots, shares)
+    return commits
 
 
-def _answers(
-    advisor: MinedAdvisor, changed: list[str]
-) -> Iterator[tuple[str, list[str] | None, set[str] | None]]:
+def _play(
+    root: Path, journal: Journal, weights: Weights, block: list[int]
+) -> tuple[list[tuple[replay.Trial, list[_Answer]]], dict[str, list[bool]]]:
+    """One round, which depends on no other: each method's answers, and the fixes that each foresaw."""
+    timeline, trials = replay.round_of(Git(root), journal, block)
+    thresholds = calibration.calibrate(timeline, weights)
+    advisor = MinedAdvisor(timeline, weights, thresholds, {}, journal.short_id, lambda path: True)
+    answers = [(trial, list(_answers(advisor, trial.changed))) for trial in trials]
+    return answers, _fixes_foreseen(journal, timeline, trials)
+
+
+def _answers(advisor: MinedAdvisor, changed: list[str]) -> Iterator[_Answer]:
     suggestions = advisor.suggest(changed)
     yield OURS, [each.path for each in suggestions], None
     yield WARN, None, {each.path for each in suggestions if each.alarm != "none"}

@@ -1,7 +1,6 @@
 """Raises the alarm thresholds in a repository whose own recent commits would trip them too often."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -26,23 +25,17 @@ def window(sizes: Array, length: int = WINDOW) -> Array:
     return commits[commits >= several[-length:][0]] if len(several) else commits[:0]
 
 
-def calibrate(
-    timeline: Timeline, weights: Weights, replayed: Mapping[int, float]
-) -> tuple[Thresholds, dict[int, float]]:
-    """Replays recent commits, each against the history before it. Whatever alarms is a false alarm.
-
-    Also returns each commit's top probability. Given back as `replayed`, it leaves only new commits to do.
-    """
-    commits = window(timeline.files_of.sizes)[-_MOST_REPLAYED:].tolist()
-    highest = {commit: replayed[commit] for commit in commits if commit in replayed}
-    if new := [commit for commit in commits if commit not in highest]:
-        blocks = math.ceil(_BLOCKS * len(new) / len(commits))
-        for block in np.array_split(new, min(blocks, len(new))):
+def calibrate(timeline: Timeline, weights: Weights) -> Thresholds:
+    """Replays recent commits, each against the history before it. Whatever alarms is a false alarm."""
+    commits = window(timeline.files_of.sizes)[-_MOST_REPLAYED:]
+    highest = []
+    for block in np.array_split(commits, _BLOCKS):
+        if len(block):
             habits = Habits(timeline.first(block[0]))
-            for commit in block.tolist():
+            for commit in block:
                 changed = [timeline.paths[file] for file in timeline.files_of[commit]]
-                highest[commit] = float(score(habits, weights, changed)[1].max(initial=0))
-    return thresholds_for(list(highest.values()), weights.floor), highest
+                highest.append(score(habits, weights, changed)[1].max(initial=0))
+    return thresholds_for(highest, weights.floor)
 
 
 def thresholds_for(highest: Sequence[float], floor: Thresholds) -> Thresholds:

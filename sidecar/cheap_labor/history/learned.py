@@ -4,7 +4,7 @@ import functools
 import io
 import zipfile
 from collections.abc import Callable, Collection
-from dataclasses import astuple, dataclass, field, fields, replace
+from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 import numpy as np
@@ -32,15 +32,13 @@ class Learned:
     journal: Journal = EMPTY
     thresholds: Thresholds = _NEVER
     unreplayed: int = REFRESH  # commits gained or lost since the thresholds were set
-    replayed: dict[int, float] = field(default_factory=dict)  # what `calibrate` need not work out again
 
     def towards(self, git: Git, head: str) -> "Learned":
         """The part of this that still holds at `head`."""
         if self.journal.head == head:
             return self
         kept = self.journal.shared_with(git, head)
-        replayed = {commit: top for commit, top in self.replayed.items() if commit < len(kept)}
-        return Learned(kept, self.thresholds, self.unreplayed + len(self.journal) - len(kept), replayed)
+        return Learned(kept, self.thresholds, self.unreplayed + len(self.journal) - len(kept))
 
     def is_near(self, git: Git, head: str) -> bool:
         """Whether catching up is little work. Call `towards` first."""
@@ -60,9 +58,8 @@ class Learned:
         timeline = Timeline.of(journal, paths)
         unreplayed = self.unreplayed + len(journal) - len(self.journal)
         if unreplayed < REFRESH:
-            return replace(self, journal=journal, unreplayed=unreplayed), timeline
-        thresholds, replayed = calibration.calibrate(timeline, shipped_weights(), self.replayed)
-        return Learned(journal, thresholds, 0, replayed), timeline
+            return Learned(journal, self.thresholds, unreplayed), timeline
+        return Learned(journal, calibration.calibrate(timeline, shipped_weights()), 0), timeline
 
     def advisor(self, git: Git, timeline: Timeline) -> MinedAdvisor | None:
         if timeline.commit_count < FEWEST_COMMITS:
@@ -76,7 +73,6 @@ class Learned:
     def to_bytes(self) -> bytes:
         arrays = {each.name: getattr(self.journal, each.name) for each in fields(Journal)}
         arrays["names"] = np.frombuffer(join_paths(self.journal.names), np.uint8)
-        arrays["replayed"] = np.array(list(self.replayed.items()))
         content = io.BytesIO()
         np.savez(
             content, version=__version__, calibration=[*astuple(self.thresholds), self.unreplayed], **arrays
@@ -98,11 +94,10 @@ class Learned:
             if arrays.pop("version") != __version__:
                 return cls()
             warn, strict, unreplayed = arrays.pop("calibration").tolist()
-            replayed = {int(commit): top for commit, top in arrays.pop("replayed").tolist()}
             journal = Journal(**{**arrays, "names": split_paths(arrays["names"].tobytes())})
         except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
             return cls()
-        return cls(journal, Thresholds(warn, strict), int(unreplayed), replayed)
+        return cls(journal, Thresholds(warn, strict), int(unreplayed))
 
 
 def cache_file(git: Git) -> Path | None:

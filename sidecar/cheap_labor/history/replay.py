@@ -40,11 +40,14 @@ def timeline_before(git: Git, journal: Journal, commit: int) -> Timeline:
     return Timeline.of(journal.first(commit), paths)
 
 
-def rounds(git: Git, journal: Journal, commits: Array) -> Iterator[tuple[Timeline, list[Trial]]]:
-    for start in range(0, len(commits), REFRESH):
-        block = commits[start : start + REFRESH].tolist()
-        trials = [trial for commit in block for trial in _trials(journal, commit)]
-        yield timeline_before(git, journal, block[0]), trials
+def blocks(commits: Array) -> list[list[int]]:
+    """The commits of each round. History is refreshed between rounds."""
+    return [commits[start : start + REFRESH].tolist() for start in range(0, len(commits), REFRESH)]
+
+
+def round_of(git: Git, journal: Journal, block: list[int]) -> tuple[Timeline, list[Trial]]:
+    trials = [trial for commit in block for trial in _trials(journal, commit)]
+    return timeline_before(git, journal, block[0]), trials
 
 
 def _trials(journal: Journal, commit: int) -> Iterator[Trial]:

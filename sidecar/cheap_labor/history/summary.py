@@ -49,8 +49,7 @@ def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
         )
         for path in listed
     ]
-    thresholds, _ = calibration.calibrate(timeline, shipped_weights(), {})
-    advisor = Learned(journal, thresholds).advisor(git, timeline)
+    advisor = Learned(journal, calibration.calibrate(timeline, shipped_weights())).advisor(git, timeline)
     extras, entries = portable.export(advisor, journal) if advisor else ({}, {})
     return Summary(timeline.commit_count, pairs, fragile, extras, entries)
 
