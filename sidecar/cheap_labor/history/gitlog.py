@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cheap_labor.base.git import Git, GitError
+from cheap_labor.base.git_listings import tree_files
 from cheap_labor.history import labels
 
 PATIENCE = 1800.0
@@ -81,10 +82,8 @@ def read_changes(git: Git, graph: Graph) -> Iterator[tuple[list[bytes], dict[byt
         pool.shutdown(cancel_futures=True)
 
 
-def read_tree(git: Git, revision: str) -> dict[str, str]:
-    """Each file's blob. Submodules aren't files."""
-    entries = (entry.partition("\t") for entry in git.paths("ls-tree", "-r", "-z", revision))
-    return {path: about[12:] for about, _, path in entries if about[7:11] == "blob"}
+def read_tree(git: Git, revision: str) -> list[str]:
+    return [path for path, _, _ in tree_files(git, revision)]
 
 
 def _log(git: Git, commits: Sequence[bytes]) -> bytes:

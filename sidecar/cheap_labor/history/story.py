@@ -36,7 +36,7 @@ class Story:
 
 def tell(git: Git, journal: Journal, path: str) -> Story | None:
     """None if no commit of ordinary size changed the file."""
-    paths = gitlog.read_tree(git, journal.head) if journal.head else {}
+    paths = gitlog.read_tree(git, journal.head) if journal.head else []
     timeline = Timeline.of(journal, paths)
     if path not in timeline.numbers:
         return None

@@ -27,7 +27,6 @@ _log = logging.getLogger("cheap_labor")
 def serve(sockets: Sockets, *, in_terminal: bool = False) -> NoReturn:
     start_logging(also_to_terminal=in_terminal)
     os.chdir("/")
-    gc.set_threshold(20_000)  # or reading a large artifact spends a third of its time on collections
     os.environ["PATH"] = environment.for_programs()["PATH"]  # finds git, whoever started us
     try:
         anyio.run(_serve, sockets)
