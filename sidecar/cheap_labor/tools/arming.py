@@ -55,7 +55,7 @@ def create_project(call: Call, project: str) -> Reply:
     return _armed(call, folder)
 
 
-@tool("adds", needs_token=False)
+@tool("adds", needs_token=False, repeatable=lambda arguments: True)
 def init(call: Call, project: str) -> Reply:
     """Open a project by its path. Returns the session_token, the workflow to follow and a briefing."""
     folder = _folder(project)

@@ -40,7 +40,7 @@ def checkpoints(call: Call) -> Reply:
     return Reply(*shown or ["There are no checkpoints yet."], older if len(shown) < len(every) else "")
 
 
-@tool("overwrites")
+@tool("overwrites", repeatable=lambda arguments: arguments.get("preview") is True)
 def rollback(
     call: Call,
     id: str | None = None,

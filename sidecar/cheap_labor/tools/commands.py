@@ -14,7 +14,7 @@ from cheap_labor.tools.replies import Reply
 from cheap_labor.tools.waiting import first_reply
 
 
-@tool("overwrites", open_world=True)
+@tool("overwrites", open_world=True, repeatable=lambda arguments: arguments.get("access") in (None, "read"))
 def run_command(
     call: Call,
     command: str,

@@ -17,6 +17,7 @@ from cheap_labor.workbench.bench import Workbench
 
 # "adds" only creates; "overwrites" may replace or remove, even if that can be undone.
 Effect = Literal["reads", "adds", "overwrites"]
+Predicate = Callable[[Mapping[str, Any]], bool]
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Tool:
     effect: Effect
     needs_token: bool
     open_world: bool
+    is_repeatable: Predicate
 
     @property
     def name(self) -> str:
@@ -56,10 +58,7 @@ class Tool:
 
     def writes(self, arguments: Mapping[str, Any]) -> bool:
         """Whether this call would act again if it were repeated."""
-        only_looks = arguments.get("preview") is True or (
-            "access" in self.parameters.model_fields and arguments.get("access") in (None, "read")
-        )
-        return self.effect != "reads" and self.name != "init" and not only_looks
+        return self.effect != "reads" and not self.is_repeatable(arguments)
 
     def definition(self, *, with_token: bool) -> dict[str, Any]:
         schema = self.parameters.model_json_schema()
@@ -98,15 +97,23 @@ class Tool:
 
 
 def tool(
-    effect: Effect, *, needs_token: bool = True, open_world: bool = False
+    effect: Effect,
+    *,
+    needs_token: bool = True,
+    open_world: bool = False,
+    repeatable: Predicate = lambda arguments: False,
 ) -> Callable[[Callable[..., Reply]], Tool]:
+    """`repeatable` picks, by their arguments, the calls of a writing tool that may safely run twice."""
+
     def declare(function: Callable[..., Reply]) -> Tool:
         _, *parameters = inspect.signature(function).parameters.values()
         fields: dict[str, Any] = {
             each.name: (each.annotation, ... if each.default is each.empty else each.default)
             for each in parameters
         }
-        return Tool(function, create_model(function.__name__, **fields), effect, needs_token, open_world)
+        return Tool(
+            function, create_model(function.__name__, **fields), effect, needs_token, open_world, repeatable
+        )
 
     return declare
 

@@ -1,10 +1,8 @@
 """Runs one call: finds its project, logs it, drops a duplicate, and answers in time."""
 
 import asyncio
-import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any
 
 from anyio.to_thread import run_sync
@@ -15,24 +13,15 @@ from cheap_labor.consent import tokens
 from cheap_labor.hub import Client, Hub
 from cheap_labor.jobs.job import Outcome
 from cheap_labor.project.activity import CallRecord
-from cheap_labor.tools import waiting
+from cheap_labor.tools import repeats, waiting
 from cheap_labor.tools.declaration import Call, Tool
 from cheap_labor.tools.replies import Reply
 from cheap_labor.workbench import transaction
 from cheap_labor.workbench.bench import Workbench
 
 _LONGEST_CALL = 43.0
-_DUPLICATE_SECONDS = 5.0
-_DUPLICATE = "This call repeats the last one, so it took effect once. That call's reply follows."
 
 _workers = ThreadPoolExecutor(128, "tool")
-
-
-@dataclass
-class _Previous:
-    request: tuple[str, Mapping[str, Any]]
-    reply: "Future[Reply]"
-    time: float
 
 
 class Dispatcher:
@@ -41,28 +30,16 @@ class Dispatcher:
     def __init__(self, hub: Hub, door: str, tools: Sequence[Tool], client: Client | None = None) -> None:
         self._hub, self._door, self._client = hub, door, client
         self._tools = {each.name: each for each in tools}
-        self._previous: dict[str, _Previous] = {}
+        self._repeats = repeats.Repeats()
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         record = self._hub.calls.received(self._door, name, arguments)
-        session = str(arguments.get("session_token"))
-        now = time.monotonic()
-        self._previous = {
-            key: each
-            for key, each in self._previous.items()
-            if now - each.time < _DUPLICATE_SECONDS or not each.reply.done()
-        }
-        previous = self._previous.pop(session, None)
-        is_repeat = (
-            previous is not None and previous.request == (name, arguments) and not _failed(previous.reply)
+        future, is_repeat = self._repeats.start_once(
+            str(arguments.get("session_token")),
+            (name, arguments),
+            lambda: _workers.submit(self._run, name, arguments, record),
+            writes=name in self._tools and self._tools[name].writes(arguments),
         )
-        future = (
-            previous.reply if previous and is_repeat else _workers.submit(self._run, name, arguments, record)
-        )
-        if name in self._tools and self._tools[name].writes(arguments):
-            self._previous[session] = (
-                previous if previous and is_repeat else _Previous((name, arguments), future, now)
-            )
         refusal: str | None = "the caller left before the reply"
         try:
             await asyncio.wait([asyncio.wrap_future(future)], timeout=_LONGEST_CALL)
@@ -70,11 +47,7 @@ class Dispatcher:
             refusal = reply.render() if reply.is_error else None
         finally:
             self._hub.calls.finished(record, refusal)
-        return (
-            Reply(*reply.parts, warnings=[_DUPLICATE, *reply.warnings], is_error=reply.is_error)
-            if is_repeat
-            else reply
-        )
+        return repeats.noted(reply) if is_repeat else reply
 
     def _run(self, name: str, arguments: Mapping[str, Any], record: CallRecord) -> Reply:
         try:
@@ -95,9 +68,8 @@ class Dispatcher:
     def _bench(self, arguments: Mapping[str, Any]) -> Workbench:
         if self._client:
             project = self._hub.projects.open(self._client.cwd, self._client.env)
-            return Workbench(
-                self._client.cwd if self._client.cwd.is_relative_to(project.root) else project.root, project
-            )
+            is_inside = self._client.cwd.is_relative_to(project.root)
+            return Workbench(self._client.cwd if is_inside else project.root, project)
         if not isinstance(token := arguments.get("session_token"), str):
             raise UserError("This tool needs session_token. Call init(project) to get one.")
         folder = tokens.folder_of(token)
@@ -113,8 +85,3 @@ class Dispatcher:
             return Outcome("failed" if future.result().is_error else "done", future.result().render())
 
         return waiting.job_reply(self._hub.jobs.start(record.folder, "call", name, outcome))
-
-
-def _failed(future: "Future[Reply]") -> bool:
-    """A refused call took no effect, so trying it again is no duplicate."""
-    return future.done() and future.result().is_error
