@@ -12,7 +12,7 @@ LINES = st.sampled_from(
 @given(
     st.lists(LINES),
     st.lists(LINES),
-    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from(["todo", "done", "blocked"]),
 )
 def test_updating_a_task_changes_its_marker_alone(repo, above, below, ending, status):

@@ -1,5 +1,7 @@
 """`plan_read`, `plan_write` and `task_update`."""
 
+import re
+
 from cheap_labor.base import bridge_folder
 from cheap_labor.base.redaction import redact
 from cheap_labor.base.wording import count
@@ -17,7 +19,10 @@ def plan_read(call: Call, file: PlanFile | None = None) -> Reply:
     parts = []
     for name in [file] if file else plans.PLAN_FILES:
         if (content := plans.read(call.bench.folder, name)) is not None:
-            parts += [f"--- {name} ---", redact(text.legible(content).replace("\r\n", "\n").lstrip("\ufeff"))]
+            parts += [
+                f"--- {name} ---",
+                redact(re.sub("\r\n?", "\n", text.legible(content)).lstrip("\ufeff")),
+            ]
     rest = f"read_file pages through each in {bridge_folder.NAME}/."
     return Reply(*parts or [f"There is no {file or 'plan'} yet."], rest=rest)
 

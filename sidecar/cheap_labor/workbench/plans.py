@@ -25,6 +25,7 @@ _ITEM = re.compile(
     r"(?P<lead>\ufeff?\s*(?P<bullet>(?:[-*+•]|\d+[.)])\s+)?)(?:\[(?P<marker>[\s~xX!]?)\](?!\()\s*)?(?P<rest>\S.*?)(?P<end>\s*)",
     re.DOTALL,
 )
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _PATH_LIKE = re.compile(r"[\w@.\[(+$-][\w@./\[\]()+$-]*")
 
@@ -69,7 +70,7 @@ def parse_tasks(content: str) -> list[Task]:
     marked: list[Task] = []
     bare: list[Task] = []
     in_code = False
-    for number, line in enumerate(content.split("\n")):
+    for number, line in enumerate(_LINE.findall(content)):
         in_code ^= bool(_FENCE.match(line))
         item = None if in_code else _ITEM.fullmatch(line)
         if item and (item["bullet"] or item["marker"] is not None):
@@ -86,7 +87,7 @@ def update_task(bench: Workbench, wanted: str, status: Status, note: str | None)
         raise UserError("There is no TASKS.md yet. Write it with plan_write, a `- [ ] task` on each line.")
     before = parse_tasks(content)
     task = _matching(before, wanted)
-    lines = content.split("\n")
+    lines = _LINE.findall(content)
     for each in before:
         item = _ITEM.fullmatch(lines[each.line])
         assert item
@@ -97,9 +98,9 @@ def update_task(bench: Workbench, wanted: str, status: Status, note: str | None)
             lines[each.line] = (
                 f"{item['lead']}[{_MARKERS[status if each is task else 'todo']}] {words}{item['end']}"
             )
-    files.write_atomically(bridge_folder.prepare(bench.folder, "TASKS.md"), text.encoded("\n".join(lines)))
+    files.write_atomically(bridge_folder.prepare(bench.folder, "TASKS.md"), text.encoded("".join(lines)))
     bench.project.changed.emit()
-    now = parse_tasks("\n".join(lines))
+    now = parse_tasks("".join(lines))
     return next(each for each in now if each.line == task.line), now
 
 
