@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -251,3 +252,63 @@ def test_a_branchs_own_commits_do_not_excuse_it(repo):
     for flags in ([], ["--base", "main"]):
         assert check(repo, *flags)["assessments"][0]["missingPartners"] == ["client.py"]
     assert check(repo, "--strict")["action"] == "deny"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        [],
+        ["--staged", "--format", "github"],
+        ["--paths", "core.py", "--verify", "--format", "json"],
+        ["--base", "HEAD~1", "--waive", "core.py", "schema.py", "--format", "sarif"],
+        ["--base", "nowhere"],
+    ],
+)
+def test_a_running_sidecar_gives_the_same_answer(guarded, flags):
+    def answer():
+        done = cli("check", *flags, cwd=guarded.root / "src", code=None)
+        return done.returncode, done.stdout, done.stderr
+
+    guarded.touch_up(CORE)
+    guarded.git("add", CORE)
+    guarded.touch_up(FORMAT)
+    alone = answer()
+    cli("jobs")
+    assert answer() == alone
+    assert json.loads(cli("status", "--json").stdout)["projects"] == [str(guarded.root)]
+
+
+def test_a_sidecar_judges_the_index_that_git_hands_its_hook(guarded):
+    guarded.write({".git/hooks/pre-commit": "#!/bin/sh\nexec cheap-labor check --staged\n"})
+    (guarded.root / ".git/hooks/pre-commit").chmod(0o755)
+    guarded.touch_up(CORE)
+    cli("jobs")
+    refused = subprocess.run(["git", "commit", "-am", "x"], cwd=guarded.root, capture_output=True, text=True)
+    assert refused.returncode and "DENY" in refused.stderr
+    assert json.loads(cli("status", "--json").stdout)["projects"] == [str(guarded.root)]
+
+
+def test_the_terminals_own_git_settings_count_though_a_sidecar_runs(guarded, home):
+    (home / "ignored").write_text("notes.txt\n")
+    guarded.write({"notes.txt": ""})
+    cli("jobs")
+    settings = {"GIT_CONFIG_KEY_0": "core.excludesFile", "GIT_CONFIG_VALUE_0": str(home / "ignored")}
+    assert paths_of(check(guarded)) == ["notes.txt"]
+    assert paths_of(check(guarded, env={**os.environ, "GIT_CONFIG_COUNT": "1", **settings})) == []
+
+
+def test_a_frozen_sidecar_holds_up_no_check(guarded):
+    guarded.touch_up(CORE)
+    cli("jobs")
+    os.kill(pid := sidecar_pid(), signal.SIGSTOP)
+    try:
+        assert check(guarded)["action"] == "deny"
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_terminal_that_cannot_show_a_letter_still_gets_the_denial(guarded):
+    guarded.write({".agents/workspace.json": guarded.read(".agents/workspace.json").replace("broke", "→")})
+    guarded.touch_up(CORE)
+    latin = {**os.environ, "PYTHONIOENCODING": "latin-1"}
+    assert "rounding \\u2192 billing" in cli("check", cwd=guarded.root, env=latin, code=2).stdout

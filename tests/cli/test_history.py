@@ -3,6 +3,7 @@ import subprocess
 
 from cheap_labor.base import places
 from cheap_labor.evidence.artifact import LOCATION
+from tests.support.doors import cli
 from tests.support.histories import API, CLIENT, commits, everyday
 from tests.support.repos import CORE, SCHEMA
 
@@ -80,3 +81,14 @@ def test_explain_claims_nothing_of_a_history_that_it_cannot_read(repo, home):
     code, output = run(home / "shallow", "explain", API)
     assert code == 0 and "Unavailable" in output
     assert "Not flagged" not in output and "History shows no" not in output
+
+
+def test_explain_names_the_file_that_a_bare_name_may_mean(guarded):
+    assert "Did you mean src/core.py?" in cli("explain", "Core.py", cwd=guarded.root, code=1).stderr
+
+
+def test_the_backtests_workers_import_nothing_from_the_repository(repo):
+    commits(repo, *everyday(60))
+    repo.write(dict.fromkeys(["multiprocessing.py", "pickle.py", "signal.py"], "open('ran', 'w')\n"))
+    assert "Replayed the last" in cli("backtest", cwd=repo.root).stdout
+    assert not (repo.root / "ran").exists()

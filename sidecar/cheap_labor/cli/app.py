@@ -18,7 +18,12 @@ from cheap_labor.base.wording import printable
 VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Try it": {"demo": ("demo",)},
     "Set up": {"setup": ("install", "uninstall", "doctor"), "tunnel": ("tunnel",)},
-    "The guard": {"guard": ("check", "waive", "base"), "history": ("generate", "explain", "backtest")},
+    "The guard": {
+        "guard": ("check", "waive", "base"),
+        "generate": ("generate",),
+        "explain": ("explain",),
+        "backtest": ("backtest",),
+    },
     "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "config")},
     "Work": {
         "review": ("review",),

@@ -1,0 +1,99 @@
+"""`explain`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.wording import count, listed, one_line, shortened
+from cheap_labor.cli.terminal import local_project, say, table
+
+if TYPE_CHECKING:
+    from cheap_labor.guard.decision import Evidence
+    from cheap_labor.history.story import Story
+
+_BAR = 30
+
+
+@click.command()
+@click.argument("path")
+def explain(path: str) -> None:
+    """Show why a file is flagged, what changes with it, and its fixes over time."""
+    from cheap_labor.history.story import tell
+
+    with local_project() as project:
+        key = project.naming.typed_key(path, Path.cwd())
+        if (project.root / key).is_dir() and not (project.root / key).is_symlink():
+            raise UserError(f"{path} is a folder. Name a file in it.")
+        if not project.naming.exists(key):
+            raise project.naming.no_such_file(key)
+        evidence = project.evidence(wait=True)
+        learned = project.history.learned if project.history else None
+        story = tell(project.require_git(), learned.journal, key) if learned else None
+        lack = project.history.status.note if project.history else ""
+    say(one_line(key))
+    notes = [f"Unavailable: {evidence.unavailable}"] if evidence.unavailable else []
+    notes += evidence.notes
+    for note in notes if lack in " ".join(notes) else [*notes, lack]:
+        _line(note, "yellow")
+    _print_flag(key, evidence)
+    _print_partners(key, evidence)
+    if story:
+        _print_story(story)
+
+
+def _line(text: str, colour: str | None = None) -> None:
+    from cheap_labor.base.redaction import redact
+
+    say(redact(one_line(text)), colour)
+
+
+def _print_flag(key: str, evidence: "Evidence") -> None:
+    rule = evidence.rules.fragility(key)
+    mined = evidence.advisor.fragile.get(key) if evidence.advisor else None
+    for source, flag in (("your rules", rule), ("history", mined)):
+        if flag:
+            say("")
+            _line(f"Flagged by {source}: {flag.reason or 'no reason is given'}", "yellow")
+            for observation in flag.evidence:
+                _line(f"  {observation.claim}")
+                if observation.command:
+                    _line(f"    $ {observation.command}")
+    if not rule and not mined and evidence.advisor:
+        say("\nNot flagged. History flags only the few source files with the most recent fixes and reverts.")
+
+
+def _print_partners(key: str, evidence: "Evidence") -> None:
+    required = evidence.rules.partners(key)
+    if required:
+        say("")
+        _line(f"Your rules say that it changes with {listed(required, 20)}.")
+    usual = evidence.advisor.partners(key) if evidence.advisor else ()
+    if usual:
+        say("")
+        rows = [
+            (each.path, f"{each.together:,} of {each.changes:,}", " ".join(each.commits)) for each in usual
+        ]
+        table(("Usually changes with", "Commits", "Latest"), rows)
+    elif evidence.advisor:
+        say("\nHistory shows no file that usually changes with it.")
+
+
+def _print_story(story: "Story") -> None:
+    from cheap_labor.history.timeline import LARGEST_COMMIT
+
+    total = story.total
+    kinds = f"{count(total.fixes, 'fix', 'fixes')} and {count(total.reverts, 'revert')}"
+    say(f"\n{count(total.changes, 'commit')} {total.name}, with {kinds} among them.")
+    say(f"Not counted: merges, commits of over {LARGEST_COMMIT} files, and an earlier file of this name.")
+    scale = min(1, _BAR / max(each.changes for each in story.periods))
+    rows = []
+    for each in story.periods:
+        bar = ("#" * round(scale * (each.fixes + each.reverts))).ljust(round(scale * each.changes), ".")
+        rows.append((each.name, str(each.changes), str(each.fixes), str(each.reverts), bar))
+    table(("When", "Commits", "Fixes", "Reverts", ""), rows)
+    if story.latest_fixes:
+        say("\nLatest fixes and reverts")
+    for fix in sorted(story.latest_fixes, key=lambda each: each.day, reverse=True):
+        _line(f"  {fix.commit}  {fix.day}  {shortened(fix.subject, 200)}")
