@@ -188,3 +188,15 @@ def test_a_rollback_followed_by_its_undo_restores_any_tree(home, first, second):
     if undo:
         roll_back(bench, undo)
     assert contents(root) == now
+
+
+def test_a_checkpoint_that_takes_several_packs_is_whole(repo, monkeypatch):
+    monkeypatch.setattr(snapshots, "_MOST_LOOSE", 3)
+    monkeypatch.setattr(snapshots, "_MOST_IN_A_PACK", 4)
+    repo.write({f"part{number % 3}/{number}": str(number) for number in range(11)})
+    bench, before = Hub().bench(repo.root), contents(repo.root)
+    saved = checkpoints.take(bench, "")
+    for number in range(3):
+        shutil.rmtree(repo.root / f"part{number}")
+    roll_back(bench, saved.id)
+    assert contents(repo.root) == before

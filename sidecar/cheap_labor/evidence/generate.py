@@ -10,6 +10,7 @@ from cheap_labor import __version__
 from cheap_labor.base import files, paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import Git
+from cheap_labor.base.git_listings import index_paths
 from cheap_labor.evidence import artifact, keys
 from cheap_labor.evidence.frameworks import framework_manifest
 from cheap_labor.evidence.rewrite import Existing, read_existing
@@ -81,9 +82,7 @@ def generate(
 
 def _tracked_files(git: Git) -> tuple[list[str], list[str]]:
     """The index's files, sorted, and a note for any that the standard can't name."""
-    entries = (entry.partition("\t") for entry in git.paths("ls-files", "-z", "--stage"))
-    tracked = {path for about, _, path in entries if not about.startswith("160000")}
-    tracked -= {artifact.LOCATION, *git.paths("ls-files", "-z", "--deleted")}
+    tracked = set(index_paths(git)[0]) - {artifact.LOCATION, *git.paths("ls-files", "-z", "--deleted")}
     indexed, notes = [], []
     for path in sorted(tracked):
         if os.fsencode(path).decode(errors="replace") != path:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import Git, split_paths
+from cheap_labor.base.git import Git
+from cheap_labor.base.git_listings import Difference, differences
 
 # On a long branch, only this much of the past can cover today's work.
 RECENT_COMMITS = 20
 RECENT_DAYS = 14
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
-NO_MODE = "000000"
 
 
 class Committed(NamedTuple):
@@ -87,22 +87,12 @@ def find_baseline(git: Git, chosen: str | None) -> Baseline:
 
 
 def changed_between(git: Git, old: str, new: str) -> dict[str, Committed]:
-    return parse_raw_diff(git.run("diff-tree", "-r", "-z", "--raw", "--no-renames", old, new))
+    return changed_contents(differences(git, "diff-tree", old, new))
 
 
-def parse_raw_diff(output: bytes) -> dict[str, Committed]:
-    """The files whose content differs. A change of mode alone is none."""
-    fields = iter(split_paths(output))
-    changed = {}
-    for summary, path in zip(fields, fields, strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = summary[1:].split(" ")
-        if old_blob != new_blob:
-            changed[path] = Committed(blob_id(old_mode, old_blob), blob_id(new_mode, new_blob))
-    return changed
-
-
-def blob_id(mode: str, blob: str) -> str | None:
-    return None if mode == NO_MODE else blob
+def changed_contents(found: dict[str, Difference]) -> dict[str, Committed]:
+    """A change of mode alone is none."""
+    return {path: Committed(old, new) for path, (old, new, _) in found.items() if old != new}
 
 
 def _chosen_refs(git: Git, chosen: str) -> tuple[list[str], list[str]]:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from cheap_labor.base import files
 from cheap_labor.base.git import Git
-from cheap_labor.project.baseline import NO_MODE, Baseline, blob_id, parse_raw_diff
+from cheap_labor.base.git_listings import blob_id, differences
+from cheap_labor.project.baseline import Baseline, changed_contents
 
 # Past these, one `git status` of everything is quicker than asking about each file.
 _MOST_ASKED = 64
@@ -63,7 +64,7 @@ def read_status(git: Git, paths: Collection[str] = ()) -> dict[str, Uncommitted]
     for record in git.paths("status", *flags, "--", *paths):
         if record[0] == "1":
             _, code, _, head_mode, index_mode, mode, head, index, path = record.split(" ", 8)
-            is_mode_change = NO_MODE not in (head_mode, mode) and head_mode != mode
+            is_mode_change = bool(int(head_mode) and int(mode)) and head_mode != mode
             entries[path] = Uncommitted(
                 code, blob_id(head_mode, head), blob_id(index_mode, index), is_mode_change
             )
@@ -82,9 +83,7 @@ def read_status(git: Git, paths: Collection[str] = ()) -> dict[str, Uncommitted]
 def staged_files(git: Git, baseline: Baseline, index_file: str | None) -> list[str]:
     """What the next commit changes, but for the files that it puts back as they were at the base."""
     env = {"GIT_INDEX_FILE": index_file} if index_file else None
-    changed = parse_raw_diff(
-        git.run("diff", "--cached", "--raw", "--no-abbrev", "-z", "--no-renames", env=env)
-    )
+    changed = changed_contents(differences(git, "diff", "--cached", env=env))
     committed = baseline.committed
     return [path for path in changed if path not in committed or committed[path].base != changed[path].head]
 

@@ -6,21 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from cheap_labor.base import files, places, sensitive, storage
+from cheap_labor.base import sensitive, storage
 from cheap_labor.base.bridge_folder import NAME as BRIDGE_FOLDER
 from cheap_labor.base.git import Git, find_root
-
-_CONFIG = b"""[core]
-repositoryformatversion = 0
-filemode = true
-symlinks = true
-autocrlf = false
-protectNTFS = false
-compression = 1
-splitIndex = false
-sparseCheckout = false
-"""
-_BYTE_FOR_BYTE = b"* -text -eol -filter -ident -working-tree-encoding !diff\n"
+from cheap_labor.base.git_listings import index_paths
+from cheap_labor.workbench.private_git import private_git
 
 beside = ThreadPoolExecutor(16, "git")
 
@@ -31,18 +21,6 @@ class Listing:
 
     files: list[str]
     nested: list[str]
-
-
-def private_git(folder: Path, directory: Path, index: str = "index") -> Git:
-    """Git with `folder` as its work tree and a directory of ours, which it makes if need be."""
-    if not (directory / "HEAD").exists():
-        places.make_folders()
-        for name in ("objects", "refs"):
-            (directory / name).mkdir(parents=True, exist_ok=True)
-        files.write_atomically(directory / "config", _CONFIG)
-        files.write_atomically(directory / "info/attributes", _BYTE_FOR_BYTE)
-        files.write_atomically(directory / "HEAD", b"ref: refs/heads/none\n")
-    return _private_git(folder, directory, index)
 
 
 def git_for(folder: Path) -> Git:
@@ -65,12 +43,13 @@ def list_files(folder: Path) -> Listing:
     """Tracked files may be listed although they are deleted."""
     git = git_for(folder)
     others = beside.submit(untracked, git)
-    staged = git.paths("ls-files", "-z", "--stage")
-    names = [entry.partition("\t")[2] + ("/" if entry.startswith("160000") else "") for entry in staged]
-    names = [name for name in dict.fromkeys(names + others.result()) if is_listed(name)]
-    return Listing(
-        [name for name in names if name[-1] != "/"], [name[:-1] for name in names if name[-1] == "/"]
-    )
+    tracked, submodules = index_paths(git)
+    names = list(filter(is_listed, dict.fromkeys(tracked + others.result())))
+    nested = [
+        *filter(is_listed, dict.fromkeys(submodules)),
+        *(name[:-1] for name in names if name[-1] == "/"),
+    ]
+    return Listing([name for name in names if name[-1] != "/"], nested)
 
 
 def ignored_paths(folder: Path) -> list[str]:
@@ -102,11 +81,3 @@ class RealFolders:
 @functools.lru_cache(maxsize=128)
 def _own_git(folder: Path, _top: Path) -> Git:
     return Git(folder)
-
-
-@functools.lru_cache(maxsize=128)
-def _private_git(folder: Path, directory: Path, index: str) -> Git:
-    return Git(
-        folder,
-        {"GIT_DIR": str(directory), "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(directory / index)},
-    )

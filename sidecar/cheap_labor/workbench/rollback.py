@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cheap_labor.base import bridge_folder, sensitive
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.git_listings import differences, tree_files
 from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.workbench import checkpoints, listing, snapshots, transaction
 from cheap_labor.workbench.bench import Workbench
@@ -49,7 +50,7 @@ def plan(
     result = Plan(checkpoint, now)
     steps = [
         step
-        for step in _differences(bench.folder, now, checkpoint.snapshot)
+        for step in _steps(bench.folder, now, checkpoint.snapshot)
         if not only or "" in only or is_below(step.path, only)
     ]
     for path in only:
@@ -111,22 +112,14 @@ def _is_protected(path: str) -> bool:
     return bool(sensitive.protected_name(path)) and not is_plan
 
 
-def _differences(folder: Path, now: Snapshot, then: Snapshot) -> list[Step]:
+def _steps(folder: Path, now: Snapshot, then: Snapshot) -> list[Step]:
     git = snapshots.git_of(folder)
-    fields = iter(git.paths("diff-tree", "-r", "-z", "--raw", "--no-renames", now.tree, then.tree))
-    steps = {}
-    for summary, path in zip(fields, fields, strict=True):
-        _, mode, present, blob, status = summary.split(" ")
-        steps[path] = Step(
-            path,
-            None if status == "D" else blob,
-            then.mode_of(path, mode),
-            None if status == "A" else present,
-        )
+    steps = {
+        path: Step(path, each.new_blob, then.mode_of(path, each.new_mode), each.old_blob)
+        for path, each in differences(git, "diff-tree", now.tree, then.tree).items()
+    }
     if (now.usual_mode, now.modes) != (then.usual_mode, then.modes):
-        for entry in git.paths("ls-tree", "-r", "-z", then.tree):
-            summary, _, path = entry.partition("\t")
-            mode, _, blob = summary.split(" ")
+        for path, mode, blob in tree_files(git, then.tree):
             if path not in steps and now.mode_of(path, mode) != then.mode_of(path, mode):
                 steps[path] = Step(path, blob, then.mode_of(path, mode), blob)
     return [steps[path] for path in sorted(steps)]

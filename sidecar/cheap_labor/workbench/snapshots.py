@@ -13,6 +13,7 @@ from pathlib import Path
 from cheap_labor.base import files, storage
 from cheap_labor.base.git import Git, GitError, join_paths
 from cheap_labor.workbench import listing
+from cheap_labor.workbench.private_git import private_git
 
 LARGEST_FILE = 100 << 20
 _SECONDS = 600.0
@@ -58,7 +59,7 @@ def directory(folder: Path) -> Path:
 
 
 def git_of(folder: Path, index: str = "index") -> Git:
-    return listing.private_git(folder, directory(folder), index)
+    return private_git(folder, directory(folder), index)
 
 
 @functools.cache

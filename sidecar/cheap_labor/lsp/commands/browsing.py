@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import Git
+from cheap_labor.base.git_listings import differences
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp import documents
@@ -15,7 +16,7 @@ from cheap_labor.lsp.commands.call import Call
 from cheap_labor.lsp.dialogs import Choice
 from cheap_labor.lsp.documents import FileDiff
 from cheap_labor.lsp.views.rows import joined
-from cheap_labor.project.baseline import parse_raw_diff
+from cheap_labor.project.baseline import changed_contents
 from cheap_labor.project.change import Change
 
 _MOST_PARTNERS, _MOST_COMMITS, _MOST_SEARCHED, _MOST_BRANCHES = 10, 12, 100, 200
@@ -135,7 +136,7 @@ def _log(git: Git, *arguments: str) -> list[str]:
 
 
 def _show_commit(call: Call, commit: str, subject: str) -> None:
-    flags = ("-r", "-z", "--raw", "--no-renames", "--root", "--no-commit-id", "--diff-merges=first-parent")
+    flags = ("--root", "--no-commit-id", "--diff-merges=first-parent")
     folder = call.folder
     diffs = [
         FileDiff(
@@ -143,6 +144,8 @@ def _show_commit(call: Call, commit: str, subject: str) -> None:
             blobs.base and documents.at_commit(folder, f"{commit}^", path),
             blobs.head and documents.at_commit(folder, commit, path),
         )
-        for path, blobs in parse_raw_diff(call.project.require_git().run("diff-tree", *flags, commit)).items()
+        for path, blobs in changed_contents(
+            differences(call.project.require_git(), "diff-tree", *flags, commit)
+        ).items()
     ]
     call.dialogs.show_changes(f"{commit[:8]} {subject}", diffs)
