@@ -6,9 +6,10 @@ import time
 
 import jsonschema
 import pytest
+from pydantic import TypeAdapter
 
 from cheap_labor.base import places
-from cheap_labor.review import providers, reviewer
+from cheap_labor.review import exchange, providers, reviewer
 from cheap_labor.review.providers import Unavailable
 from tests.support.doors import cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -44,6 +45,31 @@ def test_a_review_is_printed_and_kept(guarded, provider):
     assert files["verdict.json"]["findings"] == [finding(CORE, 2)]
     assert guarded.git("status", "--porcelain") == f"M {CORE}"
     assert not os.path.exists(places.sidecar_socket())
+
+
+def test_the_request_and_the_stand_ins_reply_are_as_openais_client_declares_them(guarded, project, provider):
+    from openai.types.responses import ResponseOutputMessage
+    from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
+
+    guarded.touch_up(CORE)
+    account = {"OPENAI_ORG_ID": "org", "OPENAI_PROJECT_ID": "project"}
+    reviewer.send(reviewer.prepare(project, provider.env | account))
+    [request] = provider.requests
+    # Validation drops the keys that aren't declared.
+    assert TypeAdapter(ResponseCreateParamsNonStreaming).validate_python(request["body"]) == request["body"]
+    assert [request["headers"][f"OpenAI-{name}"] for name in ("Organization", "Project")] == [
+        "org",
+        "project",
+    ]
+    ResponseOutputMessage.model_validate(provider.reply["output"][1])
+
+
+def test_a_proxy_is_used_unless_the_host_is_exempt(guarded, project, provider):
+    guarded.touch_up(CORE)
+    proxied = provider.env | {"http_proxy": provider.url.removesuffix("/v1")}
+    for exempt in ("", "127.0.0.1"):
+        reviewer.send(reviewer.prepare(project, proxied | {"NO_PROXY": exempt, "no_proxy": exempt}))
+    assert [each["path"] for each in provider.requests] == [f"{provider.url}/responses", "/v1/responses"]
 
 
 def test_committed_staged_and_untracked_files_are_all_reviewed(guarded, provider, newest):
@@ -117,7 +143,7 @@ def test_a_reply_with_no_verdict_is_unavailable(guarded, project, provider, newe
 
 def test_endless_padding_times_out(guarded, project, provider, monkeypatch):
     guarded.touch_up(CORE)
-    monkeypatch.setattr(providers, "TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 0.3)
     provider.reply = (time.sleep(0.02) or b" " for _ in itertools.repeat(None, 3000))
     with pytest.raises(Unavailable, match="didn't finish within"):
         reviewer.send(reviewer.prepare(project, provider.env))

@@ -13,7 +13,8 @@ def finding(path, line=1, severity="error", message="This is wrong."):
 
 
 def response(*content, **fields):
-    message = {"type": "message", "id": "msg_1", "role": "assistant", "content": list(content)}
+    message = {"type": "message", "id": "msg_1", "role": "assistant", "status": "completed"}
+    message["content"] = list(content)
     output = [{"type": "reasoning", "id": "rs_1", "summary": []}, message]
     return {
         "id": "resp_1",

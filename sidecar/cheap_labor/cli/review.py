@@ -13,6 +13,7 @@ from cheap_labor.cli.terminal import local_project, say
 
 if TYPE_CHECKING:
     from cheap_labor.review.freshness import Review
+    from cheap_labor.review.verdict import Finding
 
 
 @click.command()
@@ -28,11 +29,7 @@ def review(diff_stdin: bool, diff_file: Path | None, evidence_dir: Path | None) 
 
     if diff_stdin and diff_file:
         raise UserError("Choose one of --diff-stdin and --diff-file.")
-    diff = None
-    if diff_stdin or diff_file:
-        with diff_file.expanduser().open("rb") if diff_file else sys.stdin.buffer as source:
-            # Enough to tell that it is too long, at four bytes a character.
-            diff = source.read(4 * reviewer.LARGEST_DIFF + 8).decode("utf-8-sig", "surrogateescape")
+    diff = _read(diff_file, reviewer.LARGEST_DIFF) if diff_stdin or diff_file else None
     with local_project() as project:
         try:
             prepared = reviewer.prepare(project, os.environ, diff)
@@ -45,22 +42,21 @@ def review(diff_stdin: bool, diff_file: Path | None, evidence_dir: Path | None) 
         _print(freshness.assess(project, project.change(), receipt))
 
 
+def _read(file: Path | None, most_characters: int) -> str:
+    """Stops once it can tell that the diff is too long, at four bytes a character."""
+    with file.expanduser().open("rb") if file else sys.stdin.buffer as source:
+        return source.read(4 * most_characters + 8).decode("utf-8-sig", "surrogateescape")
+
+
 def _print(review: "Review") -> None:
     from cheap_labor.review.verdict import ADVISORY
 
     receipt, verdict = review.receipt, review.receipt.verdict
     say(f"VERDICT: {verdict.verdict}", "red" if verdict.verdict == "BLOCK" else None)
     say(f"REVIEWER: {receipt.reviewer}")
-    findings = [
-        f"{f'{each.path}:{each.line}: ' if each.path else ''}{each.severity}: {each.message}"
-        for each in review.findings
-    ]
-    for heading, lines in (
-        ("FINDINGS", findings),
-        ("EVIDENCE", verdict.evidence),
-        ("CHECKED", verdict.checked),
-    ):
-        say("\n".join([f"{heading}:" if lines else f"{heading}: none", *(f"  {one_line(x)}" for x in lines)]))
+    _print_list("FINDINGS", list(map(_described, review.findings)))
+    _print_list("EVIDENCE", verdict.evidence)
+    _print_list("CHECKED", verdict.checked)
     gaps = list(verdict.gaps)
     if review.stale:
         gaps.append(f"Not as reviewed in the work tree: {listed(sorted(review.stale))}")
@@ -70,3 +66,14 @@ def _print(review: "Review") -> None:
         say(f"GAP: {one_line(gap)}")
     say(f"ARTIFACT: {one_line(str(receipt.folder))}")
     say(ADVISORY)
+
+
+def _print_list(heading: str, lines: list[str]) -> None:
+    say(f"{heading}:" if lines else f"{heading}: none")
+    for line in lines:
+        say(f"  {one_line(line)}")
+
+
+def _described(finding: "Finding") -> str:
+    place = f"{finding.path}:{finding.line}: " if finding.path else ""
+    return f"{place}{finding.severity}: {finding.message}"

@@ -11,7 +11,7 @@ from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.guard import report
 from cheap_labor.project import checking
 from cheap_labor.project.project import Project
-from cheap_labor.review import prompt, providers, receipts, scope, supplied
+from cheap_labor.review import exchange, prompt, providers, receipts, scope, supplied
 from cheap_labor.review.providers import Provider, Unavailable
 from cheap_labor.review.receipts import Receipt, Subject
 from cheap_labor.review.scope import Digests
@@ -58,10 +58,7 @@ def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -
     _require_small(diff)
     findings = checking.decide_on(project, list(files)).findings
     evidence = redact("\n".join(map(report.message, findings)))[:_MOST_EVIDENCE]
-    request = prompt.request(
-        provider.model,
-        *(provider.without_key(each).encode(errors="replace").decode() for each in (diff, evidence)),
-    )
+    request = prompt.request(provider.model, _sendable(provider, diff), _sendable(provider, evidence))
     return Prepared(project, provider, diff, files, request)
 
 
@@ -77,14 +74,14 @@ def send(prepared: Prepared, receipts_folder: Path | None = None) -> Receipt:
     )
     folder = receipts.begin(project, subject, prepared.request, prepared.diff, receipts_folder)
     try:
-        reply = providers.ask(provider, prepared.request)
+        reply = exchange.ask(provider, prepared.request)
         verdict = prompt.verdict_in(reply)
     except Unavailable as error:
         receipts.keep_response(folder, error.response or {"error": str(error)})
         raise
     receipts.keep_response(folder, reply)
-    unread = [scope.paths_in(each)[-1] for each in scope.sections(prepared.diff) if _NO_CONTENT.search(each)]
-    verdict.gaps += [f"Binary or too large, so not sent: {listed(unread)}"] if unread else []
+    if unread := _files_without_content(prepared.diff):
+        verdict.gaps.append(f"Binary or too large, so not sent: {listed(unread)}")
     return receipts.complete(project, folder, subject, verdict)
 
 
@@ -96,6 +93,15 @@ def _current_change(bench: Workbench) -> tuple[str, Digests]:
         return diffs.uncommitted(bench, change, since=change.baseline.base), files
     except diffs.TooLarge as error:
         raise _too_large() from error
+
+
+def _files_without_content(diff: str) -> list[str]:
+    return [scope.paths_in(section)[-1] for section in scope.sections(diff) if _NO_CONTENT.search(section)]
+
+
+def _sendable(provider: Provider, text: str) -> str:
+    """Without the key, and without the bytes that weren't UTF-8."""
+    return provider.without_key(text).encode(errors="replace").decode()
 
 
 def _require_small(diff: str) -> None:

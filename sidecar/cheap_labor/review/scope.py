@@ -45,7 +45,9 @@ def paths_in(section: str) -> list[str]:
     header = section.partition("\n@@")[0]
     if moved := _MOVED.findall(header):
         return list(map(paths.decode_quoted, moved))
-    # With no sides, as for a binary file, the first line holds the same name twice.
-    twice = header.partition("\n")[0].removeprefix("diff --git ")
-    name = paths.decode_quoted([twice[len(twice) // 2 + 1 :], *_SIDE.findall(header)][-1])
+    if sides := _SIDE.findall(header):
+        name = paths.decode_quoted(sides[-1])
+    else:  # as for a binary file, whose first line holds the same name twice
+        twice = header.partition("\n")[0].removeprefix("diff --git ")
+        name = paths.decode_quoted(twice[len(twice) // 2 + 1 :])
     return [name[2:] if _PREFIX.match(name) else name]

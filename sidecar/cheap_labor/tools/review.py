@@ -1,6 +1,7 @@
 """`review_record`."""
 
 import json
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from cheap_labor.review.verdict import ADVISORY, MOST_FINDINGS, Finding, Outcome
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
 from cheap_labor.tools.replies import Reply
+from cheap_labor.workbench.bench import Workbench
 
 _LARGEST = 200_000
 
@@ -26,12 +28,7 @@ def review_record(
 ) -> Reply:
     """Record your review of what git_diff last showed, for the user's editor."""
     bench, project = call.bench, call.project
-    keyed = [
-        each.model_copy(update={"path": bench.key(bench.path(each.path, follow=False))})
-        if each.path
-        else each
-        for each in findings or ()
-    ]
+    keyed = [_keyed(bench, finding) for finding in findings or ()]
     given = Verdict(verdict=verdict, findings=keyed, evidence=[], checked=checked or [], gaps=gaps or [])
     if len(json.dumps(given.model_dump())) > _LARGEST:
         raise UserError(f"The review is over {_LARGEST:,} characters. Shorten it.")
@@ -46,12 +43,21 @@ def review_record(
     folder = receipts.begin(project, subject, {"shown": sorted(files)}, json.dumps(files, sort_keys=True))
     receipts.keep_response(folder, given.model_dump())
     review = freshness.assess(project, change, receipts.complete(project, folder, subject, given))
+    return Reply(f"Recorded {review.headline}.", ADVISORY, warnings=list(_doubts(bench, review, look)))
+
+
+def _keyed(bench: Workbench, finding: Finding) -> Finding:
+    if not finding.path:
+        return finding
+    return finding.model_copy(update={"path": bench.key(bench.path(finding.path, follow=False))})
+
+
+def _doubts(bench: Workbench, review: freshness.Review, look: str) -> Iterator[str]:
+    """Why the review isn't current. `look` is the call that would show the whole change."""
     doubts = {
         "Changed since you saw them": review.stale,
         "Changed, but never shown to you": review.unreviewed,
     }
-    warnings = []
     for doubt, keys in doubts.items():
         if names := [one_line(key.removeprefix(bench.prefix)) for key in bench.keys_below(sorted(keys))]:
-            warnings.append(f"{doubt}: {listed(names)}. Read {look}, then record again.")
-    return Reply(f"Recorded {review.headline}.", ADVISORY, warnings=warnings)
+            yield f"{doubt}: {listed(names)}. Read {look}, then record again."
