@@ -57,6 +57,13 @@ def test_an_outcome_that_does_not_happen_is_not_told(scratch):
         list(story.through_the_hook(stage))
 
 
+def test_sockets_that_a_long_path_puts_elsewhere_are_removed_too(scratch):
+    with staged(scratch / ("long" * 20)) as stage:
+        sockets = places.socket_folder()
+        assert os.path.isdir(sockets) and not sockets.startswith(str(stage.scratch))
+    assert not os.path.exists(sockets)
+
+
 def test_a_missing_editor_is_named_before_anything_starts(scratch, monkeypatch):
     monkeypatch.setenv(extension.CLI_VARIABLE, "no-such-editor")
     done = cli("demo", "--editor", code=1)

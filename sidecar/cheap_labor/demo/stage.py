@@ -3,21 +3,20 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import httpx2
-import psutil
 
 from cheap_labor.base import places, settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.demo import fixture
 from cheap_labor.demo.delivery import Edit
 from cheap_labor.launch import control
+from cheap_labor.setup import socket_http
 
 COMMAND = (sys.executable, "-P", "-m", "cheap_labor")
 
@@ -77,10 +76,7 @@ class Stage:
             "method": "tools/call",
             "params": {"name": tool, "arguments": arguments},
         }
-        transport = httpx2.HTTPTransport(uds=places.bridge_socket())
-        with httpx2.Client(transport=transport, timeout=_SECONDS, trust_env=False) as client:
-            accepted = {"Accept": "application/json, text/event-stream"}
-            result = client.post("http://localhost/mcp", json=request, headers=accepted).json()["result"]
+        result = json.loads(socket_http.fetch(places.bridge_socket(), "/mcp", request, _SECONDS))["result"]
         text: str = result["content"][0]["text"]
         expect(
             result.get("isError", False) == refused, f"{tool} to {'be refused' if refused else 'work'}", text
@@ -134,8 +130,8 @@ def staged(scratch: Path) -> Iterator[Stage]:
         fixture.build(stage.root)
         yield stage
     finally:
-        if status := control.call_if_running("stop"):
-            with suppress(psutil.Error):
-                psutil.Process(status["pid"]).wait(5)
+        control.call_if_running("stop")
+        # It is outside `scratch` where that path is too long for a socket, as on macOS.
+        shutil.rmtree(places.socket_folder(), ignore_errors=True)
         os.environ.clear()
         os.environ.update(before)
