@@ -184,6 +184,11 @@ def test_a_state_folder_with_odd_characters_works_and_a_moved_one_is_noticed(
     assert "comma" in cli("tunnel", "setup", env=elsewhere, code=1).stderr
 
 
+def test_a_relative_certificate_bundle_is_found_from_where_it_was_named(tunnel_client):
+    set_up_tunnel(CA_BUNDLE="company.pem")
+    assert family()[-1].environ()["CA_BUNDLE"] == os.path.abspath("company.pem")
+
+
 def test_an_unrelated_program_of_that_name_is_pointed_out():
     put_on_path("tunnel-client", "echo no such command; exit 2")
     said = set_up_tunnel(code=1).stdout

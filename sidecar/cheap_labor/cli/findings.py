@@ -6,7 +6,6 @@ from dataclasses import asdict
 
 import click
 
-from cheap_labor.base.redaction import redact, redact_values
 from cheap_labor.base.wording import one_line
 from cheap_labor.cli.terminal import say
 from cheap_labor.setup.findings import Finding
@@ -16,6 +15,8 @@ _COLOURS = {"ok": "green", "off": None, "warn": "yellow", "fail": "red"}
 
 def show(findings: Iterable[Finding]) -> bool:
     """Whether none failed."""
+    from cheap_labor.base.redaction import redact  # slow to import, and `--help` loads this module
+
     is_sound = True
     for finding in findings:
         is_sound &= finding.status != "fail"
@@ -27,6 +28,8 @@ def show(findings: Iterable[Finding]) -> bool:
 
 
 def show_as_json(findings: Iterable[Finding]) -> bool:
+    from cheap_labor.base.redaction import redact_values
+
     checks = [asdict(finding) for finding in findings]
     is_sound = all(check["status"] != "fail" for check in checks)
     print(json.dumps({"ok": is_sound, "checks": redact_values(checks)}, indent=2))

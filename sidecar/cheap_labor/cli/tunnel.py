@@ -11,7 +11,7 @@ from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.cli.findings import show, show_as_json
 from cheap_labor.cli.terminal import confirm, say
-from cheap_labor.setup.tunnel import health, profile, program, service
+from cheap_labor.setup.tunnel import profile, program, service
 
 tunnel = click.Group("tunnel", help="Connect ChatGPT, through OpenAI's tunnel-client.")
 
@@ -81,6 +81,8 @@ def restart() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def status(as_json: bool) -> None:
     """Show how it is doing: whether it runs and polls, and ChatGPT's last call. Exits 1 if one fails."""
+    from cheap_labor.setup.tunnel import health
+
     if not (show_as_json if as_json else show)(health.findings()):
         raise Exit(1)
 
@@ -93,6 +95,8 @@ def logs(lines: int) -> None:
 
 
 def _start() -> None:
+    from cheap_labor.setup.tunnel import health
+
     environment.remember(os.environ)
     service.start()
     health.await_verdict()

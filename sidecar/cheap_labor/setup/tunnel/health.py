@@ -57,7 +57,7 @@ def await_verdict() -> None:
             deadline = min(deadline, time.monotonic() + _SETTLING_SECONDS)
         elif state.exits:
             return
-        time.sleep(0.05)
+        time.sleep(0.02)
 
 
 def _not_started() -> Finding:

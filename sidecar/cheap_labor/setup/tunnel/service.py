@@ -46,6 +46,8 @@ def start() -> None:
     if (client := program.find()) is None:
         raise UserError(program.MISSING)
     env = environment.for_programs() | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    if env.get("CA_BUNDLE"):  # the supervisor runs in another folder
+        env["CA_BUNDLE"] = os.path.abspath(env["CA_BUNDLE"])
     done = subprocess.run(
         [sys.executable, "-P", "-m", "cheap_labor.setup.tunnel.supervisor", client],
         env=env | {"CHEAP_LABOR_HOME": places.state_folder()},

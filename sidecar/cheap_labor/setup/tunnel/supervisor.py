@@ -14,13 +14,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import asdict
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import IO, cast
 
 from filelock import FileLock, Timeout
 
-from cheap_labor.base import files, places
+from cheap_labor.base import places
 from cheap_labor.base.redaction import redact
 from cheap_labor.codex.tethered import Tethered
 from cheap_labor.launch import wire
@@ -37,7 +38,7 @@ class Supervisor:
     def __init__(self, program: str, listener: socket.socket) -> None:
         self._program = program
         self._listener = listener
-        self._identity = files.signature(service.control_socket())
+        self._identity = _socket_identity()
         self._ending = threading.Event()
         self._starting = threading.Lock()
         self._client: Tethered | None = None
@@ -62,9 +63,9 @@ class Supervisor:
             connection.detach()  # stays open until this process has gone, which the caller awaits
             return
         is_running = self._client is not None and self._client.process.poll() is None
-        state = {"pid": os.getpid(), "running": is_running, "exits": self._exits, "said": self._last_words}
+        state = service.State(os.getpid(), is_running, self._exits, self._last_words)
         with connection:
-            connection.sendall(json.dumps(state).encode())
+            connection.sendall(json.dumps(asdict(state)).encode())
 
     def _keep_up(self, attempt: Callable[[], None]) -> None:
         pause = _FIRST_PAUSE
@@ -101,8 +102,7 @@ class Supervisor:
 
     def _is_reachable(self) -> bool:
         """False once our socket has been deleted, when nobody could stop the tunnel."""
-        seen = files.signature(service.control_socket())
-        return bool(seen and self._identity and seen[1::2] == self._identity[1::2])
+        return self._identity is not None and _socket_identity() == self._identity
 
     def _end(self) -> None:
         self._ending.set()
@@ -112,6 +112,15 @@ class Supervisor:
         if self._is_reachable():
             os.unlink(service.control_socket())
         _log.info("cheap-labor: the tunnel was stopped")
+
+
+def _socket_identity() -> tuple[int, int] | None:
+    """An inode's number may be given to a later socket, so its time counts too."""
+    try:
+        status = os.lstat(service.control_socket())
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def _main(program: str) -> None:
