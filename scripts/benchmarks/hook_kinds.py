@@ -11,7 +11,7 @@ from codex_cli_bin import bundled_codex_path
 from cheap_labor.base import environment
 from cheap_labor.codex.app_server import AppServer
 from cheap_labor.codex.scripted_model import ScriptedModel, patch, say
-from cheap_labor.setup.codex_config import HOOK
+from cheap_labor.setup.our_tables import HOOK
 from scripts.benchmarks.lab import Lab
 from tests.support.doors import appending, patch_of
 from tests.support.repos import CORE

@@ -76,3 +76,11 @@ def test_a_linked_worktree_with_no_codex_folder_is_told_that_no_hook_runs(codex,
     cli("install", cwd=linked.root)
     assert checks("doctor", cwd=linked.root, code=0)["hook"]["status"] == "ok"
     assert try_incomplete_patch(codex, linked) == "denied"
+
+
+def test_a_config_that_codex_cant_load_is_not_taken_for_a_missing_login(codex, guarded):
+    codex.config.write_text(
+        codex.config.read_text().replace('provider = "scripted"', 'provider = "Scripted"')
+    )
+    found = checks("doctor", cwd=guarded.root, code=1)
+    assert failing(found) == ["codex config"] and "`Scripted` not found" in found["codex config"]["detail"]

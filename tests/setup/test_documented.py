@@ -80,7 +80,8 @@ def test_wiring_by_hand_guards_codex(codex, guarded):
     assert len(codex.trust_hooks(guarded.root)) == 3
     codex.model.script(model.patch(envelope(update(CORE, "rate = 1", "rate = 2"))), model.say("done"))
     codex.exec(guarded.root)
-    assert guarded.read(CORE) == "rate = 1\n" and SCHEMA in codex.model.requests[1].latest
+    # The server's tools may be announced after the denial, so that isn't always the latest message.
+    assert guarded.read(CORE) == "rate = 1\n" and SCHEMA.encode() in codex.model.requests[1].raw
 
 
 def test_doctor_tries_wiring_by_hand_and_gives_a_fix_that_works_for_it(codex, guarded):

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import click
 from click.exceptions import Exit
@@ -41,22 +42,18 @@ def install(with_hook: bool, with_extension: bool, full: bool, trust: bool) -> N
 def uninstall(with_extension: bool, everything: bool, yes: bool) -> None:
     """Remove what `install` put into this repository."""
     from cheap_labor.base.git import find_root
-    from cheap_labor.setup import trust
-    from cheap_labor.setup import uninstall as removal
+    from cheap_labor.setup import purge
+    from cheap_labor.setup.uninstall import from_editor, from_repository
 
     root = find_root(paths.existing_folder("."))
     if not (root or everything or with_extension):
         raise UserError("This is not a git repository. Run this in one, or add --all.")
-    # Read first: both come from the state that is about to go.
-    projects = sorted({*removal.known_projects(), *filter(None, [root])}) if everything else []
-    user_config = trust.user_config()
-    is_sound = show(removal.from_repository(root) if root else [])
-    is_sound &= show([removal.from_editor()] if with_extension else [])
+    # Read first: withdrawing this repository's grant forgets the chats below it.
+    projects = purge.known_projects(root) if everything else []
+    is_sound = show(from_repository(root) if root else [])
+    is_sound &= show([from_editor()] if with_extension else [])
     if everything:
-        is_sound &= show(removal.from_machine(projects, lambda question: yes or confirm(question)))
-        if not (yes or sys.stdin.isatty()):
-            say("\nWith no terminal to ask in, the rest was kept. Add --yes to delete it.")
-        say("\nOnly you can remove:\n- " + "\n- ".join(removal.left_to_the_user(user_config)))
+        is_sound &= _purge(projects, yes)
     else:
         say("Plans, checkpoints and the tunnel are kept. `cheap-labor uninstall --all` asks about each.")
     raise Exit(0 if is_sound else 1)
@@ -73,3 +70,15 @@ def doctor(as_json: bool) -> None:
         environment.remember(os.environ)
     findings = examine(paths.existing_folder("."))
     raise Exit(0 if (show_as_json if as_json else show)(findings) else 1)
+
+
+def _purge(projects: list[Path], yes: bool) -> bool:
+    """Whether nothing failed."""
+    from cheap_labor.setup import purge
+
+    leftovers = purge.left_to_the_user()  # read first, as it draws on the state that is about to go
+    is_sound = show(purge.from_machine(projects, lambda question: yes or confirm(question)))
+    if not (yes or sys.stdin.isatty()):
+        say("\nWith no terminal to ask in, the rest was kept. Add --yes to delete it.")
+    say("\nOnly you can remove:\n- " + "\n- ".join(leftovers))
+    return is_sound

@@ -1,10 +1,12 @@
-"""Every hop between ChatGPT, Codex, the editor and the repository, tried in turn."""
+"""Every hop between ChatGPT, Codex, the editor and the repository, tried for real."""
 
 import os
 import re
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from cheap_labor import __version__
@@ -27,23 +29,27 @@ _TESTED_CODEX = (0, 173)
 
 
 def examine(folder: Path) -> Iterator[Finding]:
-    """One failure never hides the facts after it."""
+    """One failure never hides the facts after it. The parts mostly wait, so they are tried side by side."""
+    with ThreadPoolExecutor() as pool:
+        yield from chain.from_iterable(pool.map(list, _parts(folder)))
+
+
+def _parts(folder: Path) -> Iterator[Iterable[Finding]]:
     root = find_root(folder)
-    yield from _tried("git", _git, "Install git 2.31 or newer.")
-    yield from _tried("sidecar", _sidecar, "Run `cheap-labor serve` to watch it start.")
-    yield from _tried("codex", lambda: _codex(root), "Update Codex, and see that `codex` starts.")
+    yield _tried("git", _git, "Install git 2.31 or newer.")
+    yield _tried("sidecar", _sidecar, "Run `cheap-labor serve` to watch it start.")
+    yield _tried("codex", lambda: _codex(root), "Update Codex, and see that `codex` starts.")
     if root:
-        yield from _tried("artifact", lambda: _artifact(folder), "Mend the file or variable named.")
-        yield from _tried("config", lambda: _wiring(root), "Mend that, then run `cheap-labor install`.")
+        yield _tried("artifact", lambda: _artifact(folder), "Mend the file or variable named.")
+        yield _tried("config", lambda: _wiring(root), "Mend that, then run `cheap-labor install`.")
     else:
-        yield Finding(
-            "repository", "off", f"{folder} is not in one.", "Run this in your project to check it too."
-        )
-    yield from _tried("extension", _extension, "Look in the editor's Extensions view.")
-    yield from _tried("tunnel", lambda: iter(health.findings()), "Run `cheap-labor tunnel restart`.")
+        fix = "Run this in your project to check it too."
+        yield [Finding("repository", "off", f"{folder} is not in one.", fix)]
+    yield _tried("extension", _extension, "Look in the editor's Extensions view.")
+    yield _tried("tunnel", health.findings, "Run `cheap-labor tunnel restart`.")
 
 
-def _tried(name: str, check: Callable[[], Iterator[Finding]], fix: str) -> Iterator[Finding]:
+def _tried(name: str, check: Callable[[], Iterable[Finding]], fix: str) -> Iterator[Finding]:
     try:
         yield from check()
     except (UserError, OSError, subprocess.SubprocessError) as error:
@@ -66,7 +72,9 @@ def _sidecar() -> Iterator[Finding]:
         detail = f"It is version {live['version']}, and this command is {__version__}."
         yield Finding("sidecar", "warn", detail, "Upgrade the older installation, or run `cheap-labor stop`.")
     for problem in settings.problems():
-        yield Finding("settings", "warn", problem, "Correct it with `cheap-labor config NAME VALUE`.")
+        yield Finding(
+            "settings", "warn", problem, "Correct that file. `cheap-labor config` lists the settings."
+        )
     yield trials.bridge_tools()
 
 
@@ -83,7 +91,12 @@ def _codex(root: Path | None) -> Iterator[Finding]:
     else:
         detail = f"{version or program} is older than {_TESTED_CODEX[0]}.{_TESTED_CODEX[1]}, which is tested."
         yield Finding("codex", "warn", detail, "Update it: `npm install -g @openai/codex`.")
-    with AppServer(Path("/")) as server:
+    with trust.users_codex() as server:
+        try:
+            trust.loaded_hooks(server, Path("/"))
+        except UserError as error:
+            yield Finding("codex config", "fail", str(error), f"Mend {trust.user_config()}.")
+            return
         yield from _tried("codex login", lambda: _login(server), "Run `codex login`.")
         yield from _tried("codex model", lambda: _model(server), "Run `cheap-labor config model NAME`.")
     if root:

@@ -1,6 +1,7 @@
 """Wiring one repository to Codex and the editor."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cheap_labor.base import environment
@@ -34,11 +35,13 @@ def install(folder: Path, *, hooks: bool, with_extension: bool, may_trust: Conse
         "config", "ok", f"Wrote {NAME}, which can be committed." if changed else f"{NAME} needed no change."
     )
     yield folder_access(root)
-    if with_extension:
-        yield _extension()
-    yield _trust(root, may_trust)
-    yield trials.codex_tools(root)
-    yield trials.hook(root)
+    # The trials start the sidecar, which needn't wait for the editor, Codex or the human.
+    with ThreadPoolExecutor() as pool:
+        tried = [pool.submit(trial, root) for trial in (trials.codex_tools, trials.hook)]
+        if with_extension:
+            yield _extension()
+        yield _trust(root, may_trust)
+        yield from (each.result() for each in tried)
 
 
 def folder_access(root: Path) -> Finding:

@@ -16,8 +16,9 @@ from cheap_labor.base.wording import count
 from cheap_labor.codex.app_server import AppServer, Json
 from cheap_labor.guard import wiring
 from cheap_labor.setup import toml_text, worktrees
-from cheap_labor.setup.codex_config import HOOK, CodexConfig, runs_our_hook
+from cheap_labor.setup.codex_config import CodexConfig
 from cheap_labor.setup.findings import Finding
+from cheap_labor.setup.our_tables import HOOK, runs_our_hook
 
 _DECIDING_KEYS = ("projects", "hooks", "features", "project_root_markers")
 _OFFLINE = {"features.plugins": False, "features.apps": False, "analytics.enabled": False}
@@ -43,6 +44,19 @@ def user_config() -> Path:
     return Path(environment.for_programs().get("CODEX_HOME") or Path.home() / ".codex", "config.toml")
 
 
+def users_codex() -> AppServer:
+    """On the user's own configuration, less what would make a mere question reach the network."""
+    return AppServer(Path("/"), config=_OFFLINE)
+
+
+def loaded_hooks(server: AppServer, folder: Path) -> list[Json]:
+    """Raises if a configuration file is broken. Codex's other answers then come from its defaults."""
+    listed = server.request("hooks/list", {"cwds": [str(folder)]})["data"][0]
+    if listed["errors"]:
+        raise UserError(f"Codex can't load its configuration: {listed['errors'][0]['message'].strip()}")
+    return list(listed["hooks"])
+
+
 def read(root: Path) -> Trust:
     with _codex_on_a_copy() as server:
         return _ask(server, root)
@@ -51,7 +65,7 @@ def read(root: Path) -> Trust:
 def grant(root: Path) -> None:
     """Has Codex record the trust in the user's own configuration."""
     user_config().parent.mkdir(parents=True, exist_ok=True)
-    with AppServer(Path("/"), config=_OFFLINE) as server:
+    with users_codex() as server:
         if not _ask(server, root).project:
             _upsert(server, "projects", {str(root): {"trust_level": "trusted"}})
         if hooks := _ask(server, root).grantable:
@@ -94,12 +108,9 @@ def finding(root: Path, trust: Trust) -> Finding:
 
 
 def _ask(server: AppServer, root: Path) -> Trust:
-    listed = server.request("hooks/list", {"cwds": [str(root)]})["data"][0]
-    if listed["errors"]:
-        raise UserError(f"Codex can't load its configuration: {listed['errors'][0]['message'].strip()}")
+    hooks = [hook for hook in loaded_hooks(server, root) if hook["source"] == "project"]
     layers = server.request("config/read", {"cwd": str(root), "includeLayers": True})["layers"]
     is_trusted = not any(each.get("disabledReason") for each in layers if each["name"]["type"] == "project")
-    hooks = [hook for hook in listed["hooks"] if hook["source"] == "project"]
     return Trust(is_trusted, [hook for hook in hooks if runs_our_hook(hook.get("command") or "")])
 
 
@@ -118,8 +129,10 @@ def _codex_on_a_copy() -> Iterator[AppServer]:
     file = user_config()
     try:
         settings = toml_text.meaning(file.read_text("utf-8-sig")) if file.exists() else {}
-    except (TOMLKitError, UnicodeDecodeError) as error:
-        raise UserError(f"{file} can't be read, by Codex either: {error}. Mend it.") from error
+    except UnicodeDecodeError as error:
+        raise UserError(f"{file} is not UTF-8, which Codex needs too. Save it as UTF-8.") from error
+    except TOMLKitError as error:
+        raise UserError(f"{file} is not valid TOML: {error}.") from error
     scratch = Path(tempfile.mkdtemp(prefix="cheap-labor-"))
     try:
         deciding = {key: settings[key] for key in _DECIDING_KEYS if key in settings}

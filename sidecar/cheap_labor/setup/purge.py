@@ -1,0 +1,135 @@
+"""`uninstall --all`: everything of ours on this machine, each thing after a yes."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from cheap_labor.base import bridge_folder, places, storage
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.wording import listed
+from cheap_labor.consent import grants, tokens
+from cheap_labor.launch import control
+from cheap_labor.setup import installed, trust
+from cheap_labor.setup.codex_config import NAME, CodexConfig
+from cheap_labor.setup.findings import Finding
+from cheap_labor.setup.install import Consent
+from cheap_labor.setup.tunnel import profile, service
+from cheap_labor.setup.uninstall import unregister
+
+# CHEAP_LABOR_HOME may name a folder that holds the user's own things too, so ours go by name.
+_STATE = (
+    "projects/" + "[0-9a-f]" * 16,
+    "jobs/" + "[0-9a-f]" * 8 + ".json",
+    "no-repository.git",
+    "shown-" + "?" * 8,
+    "bin/cheap-labor",
+    "bin/tunnel-client",
+    "program",
+    "settings.toml",
+    "sidecar.log",
+    "sidecar.log.1",
+)
+_SOCKETS = ("sidecar.lock", "sidecar.sock", "bridge.sock", "tunnel.lock", "tunnel.sock", "tunnel-health.sock")
+
+
+def known_projects(current: Path | None) -> list[Path]:
+    """Where `install` ran or a chat was opened, and what lies just below an allowed folder."""
+    allowed = grants.allowed_folders()
+    below = [
+        found.parent
+        for folder in allowed
+        for pattern in ("[!.]*/", "[!.]*/[!.]*/")
+        for found in folder.glob(pattern + bridge_folder.NAME)
+        if found.parent.resolve() == found.parent
+    ]
+    known = {current, *installed.roots(), *tokens.folders(), *allowed, *below}
+    return sorted(folder for folder in known if folder and folder.is_dir())
+
+
+def from_machine(projects: list[Path], agreed: Consent) -> Iterator[Finding]:
+    """Asks about each thing. The state goes last, as it is what remembers the projects."""
+    for root in projects:
+        try:
+            yield from _from_project(root, agreed)
+        except (UserError, OSError) as error:
+            yield Finding("project", "fail", f"{root}: {explain(error)}")
+    yield from _from_tunnel(agreed)
+    if (state := storage.state_path()).exists():
+        if agreed(f"Delete every checkpoint, backup, grant and setting, in {state}?"):
+            yield _delete_state(state)
+        else:
+            yield _kept("state", state)
+
+
+def left_to_the_user() -> list[str]:
+    return [
+        f"the cheap-labor app in ChatGPT: {profile.APPS_PAGE}",
+        f"the tunnel: {profile.TUNNELS_PAGE}",
+        f"its runtime key: {profile.KEYS_PAGE}",
+        f"Codex's record of the projects and hooks that you trusted: {trust.user_config()}",
+    ]
+
+
+def _from_project(root: Path, agreed: Consent) -> Iterator[Finding]:
+    if CodexConfig(root).has_ours:
+        if agreed(f"Remove our MCP server and hooks from {root / NAME}?"):
+            yield from unregister(root)
+        else:
+            yield _kept("config", root / NAME)
+    if os.path.lexists(folder := root / bridge_folder.NAME):
+        if agreed(f"Delete the plans, job output and reviews in {folder}?"):
+            _delete(folder)
+            yield Finding("plans", "ok", f"Deleted {folder}.")
+        else:
+            yield _kept("plans", folder)
+
+
+def _from_tunnel(agreed: Consent) -> Iterator[Finding]:
+    if profile.is_ours():
+        if agreed("Stop the tunnel, and delete its profile and log?"):
+            service.stop()
+            _delete(profile.file(), *profile.logs())
+            yield Finding("tunnel", "ok", "Stopped, and its profile and log deleted.")
+        else:
+            yield _kept("tunnel", profile.file())
+    # Beside another program's profile, the key is that program's.
+    if profile.key_file().exists() and (profile.is_ours() or not profile.file().exists()):
+        if agreed(f"Delete the runtime key, {profile.key_file()}?"):
+            _delete(profile.key_file())
+            yield Finding("key", "ok", "Deleted.")
+        else:
+            yield _kept("key", profile.key_file())
+
+
+def _delete_state(state: Path) -> Finding:
+    service.stop()
+    control.call_if_running("stop")
+    sockets = Path(places.socket_folder())
+    # Each document has a lock beside it, and may have damaged copies.
+    documents = [f"{path.name}*" for path in state.glob("*.json") if storage.is_document(path)]
+    for pattern in (*documents, *_STATE):
+        _delete(*state.glob(pattern))
+    _delete(*(sockets / name for name in _SOCKETS))
+    if (state / "venv/installed-wheel").exists():
+        _delete(state / "venv")
+    for folder in (state / "projects", state / "jobs", state / "bin", sockets, state):
+        with suppress(OSError):
+            folder.rmdir()
+    if state.exists() and (others := sorted(os.listdir(state))):
+        return Finding("state", "ok", f"Deleted ours. {state} still holds {listed(others)}.")
+    return Finding("state", "ok", f"Deleted {state}.")
+
+
+def _kept(name: str, path: Path) -> Finding:
+    return Finding(name, "off", f"Kept {path}.")
+
+
+def _delete(*targets: Path) -> None:
+    """A link goes, and what it leads to stays."""
+    for path in targets:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
