@@ -1,6 +1,7 @@
 """Joins the two sources of evidence, workspace.json and git history, and says what is missing."""
 
 import functools
+import hashlib
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,6 +48,7 @@ class ArtifactCache:
         self._root = root
         self._chosen = chosen
         self._cached: tuple[object, ArtifactFile] = (None, ArtifactFile(root))
+        self._parsed_from: object = None
         self._lock = threading.Lock()
 
     def current(self) -> ArtifactFile:
@@ -58,12 +60,22 @@ class ArtifactCache:
             seen = files.signature(path, follow=True)
             if self._cached[0] != (name, seen):
                 key = (name, seen) if files.is_settled(seen) else None
-                try:
-                    artifact = artifacts.parse(artifacts.read_bytes(path, name), name, self._root)
-                    self._cached = key, ArtifactFile(self._root, name, artifact)
-                except UnreadableArtifact as error:
-                    self._cached = key, ArtifactFile(self._root, name, error=error)
+                self._cached = key, self._read(path, name, seen)
             return self._cached[1]
+
+    def _read(self, path: Path, name: str, seen: files.Signature | None) -> ArtifactFile:
+        """A file is read again until its times can be trusted, but parsed again only if it differs."""
+        previous, self._parsed_from = self._parsed_from, None
+        try:
+            content = artifacts.read_bytes(path, name)
+            source = name, seen, hashlib.sha256(content).digest()
+            file = self._cached[1]
+            if source != previous:
+                file = ArtifactFile(self._root, name, artifacts.parse(content, name, self._root))
+        except UnreadableArtifact as error:
+            return ArtifactFile(self._root, name, error=error)
+        self._parsed_from = source
+        return file
 
 
 def gather(file: ArtifactFile, history: LiveHistory | None, as_of: str | None = None) -> Evidence:
