@@ -116,10 +116,13 @@ class Sidecar {
 
 /**
  * What a command acts on. Menus pass a row or a file, lenses and quick fixes a target, and the palette nothing.
+ * A button in a view's title passes the focused row.
  * @param {import("./tree").Row | vscode.Uri | object | undefined} subject
  */
 function targetOf(subject) {
-  if (subject && !(subject instanceof vscode.Uri)) return subject.label ? (subject.target ?? {}) : subject;
+  const isRow = Boolean(subject?.label);
+  if (isRow) return subject.target ?? {};
+  if (subject && !(subject instanceof vscode.Uri)) return subject;
   const uri = subject ?? vscode.window.activeTextEditor?.document.uri;
   return uri?.scheme === "file" ? { uri: uri.toString() } : {};
 }

@@ -14,6 +14,7 @@ from unittest import mock
 import pytest
 
 from cheap_labor.codex.scripted_model import ScriptedModel, shell
+from scripts.benchmarks import inputs
 from scripts.benchmarks.lab import Action, Lab, git_floor, open_lab
 from tests.support.codex import DONE, implement, real_codex
 from tests.support.doors import Bridge, cli
@@ -89,6 +90,11 @@ def run(lab: Lab) -> None:
         _saved(window)
         _rules_edited(window)
         _asked_inside_a_file(window)
+    lab.large_artifact.git("rm", "-q", inputs.file_name(7))
+    lab.large_artifact.commit()
+    with _window(lab, "large artifact with a stale rule", lab.large_artifact) as window:
+        _saved(window)
+    lab.large_artifact.git("reset", "-q", "--hard", "HEAD^")
     lab.large.write({f"untracked/{number}.txt": "" for number in range(2000)})
     with _window(lab, "2,000 files changed", lab.large) as window:
         _saved(window)

@@ -33,6 +33,20 @@ def test_bad_entries_and_stale_paths_are_marked_where_they_stand(guarded, connec
     assert "Respell it" in found[8, 41]
 
 
+def test_a_stale_path_is_followed_as_files_and_lines_change(guarded, connect):
+    def lines():
+        return [each["range"]["start"]["line"] for each in editor.problems(guarded.root / ARTIFACT)]
+
+    rules = '{"manual": {"fragileFiles": ["gone.py"]}}'
+    guarded.write({ARTIFACT: rules})
+    editor = connect(guarded.root)
+    editor.until(lambda: lines() == [0])
+    guarded.write({ARTIFACT: "\n" + rules})
+    editor.until(lambda: lines() == [1])
+    guarded.write({"gone.py": ""})
+    editor.until(lambda: lines() == [])
+
+
 def test_a_syntax_error_makes_the_guard_unavailable_until_it_is_mended(guarded, denied):
     good = guarded.read(ARTIFACT)
     guarded.write({ARTIFACT: '{\n  "manual": {},\n}\n'})

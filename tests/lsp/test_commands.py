@@ -7,6 +7,7 @@ from urllib.parse import unquote, urlsplit
 from cheap_labor import __version__
 from tests.support.repos import CORE, FORMAT, SCHEMA
 
+MANIFEST = json.loads((Path(__file__).parents[2] / "extension/package.json").read_text())
 ARTIFACT = ".agents/workspace.json"
 
 
@@ -111,6 +112,26 @@ def test_verifying_raises_the_tier_until_head_moves(guarded, denied):
     denied.row("fragile", "core.py", "OBSERVED")
 
 
+def test_a_views_buttons_act_on_the_whole_project_whichever_row_has_the_focus(guarded, denied):
+    """VS Code passes the focused row to a button in a view's title."""
+    buttons = {each["command"] for each in MANIFEST["contributes"]["menus"]["view/title"]}
+    [verify] = [name.removeprefix("cheapLabor.") for name in buttons if "verify" in name]
+    denied.run(verify, {"root": str(guarded.root), "path": "README.md"})
+    assert denied.received("window/showMessage")["message"] == "1 of 1 evidence command reproduced."
+
+    denied.start("checkpoint", {"root": str(guarded.root), "bench": str(guarded.root / "src")})
+    denied.answer("cheapLabor/input", "all well")
+    assert denied.row("work", "all well")["target"]["bench"] == str(guarded.root)
+
+
+def test_the_rule_is_opened_where_it_stands_however_it_is_spelled(guarded, connect):
+    guarded.write_artifact({"fragileFiles": [{"path": SCHEMA, "reason": CORE}, {"path": f"./{CORE}"}]})
+    editor = connect(guarded.root)
+    editor.run("markFragile", {"path": CORE})
+    line = editor.received("window/showDocument")["selection"]["start"]["line"]
+    assert f"./{CORE}" in guarded.read(ARTIFACT).splitlines()[line]
+
+
 def test_a_file_marked_fragile_cites_a_commit_that_verifies(guarded, connect):
     editor = connect(guarded.root)
     editor.start("markFragile", {"uri": (guarded.root / SCHEMA).as_uri()})
@@ -158,10 +179,9 @@ def test_a_command_with_nothing_to_act_on_says_what_to_do(guarded, connect):
 
 
 def test_the_extension_matches_the_sidecar_in_version_and_commands(guarded, connect):
-    manifest = json.loads((Path(__file__).parents[2] / "extension/package.json").read_text())
-    assert manifest["version"] == __version__
+    assert MANIFEST["version"] == __version__
     needing_sidecar = {
-        command["command"] for command in manifest["contributes"]["commands"] if "enablement" in command
+        command["command"] for command in MANIFEST["contributes"]["commands"] if "enablement" in command
     }
     assert needing_sidecar <= set(connect(guarded.root).capabilities["executeCommandProvider"]["commands"])
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import logging
 import threading
 from contextlib import suppress
 from typing import Any
@@ -13,6 +12,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import default_converter
 
 from cheap_labor import __version__
+from cheap_labor.base.errors import log
 from cheap_labor.lsp.protocol import Protocol
 
 # Building a converter takes longer than the rest of a connection, and it holds no state.
@@ -66,4 +66,4 @@ class Connection(LanguageServer):
         return await self.protocol.send_request_async(method, params)
 
     def report_server_error(self, error: Exception, source: object) -> None:
-        logging.getLogger("cheap_labor").warning("editor connection: %s", error)
+        log().warning("editor connection: %s", error)

@@ -1,18 +1,19 @@
 """Problems: the guard's findings, a review's findings, and faults in workspace.json itself."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
 
 from lsprotocol import types
 from lsprotocol.types import DiagnosticRelatedInformation as Related
 from lsprotocol.types import DiagnosticSeverity as Severity
 
 from cheap_labor.base.wording import listed, one_line, printable, shortened
-from cheap_labor.evidence import artifact, keys
-from cheap_labor.evidence.spans import Span, Spans
+from cheap_labor.evidence.artifact import UnreadableArtifact
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Assessment
+from cheap_labor.lsp.artifact_text import ArtifactText
 from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.project.sources import ArtifactFile
 from cheap_labor.review.freshness import Review
 
 SOURCE = "cheap-labor"
@@ -20,7 +21,7 @@ SOURCE = "cheap-labor"
 _MOST_RELATED, _MOST_IN_ARTIFACT = 20, 200
 _END_OF_LINE = 100_000
 _SEVERITIES = {"error": Severity.Error, "warning": Severity.Warning, "info": Severity.Information}
-_NOT_PATHS = ("reason", "description", "evidence", "note")
+_STALE = "{} matches no file, so this rule is stale. Update it or remove it."
 
 ByUri = dict[str, list[types.Diagnostic]]
 
@@ -81,64 +82,38 @@ def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
     for finding in review.findings:
         if finding.path and not review.is_stale(finding):
             message = shortened(printable(finding.message), 2000)
-            severity = _SEVERITIES[finding.severity]
-            yield (
-                finding.path,
-                types.Diagnostic(whole_line(finding.line - 1), message, severity, source=source),
-            )
+            place, severity = whole_line(finding.line - 1), _SEVERITIES[finding.severity]
+            yield finding.path, types.Diagnostic(place, message, severity, source=source)
 
 
 def _of_artifact(snapshot: Snapshot) -> list[types.Diagnostic]:
-    project = snapshot.folder.project
-    file = project.artifact_file()
+    """Finding the places means reading all of the text, which a save of another file mustn't wait for."""
+    folder = snapshot.folder
+    file, stale = folder.project.artifact_file(), snapshot.stale_rules
+    file_then, stale_then, faults = folder.artifact_faults
+    if file is not file_then or stale != stale_then:
+        faults = _faults(file, stale)
+        folder.artifact_faults = file, stale, faults
+    return faults
+
+
+def _faults(file: ArtifactFile, stale: Collection[str]) -> list[types.Diagnostic]:
     if file.error:
         place = whole_line(file.error.line - 1, max(0, file.error.column - 2))
         return [types.Diagnostic(place, one_line(str(file.error)), Severity.Error, source=SOURCE)]
-    if file.artifact is None or file.name is None:
-        return []
-    stale = snapshot.stale_rules
-    if not stale and not file.artifact.problems:
+    if not (file.name and file.artifact and (stale or file.artifact.problems)):
         return []
     try:
-        content = artifact.read_bytes(project.root / file.name, file.name)
-        artifact.parse_document(content, file.name)
-    except artifact.UnreadableArtifact:
+        text = ArtifactText(file.root, file.name)
+    except UnreadableArtifact:
         return []  # it is being saved, and the watcher will report that
-    spans = Spans(content.decode(json.detect_encoding(content)))
-    faults = [
-        (spans.nearest(each.location), str(each)) for each in file.artifact.problems[:_MOST_IN_ARTIFACT]
-    ]
-    faults += [
-        (span, f"{path} matches no file, so this rule is stale. Update it or remove it.")
-        for span, path in _typed_paths(spans, spans.nearest(("manual",)))
-        if path in stale
-    ]
+    faults = chain(
+        ((each.location, str(each)) for each in file.artifact.problems),
+        ((location, _STALE.format(path)) for location, path in text.mentions(stale)),
+    )
     return [
         types.Diagnostic(
-            _range(spans.text, span), shortened(one_line(message), 500), Severity.Warning, source=SOURCE
+            text.range_of(location), shortened(one_line(message), 500), Severity.Warning, source=SOURCE
         )
-        for span, message in faults[:_MOST_IN_ARTIFACT]
+        for location, message in islice(faults, _MOST_IN_ARTIFACT)
     ]
-
-
-def _typed_paths(spans: Spans, parent: Span) -> Iterator[tuple[Span, str | None]]:
-    """Each string below `parent`, keys included, as the path that it would name."""
-    for key, span in spans.members(parent).items():
-        if key in _NOT_PATHS:
-            continue
-        if isinstance(key, str):
-            yield span, keys.respelled(key)
-        if spans.text[span.start] == '"':
-            yield span, keys.respelled(str(spans.value(span)))
-        yield from _typed_paths(spans, span)
-
-
-def _range(text: str, span: Span) -> types.Range:
-    """The first line of `span`, in UTF-16 columns."""
-    line_start = text.rfind("\n", 0, span.lead) + 1
-    first_line = text[span.lead : span.end].partition("\n")[0].rstrip()
-    line = text.count("\n", 0, line_start)
-    start, length = (
-        len(part.encode("utf-16-le")) // 2 for part in (text[line_start : span.lead], first_line)
-    )
-    return types.Range(types.Position(line, start), types.Position(line, start + length))

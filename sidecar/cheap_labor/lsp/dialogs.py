@@ -90,6 +90,9 @@ class Dialogs:
             raise Dismissed
         return choices[position].value
 
+    def pick_if_several(self, title: str, choices: Sequence[Choice[Value]]) -> Value:
+        return choices[0].value if len(choices) == 1 else self.pick(title, choices)
+
     def text(self, title: str, prompt: str, usual: Sequence[str], value: str = "") -> str:
         """LSP can't ask for text, so other editors choose among the `usual` answers."""
         if not self._connection.has_extension:

@@ -1,5 +1,6 @@
 """The projects that an editor window has open, and how that window spells their files."""
 
+import functools
 import os
 import re
 import threading
@@ -8,14 +9,19 @@ from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import unquote
 
+from lsprotocol.types import Diagnostic
+
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.git import find_root
+from cheap_labor.evidence import artifact
 from cheap_labor.evidence.verify import Verification
 from cheap_labor.history.advice import Observation
 from cheap_labor.hub import Hub
 from cheap_labor.project.project import Project
 from cheap_labor.project.registry import Projects
+
+Verified = Mapping[Observation, Verification]
 
 _LOCAL_FILE = re.compile(r"file:(?://(?:localhost)?|(?!//))(/[^?#]*)", re.IGNORECASE)
 
@@ -33,8 +39,9 @@ class Folder:
         self.project = project
         self.opened = opened
         self.root = project.root
-        # Evidence that the user verified, for as long as HEAD stays where it was.
-        self.verified: tuple[str | None, Mapping[Observation, Verification]] = (None, {})
+        # The last faults found in workspace.json, after the file and the stale rules that they are for.
+        self.artifact_faults: tuple[object, object, list[Diagnostic]] = (None, None, [])
+        self._verified: tuple[str | None, Verified] = (None, {})
         # Each real folder of the project that the window has reached, and the name that it reached it by.
         self._spellings = [
             (real, spelling)
@@ -43,8 +50,11 @@ class Folder:
             if paths.relative(self.root, real := os.path.realpath(spelling)) is not None
         ]
         self._uris: dict[str, str] = {}
-        # A plain folder may be all of home, and its files tell us nothing.
-        self.is_watched = bool(project.git or project.artifact_file().name)
+
+    @property
+    def has_evidence(self) -> bool:
+        """Only then is it watched: a plain folder may be all of home, and its files tell us nothing."""
+        return bool(self.project.git or self.project.artifact_file().name)
 
     def uri(self, key: str) -> str:
         """The URI under which the window knows the file. Under another, it would open a second copy."""
@@ -57,6 +67,14 @@ class Folder:
             )
             self._uris[key] = next(shown, real).as_uri()
         return self._uris[key]
+
+    def verified_at(self, head: str | None) -> Verified:
+        """The evidence that the user has verified. It counts for as long as HEAD stays where it was."""
+        head_then, results = self._verified
+        return results if head == head_then else {}
+
+    def note_verified(self, head: str | None, results: Verified) -> None:
+        self._verified = head, {**self.verified_at(head), **results}
 
     def benches(self, hub: Hub) -> list[Path]:
         """Where plans and checkpoints may be: a chat can work in any folder of the project."""
@@ -81,9 +99,10 @@ class Folders:
     ) -> None:
         self.current: list[Folder] = []
         self.faults: list[str] = []
+        self.are_all_watched = True
         self._states: dict[Path, object] = {}
         self._projects, self._env, self._on_change = projects, env, on_change
-        self._holds: dict[Folder, ExitStack] = {}
+        self._holds = ExitStack()
         self._closed = False
         self._lock = threading.Lock()
 
@@ -99,23 +118,21 @@ class Folders:
                 opened[project] = (*opened.get(project, ()), folder)
             except (UserError, OSError) as error:
                 self.faults.append(explain(error))
+        known = {(each.project, each.opened): each for each in self.current}
         with self._lock:
-            known = {(each.project, each.opened): each for each in self.current}
-            self._hold([] if self._closed else [known.get(item) or Folder(*item) for item in opened.items()])
+            if not self._closed:
+                self._hold([known.get(item) or Folder(*item) for item in opened.items()])
             return self.current
 
-    @property
-    def are_all_watched(self) -> bool:
-        return not self.faults and all(folder.is_watched for folder in self.current)
-
-    def have_moved(self) -> bool:
-        """Whether a folder has come, gone, or joined or left a repository, since it was last followed."""
+    def have_changed(self) -> bool:
+        """Whether a folder, its repository or its rules have come or gone since it was last followed."""
         return any(_state_of(folder) != state for folder, state in self._states.items())
 
     def locate(self, uri: str) -> tuple[Folder, str] | None:
         """The innermost project that holds a file, and the file's key in it."""
         path = path_of(uri)
-        for folder in sorted(self.current, key=lambda each: -len(each.root.parts)) if path else ():
+        innermost_first = sorted(self.current, key=lambda each: -len(each.root.parts))
+        for folder in innermost_first if path else ():
             if key := folder.project.naming.key(str(path)):
                 return folder, key
         return None
@@ -131,19 +148,18 @@ class Folders:
         return self._projects.open(Path(os.path.realpath(folder)), self._env)
 
     def _hold(self, folders: list[Folder]) -> None:
+        """Takes the new holds before it drops the old, so that a project that stays keeps its watcher."""
+        holds = ExitStack()
+        watched = [folder for folder in folders if folder.has_evidence]
         for folder in folders:
-            self._holds[folder] = self._holds.get(folder) or self._watch(folder)
-        for folder in self._holds.keys() - folders:
-            self._holds.pop(folder).close()
-        self.current = folders
-
-    def _watch(self, folder: Folder) -> ExitStack:
-        hold, project = ExitStack(), folder.project
-        hold.callback(project.changed.subscribe(lambda: self._on_change(folder)))
-        if folder.is_watched:
-            hold.enter_context(project.watched())
-        return hold
+            holds.callback(folder.project.changed.subscribe(functools.partial(self._on_change, folder)))
+        for folder in watched:
+            holds.enter_context(folder.project.watched())
+        self._holds.close()
+        self._holds, self.current = holds, folders
+        self.are_all_watched = watched == folders and not self.faults
 
 
 def _state_of(folder: Path) -> object:
-    return os.path.isdir(folder) and (True, find_root(Path(os.path.realpath(folder))))
+    real = Path(os.path.realpath(folder))
+    return os.path.isdir(real), find_root(real), artifact.locate(real)

@@ -1,7 +1,6 @@
 """Keeps one editor up to date. Drawing happens in worker threads, and only what differs is sent."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from anyio.to_thread import run_sync
 from lsprotocol import types
 
+from cheap_labor.base.errors import log
 from cheap_labor.hub import Hub
 from cheap_labor.lsp import diagnostics, snapshot
 from cheap_labor.lsp.connection import Connection
@@ -86,7 +86,7 @@ class Publisher:
             except ConnectionError:
                 return
             except Exception:
-                logging.getLogger("cheap_labor").exception("the editor couldn't be updated")
+                log().exception("the editor couldn't be updated")
             await asyncio.sleep(_REST_SECONDS)
 
     async def _publish_projects(self) -> None:
@@ -105,7 +105,7 @@ class Publisher:
         """No watcher reports that a deleted folder is back, or that a plain one has become a repository."""
         while not self.folders.are_all_watched:
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
-            if await run_sync(self.folders.have_moved):
+            if await run_sync(self.folders.have_changed):
                 self._projects_due.set()
 
     async def _publish_work(self) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from cheap_labor.base.errors import explain
 from cheap_labor.base.wording import listed
 from cheap_labor.evidence.rules import Rules
-from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe
+from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe, fragile_files
 from cheap_labor.history.live import MINING
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.project import judging, waiving
@@ -18,7 +18,7 @@ from cheap_labor.review import freshness
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`fragile` holds every flagged file, folder and glob, changed or not."""
+    """`fragile` holds every flagged file, folder and glob, changed or not, in the order of its view."""
 
     folder: Folder
     change: Change
@@ -71,22 +71,26 @@ def take(folder: Folder) -> Snapshot:
 def _read(folder: Folder) -> Snapshot:
     project = folder.project
     change = project.change()
-    decision = judging.judge_change(project, change)
+    decision = _with_remarks(folder, judging.judge_change(project, change))
     evidence = project.evidence(change.baseline)
-    flagged = [*evidence.rules.fragile, *(evidence.advisor.fragile if evidence.advisor else ())]
-    fragile = {path: describe(path, evidence) for path in flagged}
+    fragile = {each.path: each for each in fragile_files(evidence)}
     _note_verifications(folder, change, [*decision.assessments, *fragile.values()])
-    if not project.git and not project.artifact_file().name and (below := _repositories_in(folder)):
-        advice = "Open one, or add each with File > Add Folder to Workspace."
-        cause = f"{folder.root.name} is not a repository, but holds {listed(below, 3)}. {advice}"
-        decision = replace(decision, unavailable=cause)
-    if note := project.watcher.note:
-        decision = replace(decision, notes=(*decision.notes, note))
     review = freshness.newest(project, change)
     if review and change.files.keys().isdisjoint(review.receipt.subject.files):
         review = None  # it was of another change
     waivers = waiving.in_force(project, change.baseline)
     return Snapshot(folder, change, decision, evidence, fragile, waivers, project.tracked(), review)
+
+
+def _with_remarks(folder: Folder, decision: Decision) -> Decision:
+    """Adds what only an editor's user needs to know."""
+    if not folder.has_evidence and (below := _repositories_in(folder)):
+        advice = "Open one, or add each with File > Add Folder to Workspace."
+        cause = f"{folder.root.name} is not a repository, but holds {listed(below, 3)}. {advice}"
+        decision = replace(decision, unavailable=cause)
+    if note := folder.project.watcher.note:
+        decision = replace(decision, notes=(*decision.notes, note))
+    return decision
 
 
 def _repositories_in(folder: Folder) -> list[str]:
@@ -95,7 +99,7 @@ def _repositories_in(folder: Folder) -> list[str]:
 
 
 def _note_verifications(folder: Folder, change: Change, assessments: Iterable[Assessment]) -> None:
-    head, results = folder.verified
-    for assessment in assessments if head == change.baseline.head else ():
+    results = folder.verified_at(change.baseline.head)
+    for assessment in assessments if results else ():
         if all(each in results for each in assessment.evidence):
             assessment.verifications = tuple(results[each] for each in assessment.evidence)

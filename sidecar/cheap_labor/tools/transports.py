@@ -50,14 +50,7 @@ async def serve_stream(
     server = _server(hub, "bridge") if is_bridge else _server(hub, "mcp", client)
 
     async def on_request(context: Any, method: str, params: Mapping[str, Any] | None) -> dict[str, Any]:
-        meta = (params or {}).get("_meta")
-        version = LATEST_HANDSHAKE_VERSION
-        if method != "initialize" and isinstance(meta, dict) and types.PROTOCOL_VERSION_META_KEY in meta:
-            route = classify_inbound_request({"method": method, "params": params})
-            if isinstance(route, InboundLadderRejection):
-                raise MCPError(code=route.code, message=route.message, data=route.data)
-            version = route.protocol_version
-        connection = Connection.from_envelope(version, None, None)
+        connection = Connection.from_envelope(_protocol_version(method, params), None, None)
         return await serve_one(server, context, method, params, connection=connection, lifespan_state={})
 
     async def on_notify(*_: object) -> None:
@@ -67,6 +60,17 @@ async def serve_stream(
     async with stdio_server(lines, lines) as (incoming, outgoing), outgoing:
         dispatcher: JSONRPCDispatcher[Any] = JSONRPCDispatcher(incoming, outgoing)
         await dispatcher.run(on_request, on_notify)
+
+
+def _protocol_version(method: str, params: Mapping[str, Any] | None) -> str:
+    """A request of the stateless generation names its own."""
+    meta = (params or {}).get("_meta")
+    if method == "initialize" or not isinstance(meta, dict) or types.PROTOCOL_VERSION_META_KEY not in meta:
+        return LATEST_HANDSHAKE_VERSION
+    route = classify_inbound_request({"method": method, "params": params})
+    if isinstance(route, InboundLadderRejection):
+        raise MCPError(code=route.code, message=route.message, data=route.data)
+    return route.protocol_version
 
 
 def _server(hub: Hub, door: str, client: Client | None = None) -> Server[Any]:

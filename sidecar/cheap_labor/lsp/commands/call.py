@@ -49,11 +49,8 @@ class Call:
         folders = [each for each in self.folders.current if self.target.root in (None, str(each.root))]
         if not folders:
             raise UserError("No project is open. Open its folder, then try again.")
-        if len(folders) == 1:
-            return folders[0]
-        return self.dialogs.pick(
-            "Which project?", [Choice(each, each.root.name, str(each.root), "repo") for each in folders]
-        )
+        choices = [Choice(each, each.root.name, str(each.root), "repo") for each in folders]
+        return self.dialogs.pick_if_several("Which project?", choices)
 
     @property
     def project(self) -> Project:

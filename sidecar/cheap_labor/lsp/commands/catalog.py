@@ -2,7 +2,16 @@
 
 from collections.abc import Callable
 
-from cheap_labor.lsp.commands import browsing, checkpoints, reviews, rules, upkeep, work
+from cheap_labor.lsp.commands import (
+    browsing,
+    checkpoints,
+    explaining,
+    reviews,
+    rules,
+    upkeep,
+    verifying,
+    work,
+)
 from cheap_labor.lsp.commands.call import Call
 
 Command = Callable[[Call], None]
@@ -12,9 +21,10 @@ COMMANDS: dict[str, Command] = {
     "openDiff": browsing.open_diff,
     "openChange": browsing.open_change,
     "chooseBase": browsing.choose_base,
-    "explain": browsing.explain,
+    "explain": explaining.explain,
     "waive": rules.waive,
-    "verify": rules.verify,
+    "verify": verifying.verify,
+    "verifyAll": verifying.verify_all,
     "markFragile": rules.mark_fragile,
     "keepPair": rules.keep_pair,
     "showApproval": work.show_approval,

@@ -35,6 +35,6 @@ def open_receipt(call: Call) -> None:
     ]
     if not choices:
         raise UserError("There is no review receipt yet. Run a review, or ask ChatGPT for one.")
-    receipt = choices[0].value if len(choices) == 1 else call.dialogs.pick("Open which receipt?", choices)
+    receipt = call.dialogs.pick_if_several("Open which receipt?", choices)
     verdict = receipt.folder / "verdict.json"
     call.dialogs.open(call.folder.uri(verdict.relative_to(call.folder.root).as_posix()))

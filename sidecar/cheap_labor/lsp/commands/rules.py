@@ -1,18 +1,15 @@
-"""Commands on the guard's evidence: waive, verify, and write team rules."""
+"""Commands on the guard's rules: waive one, or write one."""
 
-import json
 from collections.abc import Sequence
 
-from lsprotocol.types import MessageType
-
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count, listed
 from cheap_labor.evidence import artifact, manual_edits
-from cheap_labor.guard.decision import Decision, describe
+from cheap_labor.guard.decision import describe
 from cheap_labor.history.advice import Observation
+from cheap_labor.lsp.artifact_text import ArtifactText
 from cheap_labor.lsp.commands.call import Call
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.project import citing, judging, waiving
+from cheap_labor.project import citing, waiving
 
 _USUAL_WAIVERS = (
     "This change doesn't affect it",
@@ -26,38 +23,6 @@ def waive(call: Call) -> None:
     path, partner = (call.path, call.target.partner) if call.target.partner else _pick_missing(call)
     reason = call.dialogs.text(f"Waive {partner}", f"Why can {path} change without it?", _USUAL_WAIVERS)
     waiving.waive(call.project, path, partner, reason)
-
-
-def verify(call: Call) -> None:
-    _require_readable(call)
-    verify_files(call, [call.target.path] if call.target.path else list(call.snapshot.fragile))
-
-
-def verify_files(call: Call, paths: Sequence[str]) -> None:
-    snapshot, folder = call.snapshot, call.folder
-    with call.dialogs.progress("Verifying evidence"):
-        checked = judging.verified(
-            call.project, Decision([describe(path, snapshot.evidence) for path in paths])
-        )
-    results = {
-        observation: verification
-        for each in checked.assessments
-        for observation, verification in zip(each.evidence, each.verifications, strict=True)
-    }
-    head = snapshot.change.baseline.head
-    folder.verified = head, {**(folder.verified[1] if folder.verified[0] == head else {}), **results}
-    call.project.changed.emit()
-    runnable = [result for observation, result in results.items() if observation.command]
-    failures = [result.note for result in runnable if not result.reproduced]
-    outcome = f"{len(runnable) - len(failures):,} of {count(len(runnable), 'evidence command')} reproduced."
-    if failures:
-        call.dialogs.say(
-            f"{outcome} Not verified: {listed(list(dict.fromkeys(failures)), 3)}.", MessageType.Warning
-        )
-    else:
-        call.dialogs.say(
-            outcome if runnable else "This evidence records no command, so there is nothing to verify."
-        )
 
 
 def mark_fragile(call: Call) -> None:
@@ -89,12 +54,10 @@ def keep_pair(call: Call) -> None:
 def open_rule(call: Call, path: str) -> None:
     name = call.project.artifact_file().name or artifact.LOCATION
     rule = call.project.evidence().rules.fragility(path)
-    content = artifact.read_bytes(call.folder.root / name, name)
-    text = content.decode(json.detect_encoding(content))
-    position = text.find(
-        json.dumps(rule.path if rule else path, ensure_ascii=False), text.find('"fragileFiles"')
-    )
-    call.dialogs.open(call.folder.uri(name), text.count("\n", 0, max(position, 0)) + 1)
+    text, section = ArtifactText(call.folder.root, name), ("manual", "fragileFiles")
+    mentions = (location for location, _ in text.mentions([rule.path if rule else path]))
+    location = next((each for each in mentions if each[:2] == section), section)
+    call.dialogs.open(call.folder.uri(name), text.range_of(location).start.line + 1)
 
 
 def require_editable(call: Call) -> None:
@@ -102,10 +65,10 @@ def require_editable(call: Call) -> None:
     name = call.project.artifact_file().name
     if name and call.dialogs.is_unsaved(call.folder.uri(name)):
         raise UserError(f"{name} has unsaved edits. Save it, then try again.")
-    _require_readable(call)
+    require_readable(call)
 
 
-def _require_readable(call: Call) -> None:
+def require_readable(call: Call) -> None:
     if error := call.project.artifact_file().error:
         raise UserError(str(error))
 
@@ -117,7 +80,7 @@ def _pick_missing(call: Call) -> tuple[str, str]:
         for partner in each.all_missing
     ]
     if not choices:
-        _require_readable(call)
+        require_readable(call)
         raise UserError("No partner is missing from the current change, so there is nothing to waive.")
     return call.dialogs.pick("Waive which partner?", choices)
 

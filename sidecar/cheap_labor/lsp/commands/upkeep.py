@@ -22,9 +22,7 @@ def run_tests(call: Call) -> None:
         raise UserError(
             f"No test command was found in {call.folder.root}. Put one in a `scripts/test` there."
         )
-    command, folder = (
-        choices[0].value if len(choices) == 1 else call.dialogs.pick("Run which tests?", choices)
-    )
+    command, folder = call.dialogs.pick_if_several("Run which tests?", choices)
     call.dialogs.run_task(f"Tests of {folder.name}", command, folder)
 
 

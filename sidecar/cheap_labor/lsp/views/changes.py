@@ -6,14 +6,11 @@ from typing import Any
 from cheap_labor.base.wording import count, printable
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Action, Assessment
-from cheap_labor.history.advice import Suggestion
-from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.snapshot import Snapshot
-from cheap_labor.lsp.views import review
+from cheap_labor.lsp.views import partners, review
 from cheap_labor.lsp.views.fragile import evidence_rows
 from cheap_labor.lsp.views.rows import (
     ERROR,
-    GOOD,
     INFO,
     MUTED,
     WARNING,
@@ -21,10 +18,10 @@ from cheap_labor.lsp.views.rows import (
     by_project,
     capped,
     file_row,
-    joined,
     row,
     view,
 )
+from cheap_labor.project.change import Status
 
 LOOKS: dict[Action, tuple[str, str, str]] = {
     "deny": ("DENY", "error", ERROR),
@@ -34,8 +31,7 @@ LOOKS: dict[Action, tuple[str, str, str]] = {
 }
 # Past these, rows are folded away, so that what follows them stays within reach.
 _MOST_UNFOLDED, _MOST_EXPANDED = 12, 4
-_MOST_FILES, _MOST_PARTNERS = 5000, 30
-_LEAST_PROBABILITY = 0.1
+_MOST_FILES = 5000
 
 
 def draw(snapshots: Sequence[Snapshot], faults: Sequence[str] = ()) -> dict[str, Any]:
@@ -99,7 +95,7 @@ def _rows(snapshot: Snapshot) -> list[Row]:
         rows.append(_folded(snapshot, "Other changed files" if findings else "Changed files", plain))
     else:
         rows += [_file(snapshot, each) for each in plain]
-    rows += _suggestions(snapshot)
+    rows += partners.suggested(snapshot)
     return [*rows, review.draw(snapshot.folder, snapshot.review)] if snapshot.review else rows
 
 
@@ -131,81 +127,31 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
     folder, path = snapshot.folder, assessment.path
     status = snapshot.change.files[path]
     word, icon, color = LOOKS[assessment.action]
-    actions = ["open", "explain"] + ([] if assessment.fragile == "manual" else ["markFragile"])
-    is_flagged = assessment.action != "none"
-    expanded = may_expand and bool(assessment.all_missing or assessment.waived or assessment.evidence)
-    looks = {"icon": icon, "color": color, "tooltip": f"{word}: {report.message(assessment)}"}
+    if assessment.action == "none":
+        # With a URI, a row gets the Explorer's badges too, which would crowd a flagged file's name out.
+        looks = {"uri": folder.uri(path)}
+    else:
+        looks = {"icon": icon, "color": color, "tooltip": f"{word}: {report.message(assessment)}"}
     return file_row(
         path,
         assessment.tier,
         None if status == "modified" else status,
         target=folder.target(path=path),
         click="openDiff",
-        actions=["explain"] if status == "deleted" else actions,
-        children=[*evidence_rows(folder, assessment), *_partners(snapshot, assessment)]
-        if _has_detail(assessment)
-        else [],
-        expanded=expanded,
-        # With a URI, a row gets the Explorer's badges too, which would crowd a flagged file's name out.
-        **(looks if is_flagged else {"uri": folder.uri(path)}),
+        actions=_actions(assessment, status),
+        children=_details(snapshot, assessment, color),
+        expanded=may_expand and bool(assessment.all_missing or assessment.waived or assessment.evidence),
+        **looks,
     )
 
 
-def _has_detail(assessment: Assessment) -> bool:
-    return bool(assessment.action != "none" or assessment.waived or assessment.stale)
+def _actions(assessment: Assessment, status: Status) -> list[str]:
+    if status == "deleted":
+        return ["explain"]
+    return ["open", "explain"] if assessment.fragile == "manual" else ["open", "explain", "markFragile"]
 
 
-def _partners(snapshot: Snapshot, assessment: Assessment) -> list[Row]:
-    folder, path = snapshot.folder, assessment.path
-    reasons = snapshot.waivers.get(path, {})
-    color = LOOKS[assessment.action][2]
-    missing = {"icon": "circle-large-outline", "color": color, "actions": ["waive"]}
-    partners: list[tuple[str, str, dict[str, Any]]] = [
-        (each, "missing", missing) for each in assessment.missing
-    ]
-    for each in assessment.mined:
-        looks = {**missing, "actions": ["waive", "keepPair"], "tooltip": report.suggestion_line(each)}
-        partners.append((each.path, f"probably missing: {each.because}", looks))
-    partners += [
-        (each, f"waived: {reasons.get(each, '')}", {"icon": "circle-slash"}) for each in assessment.waived
-    ]
-    covered = {"icon": "check", "color": GOOD, "click": "openDiff"}
-    partners += [(each, "covered", covered) for each in assessment.covered]
-    partners += [
-        (each, "stale rule: no such file", {"icon": "trash", "click": ""}) for each in assessment.stale
-    ]
-
-    def draw_partner(entry: tuple[str, str, dict[str, Any]]) -> Row:
-        partner, remark, looks = entry
-        looks = {"target": folder.target(path=path, partner=partner), "click": "open", **looks}
-        if partner in snapshot.evidence.rules.areas:
-            return row(partner, joined(remark, "any file in it"), **looks)
-        return file_row(partner, remark, **looks)
-
-    return capped(partners, _MOST_PARTNERS, draw_partner)
-
-
-def _suggestions(snapshot: Snapshot) -> list[Row]:
-    decision = snapshot.decision
-    shown = {path for each in decision.findings for path in (*each.all_missing, *each.waived)}
-    likely = [
-        each
-        for each in decision.suggestions
-        if each.path not in shown and each.probability >= _LEAST_PROBABILITY
-    ]
-    children = [_suggestion(snapshot.folder, each) for each in likely]
-    return (
-        [row("Probably also needs", icon="lightbulb", children=children, expanded=True)] if children else []
-    )
-
-
-def _suggestion(folder: Folder, suggestion: Suggestion) -> Row:
-    return file_row(
-        suggestion.path,
-        joined(f"{suggestion.probability:.0%}", suggestion.because),
-        tooltip=report.suggestion_line(suggestion),
-        uri=folder.uri(suggestion.path),
-        target=folder.target(path=suggestion.source, partner=suggestion.path),
-        click="open",
-        actions=["keepPair"],
-    )
+def _details(snapshot: Snapshot, assessment: Assessment, color: str) -> list[Row]:
+    if assessment.action == "none" and not assessment.waived and not assessment.stale:
+        return []
+    return [*evidence_rows(snapshot.folder, assessment), *partners.of_file(snapshot, assessment, color)]

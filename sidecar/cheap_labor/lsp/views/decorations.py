@@ -23,14 +23,16 @@ def _marks(snapshot: Snapshot) -> Iterator[tuple[str, Mark]]:
     """The least important first: a file's last mark wins."""
     findings = snapshot.decision.findings
     for assessment in findings:
-        for path in (path for partner in assessment.covered for path in snapshot.changed_in(partner)):
-            yield path, _mark("✓", f"Covered partner of {assessment.path}")
+        for partner in assessment.covered:
+            for path in snapshot.changed_in(partner):
+                yield path, _mark("✓", f"Covered partner of {assessment.path}")
     for assessment in [*_fragile(snapshot), *(each for each in findings if each.fragile)]:
         reason = f": {assessment.reason}" if assessment.reason else ""
         yield assessment.path, _mark("◆", f"Fragile [{assessment.tier}]{reason}")
     for assessment in reversed(findings):
-        for path in (path for partner in assessment.all_missing for path in _standing_for(snapshot, partner)):
-            yield path, _mark("○", f"Missing partner of {assessment.path}", "list.warningForeground")
+        for partner in assessment.all_missing:
+            for path in _standing_for(snapshot, partner):
+                yield path, _mark("○", f"Missing partner of {assessment.path}", "list.warningForeground")
     for assessment in findings:
         if assessment.action == "deny":
             lacks = listed(assessment.all_missing, 3)

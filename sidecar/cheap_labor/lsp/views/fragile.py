@@ -51,10 +51,7 @@ def _observation(observation: Observation, verification: Verification | None) ->
 
 
 def _rows(snapshot: Snapshot) -> list[Row]:
-    ranked = sorted(
-        snapshot.fragile.values(), key=lambda each: (each.fragile != "manual", -(each.score or 0))
-    )
-    return capped(ranked, _MOST_FILES, lambda each: _file(snapshot, each))
+    return capped(list(snapshot.fragile.values()), _MOST_FILES, lambda each: _file(snapshot, each))
 
 
 def _file(snapshot: Snapshot, assessment: Assessment) -> Row:

@@ -23,29 +23,18 @@ def of_decision(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> list[It
         return [_item("decision", _UNAVAILABLE, "\n".join(faults), "changes")] if faults else []
     worst = max(changed, key=lambda each: (SEVERITY[each.decision.action], bool(each.decision.unavailable)))
     decision = worst.decision
-    word, icon, _ = changes.LOOKS[decision.action]
-    text = f"$({icon}) {word}" + (f": {changes.summary(worst)}" if decision.action != "none" else "")
-    if decision.unavailable and decision.action != "deny":
-        text = _UNAVAILABLE
     place = f" in {worst.folder.root.name}" if len(snapshots) > 1 else ""
     tooltip = report.text(decision, 600) or f"{changes.summary(worst)}. Nothing flagged doesn't mean safe."
     alarm = "error" if decision.action == "deny" else "warning" if _is_broken(worst) else ""
-    return [_item("decision", text + inert(place), tooltip, "changes", alarm)]
+    return [_item("decision", _headline(worst) + inert(place), tooltip, "changes", alarm)]
 
 
 def of_work(hub: Hub, folders: Sequence[Folder]) -> list[Item]:
     items = []
     if waiting := hub.gate.waiting():
         titles = "\n".join(approval.request.title for approval in waiting[:10])
-        items.append(
-            _item(
-                "approval",
-                f"$(bell-dot) {count(len(waiting), 'approval')} waiting",
-                titles,
-                "work",
-                "warning",
-            )
-        )
+        text = f"$(bell-dot) {count(len(waiting), 'approval')} waiting"
+        items.append(_item("approval", text, titles, "work", "warning"))
     jobs = dict.fromkeys(job for folder in folders for job in hub.jobs.listed(folder.root))
     if running := [job.record for job in jobs if job.record.state == "running"]:
         label = inert(shortened(running[0].title, 32)) if len(running) == 1 else f"{len(running)} jobs"
@@ -56,6 +45,14 @@ def of_work(hub: Hub, folders: Sequence[Folder]) -> list[Item]:
         tooltip = "\n".join(["Codex quota, as last reported:", *map(str, windows)])
         items.append(_item("quota", f"$(dashboard) Codex {left:.0f}% left", tooltip, "work"))
     return items
+
+
+def _headline(snapshot: Snapshot) -> str:
+    action = snapshot.decision.action
+    if snapshot.decision.unavailable and action != "deny":
+        return _UNAVAILABLE
+    word, icon, _ = changes.LOOKS[action]
+    return f"$({icon}) {word}" if action == "none" else f"$({icon}) {word}: {changes.summary(snapshot)}"
 
 
 def _is_broken(snapshot: Snapshot) -> bool:

@@ -90,13 +90,12 @@ def _plan(folder: Folder, bench: Path) -> list[Row]:
         target = folder.target(path=file, line=task.line + 1)
         return row(task.text, joined(remark, task.note), icon=icon, color=color, target=target, click="open")
 
+    if not tasks:
+        return []
     done = sum(task.status == "done" for task in tasks)
-    looks: Row = {
-        "icon": "checklist",
-        "children": capped(tasks, _MOST_TASKS, draw_task),
-        "expanded": done < len(tasks),
-    }
-    return [row(label, f"{done} of {len(tasks)} done", **looks)] if tasks else []
+    children = capped(tasks, _MOST_TASKS, draw_task)
+    tally = f"{done} of {len(tasks)} done"
+    return [row(label, tally, icon="checklist", children=children, expanded=done < len(tasks))]
 
 
 def _checkpoint(folder: Folder, checkpoint: checkpoints.Checkpoint, bench: Path) -> Row:
@@ -139,16 +138,15 @@ def _approval(approval: Approval, folders: Sequence[Folder]) -> Row:
 def _job(folder: Folder, record: Record) -> Row:
     icon, color = _JOB_LOOKS[record.state]
     leads: Row = {"target": folder.target(id=record.id), "click": "showJob"}
-    steps = record.steps[-_MOST_STEPS:] if record.is_active else []
     tokens = Tokens(**record.data.get("tokens", {}))
-    facts = joined(
-        record.state, count(tokens.total, "token") if tokens.total else None, clock(record.started)
-    )
-    # A long title hides the description, so a running job also has its facts in a row of their own.
-    children = (
-        [row(facts, key="facts", icon="dashboard", tooltip=f"Tokens: {tokens}", **leads)] if steps else []
-    )
-    children += [row(step.partition("\n")[0], tooltip=step, icon="circle-small", **leads) for step in steps]
+    spent = count(tokens.total, "token") if tokens.total else None
+    facts = joined(record.state, spent, clock(record.started))
+    steps = record.steps[-_MOST_STEPS:] if record.is_active else []
+    children = [row(step.partition("\n")[0], tooltip=step, icon="circle-small", **leads) for step in steps]
+    if steps:
+        # A long title hides the description, so a running job has its facts in a row of their own.
+        children.insert(0, row(facts, key="facts", icon="dashboard", tooltip=f"Tokens: {tokens}", **leads))
+    is_offered = {"openJobChange": "checkpoint" in record.data, "cancelJob": record.is_active}
     return row(
         record.title,
         "" if steps else facts,
@@ -156,7 +154,7 @@ def _job(folder: Folder, record: Record) -> Row:
         tooltip=f"{record.title}\n{facts}\n\n{record.result}".strip(),
         icon=icon,
         color=color,
-        actions=["openJobChange"] * ("checkpoint" in record.data) + ["cancelJob"] * record.is_active,
+        actions=[action for action in is_offered if is_offered[action]],
         children=children,
         expanded=True,
         **leads,

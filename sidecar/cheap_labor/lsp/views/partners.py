@@ -1,0 +1,71 @@
+"""In Current Changes: a file's partners, and what the change probably also needs."""
+
+from collections.abc import Iterator
+
+from cheap_labor.guard import report
+from cheap_labor.guard.decision import Assessment
+from cheap_labor.history.advice import Suggestion
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.views.rows import GOOD, Row, capped, file_row, joined, row
+
+_MOST_PARTNERS = 30
+_LEAST_PROBABILITY = 0.1
+
+# A partner, a remark on it, and its row's other fields.
+_Entry = tuple[str, str, Row]
+
+
+def of_file(snapshot: Snapshot, assessment: Assessment, color: str) -> list[Row]:
+    """`color` is for those that are missing."""
+
+    def draw(entry: _Entry) -> Row:
+        partner, remark, own_fields = entry
+        target = snapshot.folder.target(path=assessment.path, partner=partner)
+        fields: Row = {"target": target, "click": "open", **own_fields}
+        if partner in snapshot.evidence.rules.areas:
+            return row(partner, joined(remark, "any file in it"), **fields)
+        return file_row(partner, remark, **fields)
+
+    return capped(list(_entries(snapshot, assessment, color)), _MOST_PARTNERS, draw)
+
+
+def suggested(snapshot: Snapshot) -> list[Row]:
+    decision = snapshot.decision
+    shown = {path for each in decision.findings for path in (*each.all_missing, *each.waived)}
+    children = [
+        _suggestion(snapshot.folder, each)
+        for each in decision.suggestions
+        if each.path not in shown and each.probability >= _LEAST_PROBABILITY
+    ]
+    if not children:
+        return []
+    return [row("Probably also needs", icon="lightbulb", children=children, expanded=True)]
+
+
+def _entries(snapshot: Snapshot, assessment: Assessment, color: str) -> Iterator[_Entry]:
+    missing = {"icon": "circle-large-outline", "color": color, "actions": ["waive"]}
+    for partner in assessment.missing:
+        yield partner, "missing", missing
+    for each in assessment.mined:
+        fields = {**missing, "actions": ["waive", "keepPair"], "tooltip": report.suggestion_line(each)}
+        yield each.path, f"probably missing: {each.because}", fields
+    reasons = snapshot.waivers.get(assessment.path, {})
+    for partner in assessment.waived:
+        yield partner, f"waived: {reasons.get(partner, '')}", {"icon": "circle-slash"}
+    for partner in assessment.covered:
+        yield partner, "covered", {"icon": "check", "color": GOOD, "click": "openDiff"}
+    for partner in assessment.stale:
+        yield partner, "stale rule: no such file", {"icon": "trash", "click": ""}
+
+
+def _suggestion(folder: Folder, suggestion: Suggestion) -> Row:
+    return file_row(
+        suggestion.path,
+        joined(f"{suggestion.probability:.0%}", suggestion.because),
+        tooltip=report.suggestion_line(suggestion),
+        uri=folder.uri(suggestion.path),
+        target=folder.target(path=suggestion.source, partner=suggestion.path),
+        click="open",
+        actions=["keepPair"],
+    )
