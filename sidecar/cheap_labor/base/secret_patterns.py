@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from cheap_labor.base import secret_forms, secret_values, sensitive
+from cheap_labor.base import secret_files, secret_forms, secret_values, sensitive
 
 # A key is a secret by its own form. A value is one only by what stands around it.
 Kind = Literal["key", "value"]
@@ -35,7 +35,7 @@ def _searched(text: str, path: str) -> Sequence[Secret]:
     lowered = text.encode("ascii", "replace").lower().decode()  # keeps every offset
     values = [*secret_forms.credentials(text, lowered), *secret_values.assigned(text, lowered, path)]
     if sensitive.is_secret_file(path):
-        values += secret_values.every_value(text)
+        values += secret_files.every_value(text)
     found = [Secret(*span, "key") for span in secret_forms.keys(text)]
     merged: list[Secret] = []
     for secret in sorted(found + [Secret(*span, "value") for span in values]):
