@@ -5,7 +5,7 @@ import re
 
 import psutil
 
-from scripts.benchmarks.lab import PYTHON, Lab, git_floor, seconds
+from scripts.benchmarks.lab import PYTHON, Floor, Lab, git_floor
 from tests.support.doors import Bridge, cli, eventually, sidecar_pid
 
 
@@ -42,7 +42,7 @@ def run(lab: Lab) -> None:
         for name in changed:
             repo.write({name: repo.read(name) + f"# {next(counter)}\n"})
 
-    lab.report("`checkpoint`, the first", seconds(chat.checkpoint), status.name, seconds(status.action))
+    lab.once("`checkpoint`, the first", chat.checkpoint, lab.adding_all(repo))
     change_files()
     lab.row("`git_status`, 10 files changed", chat.git_status, status, 2)
     lab.row("`git_diff`, 10 files changed", chat.git_diff, status, 2.4)
@@ -70,7 +70,7 @@ def run(lab: Lab) -> None:
     lab.row(
         "`git_commit`",
         lambda: chat.git_commit(message="Bench", files=changed),
-        status,
+        Floor("git commit", lambda: (change_files(), repo.git("commit", "-qm", "Floor", *changed))),
         before=change_files,
         runs=5,
     )

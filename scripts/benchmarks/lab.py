@@ -83,6 +83,18 @@ class Lab:
         ours, floors = (statistics.median(column) for column in zip(*rounds[1:], strict=True))
         self.report(name, ours, floor.name, floors, target)
 
+    def once(self, name: str, action: Action, floor: Floor) -> None:
+        """For what happens only the first time."""
+        self.report(name, seconds(action), floor.name, seconds(floor.action))
+
+    def adding_all(self, repo: Repo) -> Floor:
+        """Git storing every file of `repo` in an empty repository."""
+        store = tempfile.mkdtemp(dir=self.home)
+        subprocess.run(["git", "init", "-q", "--bare", store], check=True)
+        return Floor(
+            "git add", process("git", "--git-dir", store, "--work-tree", ".", "add", ".", cwd=repo.root)
+        )
+
     def report(
         self, name: str, ours: float, floor_name: str, floor: float, target: float | None = None
     ) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 import psutil
 
 from scripts.benchmarks import inputs
-from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, git_floor, process, seconds
+from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, git_floor, process
 from tests.support.doors import Bridge, appending, cli, eventually, patch_of, sidecar_pid
 from tests.support.lsp import LspClient
 from tests.support.repos import Repo
@@ -20,10 +20,6 @@ def run(lab: Lab) -> None:
     _huge_repository(lab)
     cli("stop")
     _huge_artifact(lab)
-
-
-def _once(lab: Lab, name: str, action: Action, floor: Floor) -> None:
-    lab.report(name, seconds(action), floor.name, seconds(floor.action))
 
 
 def _memory(name: str) -> None:
@@ -42,8 +38,7 @@ def _huge_repository(lab: Lab) -> None:
     status, chat = git_floor(inputs.settled(repo), "status"), Bridge.armed(repo.root, "auto")
     lab.row("`hook`, while history is mined", _hook(repo), PYTHON)
     mined = git_floor(repo, "log", "-M", "--name-status")
-    _once(
-        lab,
+    lab.once(
         "the rest of mining",
         lambda: eventually(lambda: "being read" not in chat.git_status().text, 900),
         mined,
@@ -57,7 +52,7 @@ def _huge_repository(lab: Lab) -> None:
     )
     lab.row("`list_tree`", chat.list_tree, status, runs=3)
     lab.row("`init`", lambda: Bridge().init(project=str(repo.root)), status, runs=3)
-    _once(lab, "`checkpoint`, the first", lambda: _finished(chat, "checkpoint"), status)
+    lab.once("`checkpoint`, the first", lambda: _finished(chat, "checkpoint"), lab.adding_all(repo))
     changed, counter = [inputs.file_name(number * 20) for number in range(5000)], itertools.count()
 
     def change_files() -> None:
@@ -69,13 +64,13 @@ def _huge_repository(lab: Lab) -> None:
     lab.row("`git_status`, 5,000 files changed", chat.git_status, status, runs=3)
     lab.row("`git_diff`, 5,000 files changed", chat.git_diff, git_floor(repo, "diff"), runs=3)
     lab.row("`checkpoint`, 5,000 files changed", chat.checkpoint, status, before=change_files, runs=2)
-    _once(lab, "`rollback`, 5,000 files changed", lambda: _finished(chat, "rollback", id=saved), status)
+    lab.once("`rollback`, 5,000 files changed", lambda: _finished(chat, "rollback", id=saved), status)
     with LspClient(repo.root) as editor:
-        _once(lab, "an editor's first view", lambda: eventually(lambda: editor.state, 120), status)
+        lab.once("an editor's first view", lambda: eventually(lambda: editor.state, 120), status)
         repo.git("checkout", "-q", "--detach", "HEAD~1")  # nearly every file differs
         repo.write({"switched.py": ""})
         shown = partial(eventually, lambda: "switched.py" in json.dumps(editor.state), 120)
-        _once(lab, "a switch that touches every file, to editor updated", shown, status)
+        lab.once("a switch that touches every file, to editor updated", shown, status)
         _memory("100,000 files")
 
 
@@ -90,8 +85,7 @@ def _huge_artifact(lab: Lab) -> None:
     repo = inputs.settled(inputs.large_artifact(lab.home / "huge-rules", files=20_000, scale=7))
     path = repo.root / ".agents/workspace.json"
     size = f"{path.stat().st_size / 1e6:.0f} MB artifact"
-    _once(
-        lab,
+    lab.once(
         f"`hook`, {size}, the first call",
         _hook(repo),
         Floor("json.loads", lambda: json.loads(path.read_bytes())),

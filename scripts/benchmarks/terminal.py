@@ -3,6 +3,8 @@
 import os
 from unittest import mock
 
+from cheap_labor.base.git import Git
+from cheap_labor.history.learned import cache_file
 from scripts.benchmarks.lab import PYTHON, Lab, git_floor, process
 from tests.support.doors import Bridge, cli
 from tests.support.reviewer import stand_in_provider
@@ -14,11 +16,23 @@ _VERBS = (
 
 
 def run(lab: Lab) -> None:
-    cli("stop")
-    for size, repo in (("small", lab.small), ("large", lab.large), ("large artifact", lab.large_artifact)):
-        lab.row(
-            f"`check`, no sidecar, {size}", process("cheap-labor", "check", cwd=repo.root), PYTHON, runs=7
-        )
+    sizes = {"small": lab.small, "large": lab.large, "large artifact": lab.large_artifact}
+    changed = {size: repo.git("ls-files", "*.py").split()[-1] for size, repo in sizes.items()}
+    for state, prepare in (("with a sidecar", "jobs"), ("no sidecar", "stop")):
+        cli(prepare)
+        for size, repo in sizes.items():
+            repo.touch_up(changed[size])
+            lab.row(
+                f"`check`, {state}, {size}", process("cheap-labor", "check", cwd=repo.root), PYTHON, runs=7
+            )
+            repo.git("checkout", "-q", ".")
+    lab.row(
+        "`check`, no sidecar, large, history not yet mined",
+        process("cheap-labor", "check", cwd=lab.large.root),
+        git_floor(lab.large, "log", "-M", "--name-status"),
+        before=cache_file(Git(lab.large.root)).unlink,
+        runs=3,
+    )
     for words in ("explain " + lab.large.git("ls-files", "*.py").split()[-1], "generate --check", "backtest"):
         action = process("cheap-labor", *words.split(), cwd=lab.large.root)
         lab.row(
