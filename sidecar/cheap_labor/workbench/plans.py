@@ -25,6 +25,7 @@ _ITEM = re.compile(
     r"(?P<lead>\ufeff?\s*(?P<bullet>(?:[-*+•]|\d+[.)])\s+)?)(?:\[(?P<marker>[\s~xX!]?)\](?!\()\s*)?(?P<rest>\S.*?)(?P<end>\s*)",
     re.DOTALL,
 )
+_BEFORE_NOTE = re.compile(r"\s—\s")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 _PATH_LIKE = re.compile(r"[\w@.\[(+$-][\w@./\[\]()+$-]*")
@@ -74,8 +75,8 @@ def parse_tasks(content: str) -> list[Task]:
         in_code ^= bool(_FENCE.match(line))
         item = None if in_code else _ITEM.fullmatch(line)
         if item and (item["bullet"] or item["marker"] is not None):
-            title, _, note = item["rest"].partition(_NOTE)
-            task = Task(number, title, _STATUSES.get((item["marker"] or "").lower(), "todo"), note)
+            title, *notes = _BEFORE_NOTE.split(item["rest"], 1)
+            task = Task(number, title, _STATUSES.get((item["marker"] or "").lower(), "todo"), *notes)
             (bare if item["marker"] is None else marked).append(task)
     return marked or bare
 
