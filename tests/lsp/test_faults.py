@@ -64,6 +64,7 @@ def test_a_project_that_is_moved_or_deleted_says_so_until_it_is_back(home, guard
     shutil.rmtree(guarded.root) if is_deleted else guarded.root.rename(home / "moved")
     denied.until(lambda: f"{guarded.root} was moved or deleted" in remarks(denied))
     denied.until_decision("Guard unavailable")
+    assert "may be missing" in denied.state["fragile"]["message"]
     denied.until(lambda: not denied.problems(guarded.root / CORE))
     denied.run("markFragile", {"root": str(guarded.root), "path": SCHEMA})
     assert "No project is open" in denied.received("window/showMessage")["message"]

@@ -44,6 +44,11 @@ def test_every_faulty_request_is_answered_with_its_code():
     assert error_codes(HELLO, LENS | {"params": {}}) == [-32602]
 
 
+def test_a_message_longer_than_one_read_arrives_whole():
+    long = {"id": 2, "method": "$/unknown", "params": {"text": "x\r\n\r\n" * 200_000}}
+    assert error_codes(HELLO, long, long | {"id": 3}) == [-32601, -32601]
+
+
 def test_a_cancelled_request_is_still_answered():
     # A lens waits for the first drawing, which begins only with `initialized`.
     cancel = {"method": "$/cancelRequest", "params": {"id": LENS["id"]}}

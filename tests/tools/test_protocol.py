@@ -93,6 +93,12 @@ def test_a_faulty_line_is_answered_and_the_server_ends_with_its_input(line, code
     assert json.loads(cli("mcp", stdin=f"{line}\n").stdout)["error"]["code"] == code
 
 
+def test_lines_longer_than_one_read_arrive_whole():
+    pings = [{"jsonrpc": "2.0", "id": n, "method": "ping", "params": {"pad": "x" * 10**6}} for n in (1, 2)]
+    replies = cli("mcp", stdin="".join(json.dumps(ping) + "\r\n" for ping in pings)).stdout.splitlines()
+    assert {each["id"]: each["result"] for each in map(json.loads, replies)} == {1: {}, 2: {}}
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_the_official_client_gets_each_reply_once(chat, mode):
     async def assess():

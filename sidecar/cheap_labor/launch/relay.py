@@ -32,8 +32,8 @@ class Relay(ABC):
         self.has_input = True
 
     @abstractmethod
-    def split(self, data: bytes) -> tuple[list[bytes], bytes]:
-        """The bodies of the whole messages in `data`, and the rest."""
+    def take(self, pending: bytearray, data: bytes) -> list[bytes]:
+        """Adds `data` to `pending`, and takes the bodies of the whole messages out of it."""
 
     @abstractmethod
     def framed(self, body: bytes) -> bytes:
@@ -79,21 +79,19 @@ class Relay(ABC):
             sys.exit(f"cheap-labor: {error}")
 
     def _pump(self) -> None:
-        inbound = outbound = b""
+        inbound, outbound = bytearray(), bytearray()
         while self.has_input or self.unanswered:
             if self._wait_for_either() == _STDIN:
                 data = os.read(_STDIN, _CHUNK)
-                bodies, inbound = self.split(inbound + data)
-                for body in bodies:
+                for body in self.take(inbound, data):
                     self._admit(body)
                 if not data:
                     self.on_end_of_input()
             elif data := self._receive():
-                bodies, outbound = self.split(outbound + data)
-                for body in bodies:
+                for body in self.take(outbound, data):
                     self.from_sidecar(body, json.loads(body))
             else:
-                outbound = b""
+                outbound.clear()
                 self.on_disconnect()
 
     def _wait_for_either(self) -> int:
@@ -132,9 +130,13 @@ class McpRelay(Relay):
         super().__init__(door)
         self._repeated: list[Message] = []
 
-    def split(self, data: bytes) -> tuple[list[bytes], bytes]:
-        *lines, rest = data.split(b"\n")
-        return [line for line in lines if line.strip()], rest
+    def take(self, pending: bytearray, data: bytes) -> list[bytes]:
+        pending += data
+        if b"\n" not in data:
+            return []
+        *lines, rest = bytes(pending).split(b"\n")
+        pending[:] = rest
+        return [line for line in lines if line.strip()]
 
     def framed(self, body: bytes) -> bytes:
         return body + b"\n"
@@ -168,18 +170,19 @@ class LspRelay(Relay):
         self._connected = time.monotonic()
         self._pause = 0.0
 
-    def split(self, data: bytes) -> tuple[list[bytes], bytes]:
+    def take(self, pending: bytearray, data: bytes) -> list[bytes]:
+        pending += data
         bodies = []
-        while (end := data.find(b"\r\n\r\n")) >= 0:
-            length = data[:end].lower().partition(b"content-length:")[2].partition(b"\r")[0]
+        while (end := pending.find(b"\r\n\r\n")) >= 0:
+            length = pending[:end].lower().partition(b"content-length:")[2].partition(b"\r")[0]
             if not length.strip().isdigit():
                 raise ValueError("`lsp` speaks the Language Server Protocol, and got no Content-Length")
-            stop = end + 4 + int(length)
-            if len(data) < stop:
+            start, stop = end + 4, end + 4 + int(length)
+            if len(pending) < stop:
                 break
-            bodies.append(data[end + 4 : stop])
-            data = data[stop:]
-        return bodies, data
+            bodies.append(bytes(pending[start:stop]))
+            del pending[:stop]
+        return bodies
 
     def framed(self, body: bytes) -> bytes:
         return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)

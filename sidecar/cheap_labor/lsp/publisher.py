@@ -121,7 +121,7 @@ class Publisher:
         state: dict[str, Any] = {"status": status.of_decision(snapshots, self.folders.faults)}
         if self._connection.has_extension:
             state["changes"] = changes.draw(snapshots, self.folders.faults)
-            state["fragile"] = fragile.draw(snapshots)
+            state["fragile"] = fragile.draw(snapshots, self.folders.faults)
             state["decorations"] = decorations.draw(snapshots)
         return state, self._differing_problems(snapshots)
 

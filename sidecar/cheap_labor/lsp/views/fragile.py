@@ -15,11 +15,11 @@ from cheap_labor.lsp.views.rows import GOOD, WARNING, Row, by_project, capped, f
 _MOST_FILES, _MOST_EVIDENCE = 500, 5
 
 
-def draw(snapshots: Sequence[Snapshot]) -> dict[str, Any]:
+def draw(snapshots: Sequence[Snapshot], faults: Sequence[str] = ()) -> dict[str, Any]:
     rows = by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots])
     total = sum(len(snapshot.fragile) for snapshot in snapshots)
     message = "" if rows else "No file is recorded as fragile."
-    if any(each.decision.unavailable or each.is_mining for each in snapshots):
+    if faults or any(each.decision.unavailable or each.is_mining for each in snapshots):
         message = "Files may be missing here. Current Changes says why."
     return view(rows, description=total and f"{total:,}", message=message)
 
