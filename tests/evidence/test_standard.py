@@ -72,7 +72,7 @@ def test_host_queries(corpus, home):
         repo.git("add", *[name for name in given["trackedEntries"] if os.path.lexists(repo.root / name)])
         if given.get("filesystemCaseSensitive") is False and not (repo.root / ".GIT").exists():
             os.symlink(".git", repo.root / ".GIT")  # how such a file system looks from inside
-        key = Projects().open(repo.root).key(given["inputPath"].replace("/repo", str(repo.root)))
+        key = Projects().open(repo.root).naming.key(given["inputPath"].replace("/repo", str(repo.root)))
         assert key == case.get("expectedKey"), case["id"]
 
 

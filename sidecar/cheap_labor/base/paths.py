@@ -4,7 +4,7 @@ import functools
 import os
 from pathlib import Path
 
-from cheap_labor.base import places, sensitive
+from cheap_labor.base import places, sensitive, spelling
 from cheap_labor.base.errors import UserError
 
 
@@ -47,7 +47,7 @@ def _our_folders(state: str, home: str) -> tuple[str, ...]:
 
 def existing_folder(text: str, start: Path | None = None) -> Path:
     """A folder as a person types it, `~` included, made real."""
-    folder = Path(os.path.realpath((start or Path()) / os.path.expanduser(text.replace("\0", ""))))
+    folder = spelling.real_folder((start or Path()) / os.path.expanduser(text.replace("\0", "")))
     if not folder.is_dir():
         raise UserError(f"{text} is not a folder. Check the path.")
     return folder

@@ -11,6 +11,7 @@ import click
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.spelling import real_folder
 from cheap_labor.base.wording import count, one_line
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control, wire
@@ -34,7 +35,7 @@ def allow(folder: str) -> None:
 @click.argument("folder", metavar="DIR")
 def revoke(folder: str) -> None:
     """Close DIR to ChatGPT, and end its sessions and jobs."""
-    real = Path(folder).expanduser().resolve()
+    real = real_folder(Path(folder).expanduser())
     done = control.call("revoke", folder=str(real))
     say(f"Revoked {count(done['grants'], 'grant')} and {count(done['sessions'], 'session')} in {real}.")
     if above := done["stillAllowedBy"]:

@@ -2,12 +2,12 @@
 
 import functools
 import os
-import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.spelling import folded
 from cheap_labor.base.wording import listed
 
 Resolver = Callable[[str], str]
@@ -61,14 +61,9 @@ class Naming:
         if not self._ignores_case or key in (tracked := self._tracked()):
             return key
         if self._spellings[0] is not tracked:
-            self._spellings = tracked, {_folded(name): name for name in tracked}
-        return self._spellings[1].get(_folded(key), key)
+            self._spellings = tracked, {folded(name): name for name in tracked}
+        return self._spellings[1].get(folded(key), key)
 
     @functools.cached_property
     def _ignores_case(self) -> bool:
         return os.path.lexists(self._root / ".GIT")
-
-
-def _folded(name: str) -> str:
-    """macOS also takes `é` as one character or as two."""
-    return unicodedata.normalize("NFD", name).casefold()

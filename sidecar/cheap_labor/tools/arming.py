@@ -8,6 +8,7 @@ from pathlib import Path
 from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import Masked
+from cheap_labor.base.spelling import real_folder
 from cheap_labor.base.wording import one_line
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import Request
@@ -78,7 +79,7 @@ def _folder(typed: str) -> Path:
                 f"Give the project's full path, such as ~/code/{typed}. find_projects can look for it."
             )
         path = str(named[0])
-    folder = Path(os.path.realpath(path))
+    folder = real_folder(path)
     grants.require_fit_for_project(folder)
     return folder
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from anyio.to_thread import run_sync
 
-from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.consent import tokens
 from cheap_labor.hub import Client, Hub
@@ -73,7 +72,7 @@ class Dispatcher:
         if not isinstance(token := arguments.get("session_token"), str):
             raise UserError("This tool needs session_token. Call init(project) to get one.")
         folder = tokens.folder_of(token)
-        if not folder.is_dir() or paths.existing_folder(str(folder)) != folder:
+        if not folder.is_dir() or folder.resolve() != folder:
             raise UserError(f"{folder} was moved or deleted. Call init with the project's new place.")
         return self._hub.bench(folder)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import paths
+from cheap_labor.base.spelling import Spelling
 from cheap_labor.project.project import Project
 
 
@@ -25,9 +26,8 @@ class Workbench:
         """Where `typed` really leads. Refuses what lies outside the folder."""
         is_key = self.prefix and typed.startswith(self.prefix) and not (self.folder / self.prefix).exists()
         typed = typed.removeprefix(self.prefix) if is_key else typed  # the guard's messages give keys
-        return paths.contained(
-            self.folder, os.path.expanduser(typed) if typed.startswith("~/") else typed, follow=follow
-        )
+        typed = os.path.expanduser(typed) if typed.startswith("~/") else typed
+        return Spelling(self.folder).of(paths.contained(self.folder, typed, follow=follow))
 
     def key(self, path: str) -> str:
         return self.project.naming.tracked_spelling((self.prefix + path).rstrip("/"))

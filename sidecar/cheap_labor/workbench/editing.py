@@ -8,6 +8,7 @@ from cheap_labor.base import files, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import MASK, Masked
 from cheap_labor.base.secret_patterns import find_secrets
+from cheap_labor.base.spelling import folded, may_ignore_case
 from cheap_labor.base.wording import listed, one_line
 from cheap_labor.consent.gate import Request
 from cheap_labor.guard import report
@@ -45,6 +46,10 @@ class Draft:
 
     def move(self, typed_source: str, typed_target: str) -> None:
         source, target = self._writable(typed_source, follow=False), self._writable(typed_target)
+        if source == target:
+            raise UserError(
+                f"{typed_source} and {typed_target} are one file. To change its case, move it twice."
+            )
         old, new = self._existing(source, text.LARGEST), self._absent(target)
         if stat.S_ISLNK(old.mode or 0):
             raise UserError(f"{source} is a link, and moving it could change where it leads. Ask the user.")
@@ -145,7 +150,13 @@ class Draft:
                 else "Ask the user to make that change."
             )
             raise UserError(f"{typed} is in {name}/, which no tool may write. {advice}")
-        return path
+        return self._as_first_spelled(path)
+
+    def _as_first_spelled(self, path: str) -> str:
+        """Two spellings of a file that is not on disk yet would overwrite each other."""
+        if not may_ignore_case(self._bench.folder):
+            return path
+        return next((each for each in self._files if folded(each) == folded(path)), path)
 
     def _existing(self, path: str, limit: int) -> _File:
         file = self._files[path] = self._files.get(path) or self._read(path, limit)

@@ -3,12 +3,13 @@
 import os
 import stat
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git_listings import differences, tree_files
+from cheap_labor.base.spelling import Spelling
 from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.workbench import checkpoints, listing, snapshots, transaction
 from cheap_labor.workbench.bench import Workbench
@@ -47,11 +48,11 @@ def plan(
 ) -> Plan:
     """`only` narrows it to some files or folders. A model's rollback leaves protected files alone."""
     now = checkpoints.present(bench.folder, checkpoint)
-    result = Plan(checkpoint, now)
+    result, spelling = Plan(checkpoint, now), Spelling(bench.folder)
     steps = [
         step
         for step in _steps(bench.folder, now, checkpoint.snapshot)
-        if not only or "" in only or is_below(step.path, only)
+        if not only or "" in only or is_below(spelling.of(step.path), only)
     ]
     for path in only:
         if not os.path.lexists(bench.folder / path) and not any(
@@ -67,7 +68,11 @@ def plan(
     ]
     protected = [step.path for step in steps if not by_human and _is_protected(step.path)]
     going = {step.path for step in steps if step.blob is None}.difference(protected)
-    blocked = [step.path for step in steps if _is_blocked(bench.folder, step, now, going)]
+    blocked = [
+        step.path
+        for step in steps
+        if _is_blocked(bench.folder, replace(step, path=spelling.of(step.path)), now, going)
+    ]
     skipped = {*protected, *blocked}
     result.steps = [step for step in steps if step.path not in skipped]
     left_alone = {
@@ -129,7 +134,7 @@ def _is_blocked(folder: Path, step: Step, now: Snapshot, going: set[str]) -> boo
     """Whether the step would enter another repository, or displace what the snapshot doesn't hold."""
     if is_below(step.path, now.nested):
         return True
-    if step.replaces:
+    if step.replaces or step.path in going:
         return False
     for above in map(str, reversed(Path(step.path).parents[:-1])):
         if above in going:

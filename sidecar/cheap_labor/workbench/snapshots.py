@@ -12,6 +12,7 @@ from pathlib import Path
 
 from cheap_labor.base import files, storage
 from cheap_labor.base.git import Git, GitError, join_paths
+from cheap_labor.base.spelling import Spelling
 from cheap_labor.workbench import listing
 from cheap_labor.workbench.private_git import private_git
 
@@ -120,7 +121,7 @@ def _storable(folder: Path, paths: Collection[str], snapshot: Snapshot) -> Stamp
     settled = time.time_ns() - _SETTLED_NANOSECONDS
     stamps: Stamps = {}
     by_mode: defaultdict[int, list[str]] = defaultdict(list)
-    for path in filter(real.hold, paths):
+    for path in filter(real.hold, map(Spelling(folder).of, paths)):
         try:
             status = os.lstat(top + path)
         except (FileNotFoundError, NotADirectoryError):

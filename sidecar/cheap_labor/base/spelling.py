@@ -1,0 +1,57 @@
+"""One file can have many names where the file system ignores case, as macOS's does."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+
+def folded(name: str) -> str:
+    """macOS also takes `é` as one character or as two."""
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def may_ignore_case(folder: Path) -> bool:
+    return os.path.lexists(f"{folder}/.GIT") or os.path.lexists(f"{folder.parent}/{folder.name.swapcase()}")
+
+
+def real_folder(path: str | Path) -> Path:
+    """With links resolved and in the disk's own case, so that a project has one identity."""
+    real = Path(os.path.realpath(path))
+    is_needed = any(may_ignore_case(each) for each in (real, *real.parents) if each.name)
+    return Path("/", Spelling(Path("/"), is_needed).of(str(real)[1:]))
+
+
+class Spelling:
+    """Gives each path below `folder` the one spelling that the disk has. It reads each folder once."""
+
+    def __init__(self, folder: Path, is_needed: bool | None = None) -> None:
+        self._top = os.path.join(folder, "")
+        self._is_needed = may_ignore_case(folder) if is_needed is None else is_needed
+        self._names: dict[str, set[str]] = {}
+        self._folders = {"": ""}
+
+    def of(self, path: str) -> str:
+        """Any part that doesn't exist stays as it was given."""
+        if not self._is_needed or not path:
+            return path
+        above, _, name = path.rpartition("/")
+        if above not in self._folders:
+            self._folders[above] = self.of(above) + "/"
+        prefix = self._folders[above]
+        return prefix + self._stored_name(self._top + prefix, name)
+
+    def _stored_name(self, folder: str, name: str) -> str:
+        if folder not in self._names:
+            _, folders, files = next(os.walk(folder), ("", [], []))
+            self._names[folder] = {_composed(folder, each) for each in (*folders, *files)}
+        if name in self._names[folder] or not os.path.lexists(folder + name):
+            return name
+        return next((each for each in self._names[folder] if folded(each) == folded(name)), name)
+
+
+def _composed(folder: str, name: str) -> str:
+    """As git on macOS gives a name, whichever form the disk has."""
+    composed = unicodedata.normalize("NFC", name)
+    if composed == name or not os.path.lexists(folder + composed):
+        return name
+    return composed if os.path.samestat(os.lstat(folder + composed), os.lstat(folder + name)) else name
