@@ -5,6 +5,7 @@ import pytest
 from cheap_labor.base import storage
 from cheap_labor.setup.codex_config import NAME
 from cheap_labor.setup.tunnel import profile, service
+from tests.support.codex import ended
 from tests.support.doors import Bridge, cli
 from tests.support.repos import guarded_repo
 from tests.support.setup import contents, in_terminal, set_up_tunnel
@@ -57,6 +58,13 @@ def test_all_with_yes_leaves_nothing_of_ours_and_lists_the_rest(chat, guarded, t
     assert service.state() is None and not storage.state_path().exists(), said
     assert [path.name for path in profile.file().parent.iterdir()] == ["other.yaml"]
     assert all(page in said for page in (profile.APPS_PAGE, profile.TUNNELS_PAGE, profile.KEYS_PAGE))
+
+
+def test_all_leaves_no_state_after_a_command_that_wrote(codex, guarded):
+    chat = Bridge.armed(guarded.root, mode="auto")
+    assert "exit code: 0" in ended(chat, chat.run_command(command="touch", args=["new"], access="write")).text
+    said = cli("uninstall", "--all", "--yes", cwd=guarded.root).stdout
+    assert not storage.state_path().exists(), said
 
 
 def test_all_asks_about_each_thing_and_the_default_is_no(chat, guarded, tunnel_client):

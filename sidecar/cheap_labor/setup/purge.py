@@ -22,15 +22,17 @@ from cheap_labor.setup.uninstall import unregister
 _STATE = (
     "projects/" + "[0-9a-f]" * 16,
     "jobs/" + "[0-9a-f]" * 8 + ".json",
+    "watches/" + "[0-9a-f]" * 8 + ".json",
+    "watches/lock",
     "no-repository.git",
     "shown-" + "?" * 8,
     "bin/cheap-labor",
     "bin/tunnel-client",
-    "program",
     "settings.toml",
     "sidecar.log",
     "sidecar.log.1",
 )
+_FOLDERS = ("projects", "jobs", "watches", "bin")
 _SOCKETS = ("sidecar.lock", "sidecar.sock", "bridge.sock", "tunnel.lock", "tunnel.sock", "tunnel-health.sock")
 
 
@@ -114,7 +116,7 @@ def _delete_state(state: Path) -> Finding:
     _delete(*(sockets / name for name in _SOCKETS))
     if (state / "venv/installed-wheel").exists():
         _delete(state / "venv")
-    for folder in (state / "projects", state / "jobs", state / "bin", sockets, state):
+    for folder in (*(state / name for name in _FOLDERS), sockets, state):
         with suppress(OSError):
             folder.rmdir()
     if state.exists() and (others := sorted(os.listdir(state))):
