@@ -82,8 +82,7 @@ def _children(path: KeyPath, following: list[Table]) -> Iterator[Table]:
 
 def _is_ours(statement: str, path: KeyPath) -> bool:
     """True of a line just as we wrote it. One that the user changed or commented on is theirs."""
-    written = SERVER if path == SERVER_PATH else _group(path[1]) if len(path) == 2 else HOOK
-    stated = toml_text.meaning(statement)
+    written, stated = _written(path), toml_text.meaning(statement)
     return bool(stated) and "#" not in statement and all(written.get(key) == stated[key] for key in stated)
 
 
@@ -92,6 +91,12 @@ def _as_comment(statement: str, removal: Removal) -> str:
         return statement
     removal.commented_out.append(statement.strip())
     return re.sub(r"(?m)^(?=.)", "# ", statement)
+
+
+def _written(path: KeyPath) -> dict[str, Any]:
+    if path == SERVER_PATH:
+        return SERVER
+    return _group(path[1]) if len(path) == 2 else HOOK
 
 
 def _group(event: str) -> dict[str, Any]:

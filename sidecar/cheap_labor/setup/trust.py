@@ -83,28 +83,26 @@ def finding(root: Path, trust: Trust) -> Finding:
     fix = "Start `codex` here and trust the project" if is_by_hand else "Run `cheap-labor install --trust`"
     if not trust.project:
         lost = "the tools and the hooks don't run" if wired else "it doesn't get the tools"
-        return Finding("trust", "warn", f"Codex doesn't trust this project, so {lost}.", f"{fix}.")
+        return _warning(f"Codex doesn't trust this project, so {lost}.", f"{fix}.")
     if len(trust.hooks) < len(wired):
         if all(map(loaded.hook_commands, wired)):
             fix = f"See whether {user_config()} turns the `hooks` feature off."
         else:
-            fix = (
-                f"It takes them from the main checkout. Run `cheap-labor install --with-hook` in {checkout}."
-            )
-        return Finding("trust", "warn", "Codex doesn't load the hooks, so they don't run.", fix)
+            fix = f"It reads the main checkout's. Run `cheap-labor install --with-hook` in {checkout}."
+        return _warning("Codex doesn't load the hooks, so they don't run.", fix)
     if untrusted := [hook for hook in trust.hooks if not _is_trusted(hook)]:
-        by_hand = "type /hooks in Codex to review and trust them."
-        return Finding(
-            "trust",
-            "warn",
-            f"Codex doesn't trust {count(len(untrusted), 'hook')} of ours, and skips such hooks silently.",
-            f"{fix}, or {by_hand}" if trust.grantable else by_hand.capitalize(),
+        detail = (
+            f"Codex doesn't trust {count(len(untrusted), 'hook')} of ours, and skips such hooks silently."
         )
+        opening = f"{fix}, or type" if trust.grantable else "Type"
+        return _warning(detail, f"{opening} /hooks in Codex to review and trust them.")
     if not all(hook["enabled"] for hook in trust.hooks):
-        return Finding(
-            "trust", "warn", "A hook of ours is turned off.", "Type /hooks in Codex to turn it on."
-        )
+        return _warning("A hook of ours is turned off.", "Type /hooks in Codex to turn it on.")
     return Finding("trust", "ok", f"Codex trusts this project{' and the hooks' if wired else ''}.")
+
+
+def _warning(detail: str, fix: str) -> Finding:
+    return Finding("trust", "warn", detail, fix)
 
 
 def _ask(server: AppServer, root: Path) -> Trust:
