@@ -308,3 +308,13 @@ def test_an_answer_given_in_parts_is_reported_whole(bridge, codex):
     )
     answer = ended(bridge, bridge.deep_explore(question="What is the rate?"))
     assert answer.text.endswith("\nThe rate is 1.\n\nThat is all.") and "Let me look" not in answer.text
+
+
+def test_the_users_own_instructions_reach_codex_under_any_name(bridge, codex, guarded):
+    (codex.home / "AGENTS.md").write_text("Write tersely.\n")
+    codex.config.write_text('project_doc_fallback_filenames = ["TEAM.md"]\n' + codex.config.read_text())
+    codex.model.script(DONE, DONE)
+    implement(bridge)
+    guarded.write({"TEAM.md": "Use tabs.\n"})
+    implement(bridge, task="Again.")
+    assert "Write tersely." in codex.model.requests[0].text and "Use tabs." in codex.model.requests[1].text

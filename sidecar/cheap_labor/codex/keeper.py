@@ -22,7 +22,6 @@ def keeper_command(lifeline: int, command: list[str]) -> list[str]:
 
 def _keep(lifeline: int, command: list[str]) -> int:
     import signal
-    import threading
 
     if sys.platform == "linux":
         import ctypes
@@ -36,6 +35,8 @@ def _keep(lifeline: int, command: list[str]) -> int:
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
         return 127
+    import threading  # only now, so that the program starts sooner
+
     threading.Thread(target=_end_when_let_go, args=(lifeline, child), daemon=True).start()
     while (ended := os.wait())[0] != child:
         pass
@@ -49,10 +50,14 @@ def _end_when_let_go(lifeline: int, child: int) -> None:
     import time
 
     os.read(lifeline, 1)
-    family = [-child, *_descendants()]
-    _send(family, signal.SIGTERM)
+    # Listing is slow, and most programs are gone before it is done. But only on Linux can it come second.
+    detached = None if sys.platform == "linux" else _descendants(outside_group=child)
+    _send([-child], signal.SIGTERM)
+    if detached is None:
+        detached = _descendants(outside_group=child)
+    _send(detached, signal.SIGTERM)
     time.sleep(GRACE_SECONDS)
-    _send(family, _SIGKILL)
+    _send([-child, *detached], _SIGKILL)
 
 
 def _end_the_rest(child: int) -> None:
@@ -66,10 +71,17 @@ def _end_the_rest(child: int) -> None:
         return
 
 
-def _descendants() -> list[int]:
+def _descendants(outside_group: int | None = None) -> list[int]:
     import psutil
 
-    return [process.pid for process in psutil.Process().children(recursive=True)]
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        try:
+            if os.getpgid(process.pid) != outside_group:
+                found.append(process.pid)
+        except ProcessLookupError:
+            continue
+    return found
 
 
 def _send(targets: list[int], number: int) -> None:

@@ -1,5 +1,6 @@
 """Opening a Codex thread that is confined, guarded, and sends the model no more than an executor needs."""
 
+import os
 from pathlib import Path
 
 from cheap_labor.base.errors import UserError
@@ -39,6 +40,13 @@ def server_config(confinement: Confinement, hook_command: str | None) -> Json:
 def open_thread(server: AppServer, root: Path, choice: Choice, resume: str | None, *, writes: bool) -> str:
     """Always opened read-only: a writable thread makes Codex mark the project trusted in config.toml."""
     users = server.request("config/read", {"cwd": str(root)})["config"]
+    config = {
+        "model_reasoning_effort": choice.effort,
+        "mcp_servers": {name: {"enabled": False} for name in users.get("mcp_servers") or {}},
+        "hooks.state": _hook_states(server, root, required=writes),
+    }
+    if not _has_instructions(root, users.get("project_doc_fallback_filenames") or []):
+        config["project_doc_max_bytes"] = 0  # Codex would start several sandboxes to look for them
     params = {
         "cwd": str(root),
         "model": choice.model,
@@ -46,16 +54,17 @@ def open_thread(server: AppServer, root: Path, choice: Choice, resume: str | Non
         "permissions": profile_name("read"),
         "approvalPolicy": "on-request" if writes else "never",
         "approvalsReviewer": "user",
-        "config": {
-            "model_reasoning_effort": choice.effort,
-            "mcp_servers": {name: {"enabled": False} for name in users.get("mcp_servers") or {}},
-            "hooks.state": _hook_states(server, root, required=writes),
-        },
+        "config": config,
     }
     if resume:
         server.request("thread/resume", params | {"threadId": resume, "excludeTurns": True})
         return resume
     return str(server.request("thread/start", params)["thread"]["id"])
+
+
+def _has_instructions(root: Path, other_names: list[str]) -> bool:
+    names = ("AGENTS.md", "AGENTS.override.md", *other_names)
+    return any(os.path.lexists(folder / name) for folder in (root, *root.parents) for name in names)
 
 
 def _hook_states(server: AppServer, root: Path, *, required: bool) -> Json:
