@@ -1,6 +1,7 @@
 """`jobs`, `usage` and `grant`."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,27 +42,16 @@ def jobs(job_id: str | None, cancel: bool) -> None:
 @click.command()
 def usage() -> None:
     """Show the Codex tokens spent, the quota left, and the calls served free."""
-    spenders = [job for job in control.call("jobs") if "tokens" in job["data"]]
-    control.call("save_usage")
-    with suppress(CodexError), AppServer(Path("/")) as server:
-        quota.refresh(server)
+    with ThreadPoolExecutor(1) as beside:
+        refreshed = beside.submit(_refresh_quota)  # Codex takes a while to start, so the quota comes last
+        _show_spending()
+        refreshed.result()
     known = quota.last_known()
+    say("")
     for window in known.current_windows:
         say(f"Quota: {window} (reported {quota.moment(known.seen_at)})")
     if not known.current_windows:
         say("Quota: Codex has reported no current window.")
-    days = list(ledger.by_day().items())[-_MOST_DAYS:]
-    if not days:
-        say("No bridge calls yet.")
-        return
-    say("")
-    table(
-        ["Day", "Tokens", "Input", "Cached", "Output", "Free calls"],
-        [[name, *_figures(day.tokens), f"{day.free_calls:,}"] for name, day in days],
-    )
-    if spenders:
-        say("")
-        _job_table(spenders)
 
 
 @click.command()
@@ -106,6 +96,26 @@ def grant(
     say(one_line(f"Commands in {root} {'may also:' if lines else 'see only it and its toolchains.'}"))
     for line in lines:
         say(f"  {one_line(line)}")
+
+
+def _refresh_quota() -> None:
+    with suppress(CodexError), AppServer(Path("/")) as server:
+        quota.refresh(server)
+
+
+def _show_spending() -> None:
+    control.call("save_usage")
+    days = list(ledger.by_day().items())[-_MOST_DAYS:]
+    if not days:
+        say("No bridge calls yet.")
+        return
+    table(
+        ["Day", "Tokens", "Input", "Cached", "Output", "Free calls"],
+        [[name, *_figures(day.tokens), f"{day.free_calls:,}"] for name, day in days],
+    )
+    if spenders := [job for job in control.call("jobs") if "tokens" in job["data"]]:
+        say("")
+        _job_table(spenders)
 
 
 def _figures(tokens: Tokens) -> list[str]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import shutil
 from collections.abc import Callable
@@ -27,43 +26,13 @@ from cheap_labor.workbench.bench import Workbench
 AskedAccess = Literal["read", "write", "full"]
 
 _ROOM = 11_000
-_LONGEST_COMMAND = 100_000
 # A reading command that ends this soon never becomes a job.
 _QUICK_SECONDS = 3.0
-# macOS has a program named cd, which ignores the rest of the line and succeeds.
-_OF_A_SHELL = ("cd", "source", ".", "export")
 _CONFINED = (
     "It runs in the sandbox, where it can change the project's files. "
     "A checkpoint is taken first, of all that git doesn't ignore."
 )
 _UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
-
-
-def checked_words(words: list[str]) -> list[str]:
-    if not words or not words[0].strip():
-        raise UserError("The command is empty. Name a program.")
-    if re.match(r"[^\s/]*\s", words[0]):
-        raise UserError(
-            f"No shell is started, so `{wording.shortened(words[0], 80)}` would be one program's name. "
-            'Give each word on its own, or run sh with "-c" and the line.'
-        )
-    if words[0] in _OF_A_SHELL or re.match(r"\w+=", words[0]):
-        raise UserError(
-            f"`{wording.shortened(words[0], 80)}` needs a shell, and none is started. "
-            'Run sh with "-c" and the line.'
-        )
-    if re.search("[\0\ud800-\udfff]", "".join(words)) or sum(map(len, words)) > _LONGEST_COMMAND:
-        raise UserError(
-            f"A command is text of at most {_LONGEST_COMMAND:,} characters, with no NUL. Retype it."
-        )
-    return words
-
-
-def checked_verify(words: list[str]) -> list[str]:
-    """A test command may well ignore the words after `&&`, and so pass with half of the tests unrun."""
-    if operator := next((word for word in words if word in ("&&", "||", "|")), None):
-        raise UserError(f'verify starts no shell, so `{operator}` would do nothing. Use ["sh", "-c", line].')
-    return checked_words(words)
 
 
 def run(

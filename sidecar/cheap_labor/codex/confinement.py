@@ -38,6 +38,11 @@ class Confinement:
     variables: dict[str, str]
     exposed: tuple[str, ...] = ()
 
+    @property
+    def root(self) -> str:
+        """The project."""
+        return self.writable[0]
+
     def shows(self, path: str) -> bool:
         return toolchains.is_below(path, (*toolchains.SYSTEM, *self.visible, *self.writable, self.scratch))
 

@@ -41,7 +41,7 @@ class Obstacle:
 
 
 def diagnose(output: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle | None:
-    root = confinement.writable[0]
+    root = confinement.root
     above = _repository_above(root)
     for line in output.splitlines():
         # Tools warn that they can't write their caches, and then fail for reasons of their own.
@@ -58,7 +58,7 @@ def diagnose(output: str, cwd: Path, access: Access, confinement: Confinement) -
 
 
 def _in_line(line: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle | None:
-    root = confinement.writable[0]
+    root = confinement.root
     if _DENIED.search(line) or _BUSY.search(line):
         for path in _named_paths(line, cwd):
             if path in confinement.hidden and (name := paths.relative(root, path)):
@@ -81,7 +81,7 @@ def _in_line(line: str, cwd: Path, access: Access, confinement: Confinement) -> 
 
 
 def _unwritable(line: str, cwd: Path, access: Access, confinement: Confinement) -> Obstacle:
-    root = confinement.writable[0]
+    root = confinement.root
     protected = (*confinement.guarded, *(f"{root}/{name}" for name in GUARDED_BY_CODEX))
     for path in _named_paths(line, cwd):
         if guarded := next((each for each in protected if paths.relative(each, path) is not None), None):
@@ -89,10 +89,9 @@ def _unwritable(line: str, cwd: Path, access: Access, confinement: Confinement) 
             return Obstacle(
                 f"{name} is read-only in it", "Use git_commit or the edit tools, or ask for access=full"
             )
-    spelled_out = [path for path in _named_paths(line, cwd) if path in line]
-    if access == "read" and (
-        not spelled_out or any(toolchains.is_below(path, (root,)) for path in spelled_out)
-    ):
+    absolute = [path for path in _named_paths(line, cwd) if path in line]
+    is_in_project = not absolute or any(paths.relative(root, path) is not None for path in absolute)
+    if access == "read" and is_in_project:
         return Obstacle("access=read writes nothing", "Ask for access=write")
     return Obstacle(
         "nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR", root)
@@ -116,5 +115,6 @@ def _repository_above(root: str) -> Path | None:
 
 def _granted_by(option: str, root: str) -> str:
     # Left to itself, `grant` takes the repository for the project.
-    option += " --project ." * bool(_repository_above(root))
+    if _repository_above(root):
+        option += " --project ."
     return f"Ask the user to run `cheap-labor grant {option}` in the project, or ask for access=full"

@@ -18,6 +18,10 @@ CARRY_ON = f"Finish the task. End with the line {COMPLETE}, or with {BLOCKED} an
 _PLAN_BUDGET = 16_000
 _FILES_BUDGET = 24_000
 _HISTORY_BUDGET = 3_000
+# Both allow for Markdown around the words.
+_START_OF_STATEMENT = r"(?:^|[.!] |\b(?:Status|Result)\W{0,2}:)[\W_]{0,8}"
+_END_OF_STATEMENT = r"(?:[\W_]*?$|[*_]*[.!] )"
+_MOST_FILES = 100
 _EXECUTOR = f"""\
 You are the executor; the planning is done. Carry out the task literally. Don't redesign, explore \
 beyond need, or change anything that it doesn't ask for. Build and test, and fix what you broke. Don't commit.
@@ -33,20 +37,16 @@ paths and line numbers, and be brief."""
 
 def says(marker: str, message: str) -> bool:
     """Whether `marker` stands as a line or a sentence of its own, and isn't just mentioned."""
-    ending = r"(?:[\W_]*?$|[*_]*[.!] )" if marker == COMPLETE else ""
-    return (
-        re.search(
-            rf"(?:^|[.!] |\b(?:Status|Result)\W{{0,2}}:)[\W_]{{0,8}}{marker}{ending}", message, re.MULTILINE
-        )
-        is not None
-    )
+    # BLOCKED is followed by its reason.
+    ending = _END_OF_STATEMENT if marker == COMPLETE else ""
+    return re.search(_START_OF_STATEMENT + marker + ending, message, re.MULTILINE) is not None
 
 
 def for_implementing(bench: Workbench, task: str, verify: list[str] | None, confinement: Confinement) -> str:
     written = {name: plans.read(bench.folder, name) for name in plans.PLAN_FILES}
     plan = {name: redact(text.legible(content)) for name, content in written.items() if content}
-    named = plans.named_files(bench, "\n".join([task, *plan.values()]))
-    offline = _OFFLINE * (confinement.network == "loopback")
+    named = plans.named_files(bench, "\n".join([task, *plan.values()]))[:_MOST_FILES]
+    offline = _OFFLINE if confinement.network == "loopback" else ""
     sections = [_EXECUTOR, offline, _tools(bench, confinement), f"# Task\n{redact(task)}"]
     if verify:
         sections.append(
@@ -84,7 +84,7 @@ def _tools(bench: Workbench, confinement: Confinement) -> str:
 
 def _history(bench: Workbench, paths: list[str]) -> str:
     lines, room = [], _HISTORY_BUDGET
-    for line in filter(None, (briefing.file_history(bench, path) for path in paths[:100])):
+    for line in filter(None, (briefing.file_history(bench, path) for path in paths)):
         if (room := room - len(line)) < 0:
             break
         lines.append(line)
@@ -93,7 +93,7 @@ def _history(bench: Workbench, paths: list[str]) -> str:
 
 def _contents(bench: Workbench, paths: list[str]) -> dict[str, str]:
     contents = {}
-    for path in paths[:100]:
+    for path in paths:
         with suppress(UserError, OSError):
             real = bench.path(path)
             if not sensitive.is_secret_file(path) and not sensitive.is_secret_file(real):

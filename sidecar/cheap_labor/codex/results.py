@@ -14,6 +14,7 @@ from cheap_labor.jobs.job import Job
 
 _EXAMINED = 30_000
 _MOST_KEPT_PAGES = 200
+# As the sandboxes of Linux and of macOS put it, and the shell that sets the PATH.
 _NOT_STARTED = re.compile(
     r"Failed to execvp (.*): (.*?) \(os error|sandbox-exec: execvp\(\) of '(.*)' failed: (.*)"
     r"|\Acheap-labor: (?:line )?\d+: (?:exec: )?(.*?): (.*)"
@@ -53,13 +54,18 @@ def collect(execution: Execution, root: Path, room: int, within: tuple[Access, C
     start, end, pages = _read(execution.output, root, room)
     if code and within and (failure := _NOT_STARTED.search(start[:1000])):
         program, reason = filter(None, failure.groups())
-        if "/" in program and paths.relative(root, os.path.normpath(execution.command.cwd / program)):
-            return Result(_NOT_FOUND, None, f"{program} can't be started: {reason}")
-        cause = f"{program} can't be started in it ({reason})"
-        remedy = "Check the name. A program outside the project must be on the user's PATH"
-        return Result(_NOT_FOUND, None, "", Obstacle(cause, remedy))
+        return _not_started(program, reason, root, execution.command.cwd)
     obstacle = diagnose(f"{start}\n{end}", execution.command.cwd, *within) if code and within else None
     return Result(code, execution.stopped_because, _excerpt(start, end, pages, room), obstacle)
+
+
+def _not_started(program: str, reason: str, root: Path, cwd: Path) -> Result:
+    """A script of the project's own meets no obstacle: another turn of Codex can mend it."""
+    if "/" in program and paths.relative(root, os.path.normpath(cwd / program)):
+        return Result(_NOT_FOUND, None, f"{program} can't be started: {reason}")
+    cause = f"{program} can't be started in it ({reason})"
+    remedy = "Check the name. A program outside the project must be on the user's PATH"
+    return Result(_NOT_FOUND, None, "", Obstacle(cause, remedy))
 
 
 def _read(output: Spool, root: Path, room: int) -> tuple[str, str, list[str]]:
@@ -72,10 +78,14 @@ def _read(output: Spool, root: Path, room: int) -> tuple[str, str, list[str]]:
             pages.append(f"jobs/output-{name}-{len(pages) + 1}.log")
             bridge_folder.write(root, pages[-1], page)
     if pages:
-        kept = (root / bridge_folder.NAME).glob("jobs/output-*.log")
-        for old in sorted(kept, key=lambda path: files.signature(path) or (0,))[:-_MOST_KEPT_PAGES]:
-            old.unlink(missing_ok=True)
+        _forget_old_pages(root)
     return start, end, pages
+
+
+def _forget_old_pages(root: Path) -> None:
+    kept = (root / bridge_folder.NAME).glob("jobs/output-*.log")
+    for old in sorted(kept, key=lambda path: files.signature(path) or (0,))[:-_MOST_KEPT_PAGES]:
+        old.unlink(missing_ok=True)
 
 
 def _excerpt(start: str, end: str, pages: list[str], room: int) -> str:

@@ -37,7 +37,8 @@ class Sandbox:
             except NoSandbox:
                 if confinement.network != "loopback":
                     raise
-                self._serving(confinement := replace(confinement, network="none"))
+                confinement = replace(confinement, network="none")
+                self._serving(confinement)
                 self._offline = "none"
             return confinement
 

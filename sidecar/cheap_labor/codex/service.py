@@ -22,7 +22,12 @@ _ENDING_SECONDS = 20
 
 
 class Codex:
-    """A job's `data` holds its `checkpoint`, its `model`, and `tokens` as the fields of `usage.Tokens`."""
+    """What the doors may read in a job's `data`, where it is there:
+
+    `model`, and `tokens` as the fields of `usage.Tokens`; its first `checkpoint`, the `outcome_tree` that
+    it ended in, and the paths that it `changed`; the `diff_span` of its result that shows files whole, and
+    their `signatures`.
+    """
 
     def __init__(self, jobs: Jobs) -> None:
         self.changed = quota.changed

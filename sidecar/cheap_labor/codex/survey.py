@@ -50,9 +50,10 @@ class Survey:
                 seen = files.signature(f"{self._root}/{folder}")
                 if seen is None:
                     continue
-                before = known.get(folder)
                 settled = files.is_settled(seen)
-                listing = before[1] if before and before[0] == seen else self._list(folder, seen[3])
+                seen_before, listing = known.get(folder, (None, None))
+                if listing is None or seen_before != seen:
+                    listing = self._list(folder, inode=seen[3])
                 if settled:
                     self._listings[folder] = seen, listing
                 found.secrets |= listing.secrets

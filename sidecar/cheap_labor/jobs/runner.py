@@ -5,7 +5,7 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from cheap_labor.base import paths, storage
@@ -88,14 +88,12 @@ class Jobs:
     def find(self, job_id: str, folder: Path | None = None) -> Job:
         """With `folder`, another project's job is as good as unknown."""
         job = self._jobs.get(job_id.strip())
-        if job is None or folder not in (None, job.folder):
-            advice = (
-                "in this project. Use the id from a `job:` line"
-                if folder
-                else "here. `cheap-labor jobs` lists them"
-            )
-            raise UserError(f"There is no job {one_line(job_id)} {advice}.")
-        return job
+        if job and folder in (None, job.folder):
+            return job
+        missing = f"There is no job {one_line(job_id)}"
+        if folder:
+            raise UserError(f"{missing} in this project. Use the id from a `job:` line.")
+        raise UserError(f"{missing} here. `cheap-labor jobs` lists them.")
 
     def listed(self, folder: Path | None = None) -> list[Job]:
         """Newest first; with `folder`, those at or below it."""
@@ -144,10 +142,7 @@ class Jobs:
         try:
             if approval:
                 job.await_answer(approval)
-            if writes:
-                with self.writing(job.folder, job):
-                    outcome = work(job)
-            else:
+            with self.writing(job.folder, job) if writes else nullcontext():
                 outcome = work(job)
         except Declined as error:
             outcome = Outcome("cancelled", str(error))

@@ -33,9 +33,9 @@ def job_reply(job: Job) -> Reply:
     lines = [f"job: {job.id}", f"state: {state}"]
     steps = job.new_steps()
     if state in ("waiting", "running"):
-        skipped = [f"({len(steps) - _MOST_STEPS} earlier steps)"] if len(steps) > _MOST_STEPS else []
+        skipped = f"({len(steps) - _MOST_STEPS} earlier steps)" if len(steps) > _MOST_STEPS else ""
         asks = [approval.instructions for approval in approvals]
-        return Reply(*lines, *asks, *skipped, *steps[-_MOST_STEPS:], "Call job_wait to follow it.")
+        return Reply(*lines, *asks, skipped, *steps[-_MOST_STEPS:], "Call job_wait to follow it.")
     rest = ""
     if len(record.result) > PAGE:
         bridge_folder.write(job.folder, f"jobs/{job.id}.md", record.result)
