@@ -11,7 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from cheap_labor.base import storage
+from cheap_labor.jobs.job import Record, record_path
 from cheap_labor.tools import commands, delegation
+from cheap_labor.workbench import checkpoints, snapshots
 from tests.support.codex import ended, processes_in, running_job
 from tests.support.doors import Bridge, cli, eventually, sidecar_pid
 from tests.support.repos import CORE
@@ -260,3 +263,18 @@ def test_ignored_files_that_a_command_deleted_are_named(bridge, guarded):
     guarded.write({".gitignore": "*.db\nbuild\n", "local.db": "", "kept.db": "", "build/out": ""})
     answer = sh(bridge, "rm -r local.db build", "write")
     assert "Deleted, and in no checkpoint: build, local.db." in answer.text
+
+
+def test_the_tree_that_a_command_ended_in_is_kept_as_long_as_its_checkpoint(bridge, guarded, monkeypatch):
+    def unreachable():
+        return snapshots.git_of(guarded.root).text("prune", "--dry-run", "--expire=now")
+
+    job = sh(bridge, "echo made > new", "write").line("job")
+    outcome = storage.load(record_path(job), Record).data["outcome_tree"]
+    (guarded.root / "new").unlink()
+    bridge.checkpoint()
+    assert outcome not in unreachable()
+    monkeypatch.setattr(checkpoints, "KEPT_AUTOMATIC", 0)
+    monkeypatch.setattr(checkpoints, "KEPT_DAYS", 0)
+    checkpoints.prune(guarded.root)
+    assert outcome in unreachable()

@@ -40,7 +40,7 @@ def server_config(confinement: Confinement, hook_command: str | None) -> Json:
 def open_thread(server: AppServer, root: Path, choice: Choice, resume: str | None, *, writes: bool) -> str:
     """Always opened read-only: a writable thread makes Codex mark the project trusted in config.toml."""
     users = server.request("config/read", {"cwd": str(root)})["config"]
-    config = {
+    config: Json = {
         "model_reasoning_effort": choice.effort,
         "mcp_servers": {name: {"enabled": False} for name in users.get("mcp_servers") or {}},
         "hooks.state": _hook_states(server, root, required=writes),
