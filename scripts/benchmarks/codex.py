@@ -47,6 +47,10 @@ def _time_jobs(lab: Lab, chat: Bridge, script: Action) -> None:
         lab.row(
             f"`{tool}`, one turn", partial(getattr(chat, tool), **arguments), stock, before=prepare, runs=5
         )
+    lab.small.write({"AGENTS.md": "Use tabs.\n"})
+    with_rules = "`implement`, one turn, with an AGENTS.md"
+    lab.row(with_rules, partial(chat.implement, task=TASK), stock, before=prepare, runs=5)
+    (lab.small.root / "AGENTS.md").unlink()
     lab.row("`job_wait`, on a job that has ended", lambda: chat.job_wait(job=job), PYTHON)
     for words in ("install --with-hook --trust", "doctor", "usage", "grant", "uninstall"):
         lab.row(f"`{words}`", process("cheap-labor", *words.split(), cwd=lab.small.root), PYTHON, runs=3)
