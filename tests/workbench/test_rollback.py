@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from cheap_labor.hub import Hub
@@ -175,6 +175,7 @@ def lay_out(root, tree):
 
 @settings(max_examples=settings().max_examples // 2)
 @given(TREES, TREES)
+@example(({"d": (b"", 0o644)}, ""), ({"d/e.log": (b"", 0o644)}, "d/\n"))
 def test_a_rollback_followed_by_its_undo_restores_any_tree(home, first, second):
     root = Repo.create(home / f"tree{next(_numbers)}").root
     bench = Hub().bench(root)
