@@ -15,6 +15,7 @@ class Difference(NamedTuple):
     old_blob: str | None
     new_blob: str | None
     new_mode: str
+    letter: str
 
 
 def blob_id(mode: str, blob: str) -> str | None:
@@ -30,8 +31,8 @@ def differences(
     )
     found = {}
     for summary, path in zip(fields, fields, strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = summary[1:].split(" ")
-        found[path] = Difference(blob_id(old_mode, old_blob), blob_id(new_mode, new_blob), new_mode)
+        old_mode, new_mode, old_blob, new_blob, letter = summary[1:].split(" ")
+        found[path] = Difference(blob_id(old_mode, old_blob), blob_id(new_mode, new_blob), new_mode, letter)
     return found
 
 

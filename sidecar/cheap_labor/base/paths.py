@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from cheap_labor.base import places, sensitive, spelling
@@ -12,6 +13,17 @@ def relative(root: str | Path, real: str) -> str | None:
     """`real` as a POSIX path from `root` ("" for the root itself), or None if it lies outside."""
     prefix = str(root).rstrip("/") + "/"
     return (real + "/")[len(prefix) : -1] if (real + "/").startswith(prefix) else None
+
+
+def is_within(real: str, folders: Iterable[str]) -> bool:
+    return any(relative(folder, real) is not None for folder in folders)
+
+
+def is_below(path: str, tops: Container[str]) -> bool:
+    """Like `is_within`, for paths from one folder, and as quick for any number of `tops`."""
+    while path and path not in tops:
+        path = path.rpartition("/")[0]
+    return bool(path)
 
 
 def contained(root: Path, path: str, *, follow: bool = True) -> str:

@@ -10,7 +10,7 @@ from cheap_labor.guard import report
 from cheap_labor.guard.decision import Decision
 from cheap_labor.jobs.job import Job
 from cheap_labor.project import judging
-from cheap_labor.workbench import checkpoints
+from cheap_labor.workbench import checkpoints, comparing
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.checkpoints import Checkpoint
 
@@ -56,11 +56,11 @@ def conclude(job: Job, bench: Workbench, checkpoint: Checkpoint, first: Checkpoi
     The guard judges the whole job. A file that only the user edited, between two runs, is no part of it.
     """
     taken = time.time_ns()
-    tree = checkpoints.present(bench.folder, checkpoint).tree
+    tree = comparing.present(bench.folder, checkpoint).tree
 
     def changed_since(start: Checkpoint) -> list[str]:
         same = start.snapshot.tree == tree
-        return [] if same else list(checkpoints.differences(bench.folder, start.snapshot.tree, tree))
+        return [] if same else list(comparing.differences(bench.folder, start.snapshot.tree, tree))
 
     paths, earlier = changed_since(checkpoint), set(job.record.data.get("changed", ()))
     if earlier:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Literal
 
+from cheap_labor.base import paths
 from cheap_labor.codex import toolchains
 from cheap_labor.codex.app_server import Json
 
@@ -44,7 +45,7 @@ class Confinement:
         return self.writable[0]
 
     def shows(self, path: str) -> bool:
-        return toolchains.is_below(path, (*toolchains.SYSTEM, *self.visible, *self.writable, self.scratch))
+        return paths.is_within(path, (*toolchains.SYSTEM, *self.visible, *self.writable, self.scratch))
 
     @property
     def writable_programs(self) -> list[str]:
@@ -60,7 +61,7 @@ class Confinement:
     def can_change(self, path: str) -> bool:
         """In any case of letters, as macOS takes them all for the same path."""
         folders = tuple(folder.casefold() for folder in (*self.writable, *self.exposed))
-        return any(toolchains.is_below(each.casefold(), folders) for each in (path, os.path.realpath(path)))
+        return any(paths.is_within(each.casefold(), folders) for each in (path, os.path.realpath(path)))
 
     def config(self) -> Json:
         return {

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import git, paths
-from cheap_labor.codex import toolchains
 from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Access, Confinement
 
 # A wrong guess ends a job that another turn could have saved, so these are narrow.
@@ -105,7 +104,7 @@ def _named_paths(line: str, cwd: Path) -> list[str]:
 def _could_be_a_file(path: str, root: str) -> bool:
     """Rules out the likes of `GET /media/logo.png not found`."""
     beside = os.path.dirname(root).rstrip("/") or root
-    return toolchains.is_below(path, (str(Path.home()), beside, *_PLACES_FOR_FILES))
+    return paths.is_within(path, (str(Path.home()), beside, *_PLACES_FOR_FILES))
 
 
 def _repository_above(root: str) -> Path | None:

@@ -18,7 +18,7 @@ from cheap_labor.codex.sentry import Sentry
 from cheap_labor.codex.standby import posted_sentry
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.jobs.runner import Jobs
-from cheap_labor.workbench import checkpoints
+from cheap_labor.workbench import checkpoints, comparing
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.checkpoints import Checkpoint
 
@@ -104,7 +104,7 @@ class Implementation(Delegation):
             sentry.check(conversation.was_working)
 
         def tree() -> str:
-            return checkpoints.present(job.folder, checkpoint).tree
+            return comparing.present(job.folder, checkpoint).tree
 
         turns, before = 0, checkpoint.snapshot.tree
         try:

@@ -50,7 +50,7 @@ class Planner:
         private = _private_places(variables)
         hidden, guarded = (_targets(named, private) for named in self._sensitive(found, granted))
         # A link is guarded where it leads, but nothing outside becomes visible through it.
-        guarded = [path for path in guarded if toolchains.is_below(path, writable)]
+        guarded = [path for path in guarded if paths.is_within(path, writable)]
         if (rules := len(hidden) + len(guarded)) > MOST_RULES:
             raise UserError(
                 f"The project has {rules:,} secret or protected files, and the sandbox "
@@ -134,6 +134,6 @@ def _targets(named: list[str], private: tuple[str, ...]) -> list[str]:
         real = os.path.realpath(path) if os.path.islink(path) else os.path.normpath(path)
         while real.encode(errors="replace").decode() != real:
             real = os.path.dirname(real)
-        if os.path.exists(real) and not toolchains.is_below(real, private):
+        if os.path.exists(real) and not paths.is_within(real, private):
             targets.add(real)
     return sorted(targets)

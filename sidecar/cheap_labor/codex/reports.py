@@ -9,7 +9,7 @@ from cheap_labor.base.redaction import FILE_SECTION, Masked, redact
 from cheap_labor.codex.changes import Changes
 from cheap_labor.codex.results import Result
 from cheap_labor.jobs.job import Job, Outcome
-from cheap_labor.workbench import checkpoints
+from cheap_labor.workbench import comparing
 from cheap_labor.workbench.bench import Workbench
 
 _SUMMARY_ROOM = 3_000
@@ -74,7 +74,7 @@ def _diff(bench: Workbench, changes: Changes, room: int) -> tuple[str, int]:
     """As much of the diff as fits in `room`, and how much of that is files shown whole."""
     rest = f'[The rest of the diff: git_diff(since="{changes.since.id}"), with `path` or `offset`]'
     try:
-        diff = checkpoints.diff_between(bench, changes.since.snapshot.tree, changes.tree)
+        diff = comparing.diff_between(bench, changes.since.snapshot.tree, changes.tree)
     except UserError:  # too large to hold
         return rest, 0
     if len(diff) <= room:

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from cheap_labor.base import bridge_folder, storage
+from cheap_labor.base import bridge_folder, paths, storage
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import grants, set_aside, toolchains
+from cheap_labor.codex import grants, set_aside
 from cheap_labor.codex.confinement import GUARDED_BY_CODEX
 from cheap_labor.codex.planner import Planner
 from cheap_labor.codex.survey import Entry, Findings
@@ -79,7 +79,7 @@ class Sentry:
         users = tuple(set(worktrees).difference(watch.worktrees))
         strays = []
         for name in [name for name, entry in now.guarded.items() if self._is_new(name, entry)]:
-            if toolchains.is_below(f"{self._root}/{name}", users):
+            if paths.is_within(f"{self._root}/{name}", users):
                 continue
             with suppress(FileNotFoundError):
                 if _is_empty_folder(self._root / name):

@@ -96,13 +96,15 @@ def mountable(folders: set[str], root: Path) -> list[str]:
     private = (os.path.realpath(Path.home()), str(root))
     spellings = set()
     for folder in map(os.path.normpath, folders):
-        if not is_below(folder, (*SYSTEM, str(root))) and os.path.exists(folder):
+        if not paths.is_within(folder, (*SYSTEM, str(root))) and os.path.exists(folder):
             real = os.path.realpath(folder)
-            if not is_below(real, (str(root),)) and all(paths.relative(real, one) is None for one in private):
+            if not paths.is_within(real, (str(root),)) and all(
+                paths.relative(real, one) is None for one in private
+            ):
                 spellings |= {folder, real}
     kept: list[str] = []
     for folder in sorted(spellings):
-        if not is_below(folder, (*SYSTEM, *kept)):
+        if not paths.is_within(folder, (*SYSTEM, *kept)):
             kept.append(folder)
     return kept
 
@@ -114,11 +116,7 @@ def _around(programs: str) -> Iterator[str]:
     prefix = "/".join(names[:-1])
     if manager := next((name for name in names if name in _MANAGERS), None):
         yield "/".join(names[: names.index(manager) + 1])
-    elif names[-1] == "bin" and not is_below(programs, SYSTEM):
+    elif names[-1] == "bin" and not paths.is_within(programs, SYSTEM):
         brewed = _HOMEBREW if os.path.isdir(f"{prefix}/Cellar") else ()
         yield from (f"{prefix}/{part}" for part in (*_PARTS_OF_A_PREFIX, *brewed))
         yield from of_venv(Path(prefix))
-
-
-def is_below(path: str, folders: tuple[str, ...]) -> bool:
-    return any(paths.relative(folder, path) is not None for folder in folders)

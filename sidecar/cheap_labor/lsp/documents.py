@@ -13,7 +13,7 @@ from cheap_labor.consent.gate import Approval
 from cheap_labor.hub import Hub
 from cheap_labor.jobs.job import Record
 from cheap_labor.lsp.folders import Folder, path_of
-from cheap_labor.workbench import checkpoints
+from cheap_labor.workbench import checkpoints, comparing
 
 _LARGEST_SHOWN = 20 << 20
 
@@ -58,9 +58,9 @@ def text_of(hub: Hub, uri: str) -> str:
                 return _decoded(hub.projects.open(Path(root)).content_at(commit, path) or b"")
             case ["checkpoint", bench, checkpoint_id, path]:
                 checkpoint = checkpoints.find(Path(bench), checkpoint_id)
-                return _decoded(checkpoints.content_at(Path(bench), checkpoint, path) or b"")
+                return _decoded(comparing.content_at(Path(bench), checkpoint, path) or b"")
             case ["tree", bench, tree, path]:
-                return _decoded(checkpoints.content_in(Path(bench), tree, path) or b"")
+                return _decoded(comparing.content_in(Path(bench), tree, path) or b"")
             case ["approval", approval_id]:
                 request = hub.gate.find(approval_id).request
                 return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")

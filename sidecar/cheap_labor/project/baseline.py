@@ -92,7 +92,7 @@ def changed_between(git: Git, old: str, new: str) -> dict[str, Committed]:
 
 def changed_contents(found: dict[str, Difference]) -> dict[str, Committed]:
     """A change of mode alone is none."""
-    return {path: Committed(old, new) for path, (old, new, _) in found.items() if old != new}
+    return {path: Committed(old, new) for path, (old, new, *_) in found.items() if old != new}
 
 
 def _chosen_refs(git: Git, chosen: str) -> tuple[list[str], list[str]]:

@@ -20,7 +20,7 @@ from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Positive, Strings
 from cheap_labor.tools.replies import PAGE, Reply
 from cheap_labor.tools.waiting import when_approved
-from cheap_labor.workbench import briefing, checkpoints, committing, diffs, listing, text
+from cheap_labor.workbench import briefing, checkpoints, committing, comparing, diffs, listing, text
 
 
 @tool("reads")
@@ -57,7 +57,7 @@ def git_diff(
     seen = signatures(call.project.root, keys)
     before: dict[str, object] = {**seen}
     if checkpoint:
-        changed, diff = checkpoints.changes_since(bench, checkpoint, scope)
+        changed, diff = comparing.changes_since(bench, checkpoint, scope)
         keys = [key for key in map(bench.key, changed) if key in change.files or git is None]
     else:
         # A review is bound to `seen`, so the diff that was made meanwhile serves only if no file moved.

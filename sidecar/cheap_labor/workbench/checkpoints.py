@@ -11,9 +11,9 @@ from typing import Literal
 from cheap_labor.base import files, storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import find_root
-from cheap_labor.base.redaction import Masked, redact
+from cheap_labor.base.redaction import redact
 from cheap_labor.base.wording import one_line, shortened
-from cheap_labor.workbench import diffs, listing, snapshots
+from cheap_labor.workbench import listing, snapshots
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.snapshots import Snapshot
 
@@ -132,60 +132,9 @@ def find(folder: Path, checkpoint_id: str | None) -> Checkpoint:
     return found
 
 
-def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
-    """The folder as it is now, over the same ground as `checkpoint`, also where git has come to ignore it."""
-    if checkpoint.kind == "backup":
-        return snapshots.of_files(folder, checkpoint.paths)
-    now = snapshots.of_everything(folder, checkpoint.paths)
-    missing = snapshots.git_of(folder).paths(
-        "diff-tree",
-        "-r",
-        "-z",
-        "--name-only",
-        "--no-renames",
-        "--diff-filter=D",
-        checkpoint.snapshot.tree,
-        now.tree,
-    )
-    hidden = [path for path in missing if os.path.lexists(folder / path) and not is_below(path, now.nested)]
-    return snapshots.of_everything(folder, [*checkpoint.paths, *hidden]) if hidden else now
-
-
 def keep_outcome(folder: Path, checkpoint: Checkpoint, tree: str) -> None:
     """Keeps `tree`, in which the work begun at `checkpoint` ended, for as long as the checkpoint is kept."""
     files.write_atomically(_ref(folder, checkpoint.id + _OUTCOME), f"{tree}\n".encode())
-
-
-def differences(folder: Path, old_tree: str, new_tree: str, path: str = "") -> dict[str, str]:
-    """Each path that differs, with git's letter for how. Without the diff, which may be too large to make."""
-    flags = ("-r", "-z", "--name-status", "--no-renames")
-    fields = snapshots.git_of(folder).paths("diff-tree", *flags, old_tree, new_tree, "--", path or ".")
-    return dict(zip(fields[1::2], fields[::2], strict=True))
-
-
-def diff_between(bench: Workbench, old_tree: str, new_tree: str, path: str = "") -> Masked:
-    git = snapshots.git_of(bench.folder)
-    return diffs.from_git(git, bench, "diff-tree", "-r", old_tree, new_tree, "--", path or ".")
-
-
-def changes_since(bench: Workbench, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Masked]:
-    """The paths that differ from the checkpoint, and their diff."""
-    trees = checkpoint.snapshot.tree, present(bench.folder, checkpoint).tree
-    return list(differences(bench.folder, *trees, path)), diff_between(bench, *trees, path)
-
-
-def content_in(folder: Path, tree: str, path: str) -> bytes | None:
-    return snapshots.git_of(folder).blobs([f"{tree}:{path}"])[0]
-
-
-def content_at(folder: Path, checkpoint: Checkpoint, path: str) -> bytes | None:
-    return content_in(folder, checkpoint.snapshot.tree, path)
-
-
-def is_below(path: str, tops: Collection[str]) -> bool:
-    while path and path not in tops:
-        path = path.rpartition("/")[0]
-    return bool(path)
 
 
 def prune(folder: Path) -> None:

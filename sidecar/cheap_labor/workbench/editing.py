@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cheap_labor.base import files, sensitive
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.paths import is_below
 from cheap_labor.base.redaction import MASK, Masked
 from cheap_labor.base.secret_patterns import find_secrets
 from cheap_labor.base.spelling import folded, may_ignore_case
@@ -97,7 +98,7 @@ class Draft:
         run_unasked = [
             path
             for path in self.paths
-            if sensitive.runs_unasked(self._bench.key(path)) or checkpoints.is_below(path.casefold(), hooks)
+            if sensitive.runs_unasked(self._bench.key(path)) or is_below(path.casefold(), hooks)
         ]
         reasons = [f"Change {listed(run_unasked)}, which tools run without asking"] if run_unasked else []
         reasons += [f"Move {listed(self._moved_secrets)}, whose secrets may then be readable"] * bool(

@@ -9,11 +9,12 @@ from pathlib import Path
 from cheap_labor.base import bridge_folder, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git_listings import differences, tree_files
+from cheap_labor.base.paths import is_below
 from cheap_labor.base.spelling import Spelling
 from cheap_labor.base.wording import count, listed, one_line
-from cheap_labor.workbench import checkpoints, listing, snapshots, transaction
+from cheap_labor.workbench import checkpoints, comparing, listing, snapshots, transaction
 from cheap_labor.workbench.bench import Workbench
-from cheap_labor.workbench.checkpoints import Checkpoint, is_below
+from cheap_labor.workbench.checkpoints import Checkpoint
 from cheap_labor.workbench.plans import PLAN_FILES
 from cheap_labor.workbench.snapshots import Snapshot
 from cheap_labor.workbench.transaction import Write
@@ -47,7 +48,7 @@ def plan(
     bench: Workbench, checkpoint: Checkpoint, only: Sequence[str] = (), *, by_human: bool = False
 ) -> Plan:
     """`only` narrows it to some files or folders. A model's rollback leaves protected files alone."""
-    now = checkpoints.present(bench.folder, checkpoint)
+    now = comparing.present(bench.folder, checkpoint)
     result, spelling = Plan(checkpoint, now), Spelling(bench.folder)
     steps = [
         step

@@ -85,7 +85,11 @@ def of_everything(folder: Path, also: Collection[str] = ()) -> Snapshot:
             git, [path for path, stamp in wanted.items() if not stamp or indexed.get(path) != stamp]
         )
         _indexed[folder] = files.signature(directory(folder) / "index"), wanted
-        snapshot.uncovered += [*set(ignored.result()).difference(wanted), *snapshot.nested, *snapshot.too_large]
+        snapshot.uncovered += [
+            *set(ignored.result()).difference(wanted),
+            *snapshot.nested,
+            *snapshot.too_large,
+        ]
         return snapshot
 
 

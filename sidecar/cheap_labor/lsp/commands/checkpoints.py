@@ -6,7 +6,7 @@ from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import Call
 from cheap_labor.lsp.documents import FileDiff
 from cheap_labor.lsp.views.rows import clock
-from cheap_labor.workbench import checkpoints, rollback
+from cheap_labor.workbench import checkpoints, comparing, rollback
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.checkpoints import Checkpoint
 
@@ -64,7 +64,7 @@ def _restore_as_shown(call: Call, checkpoint: Checkpoint, shown: rollback.Plan) 
 
 
 def _between(call: Call, bench: Workbench, start: Checkpoint, tree: str, paths: list[str]) -> list[FileDiff]:
-    statuses = checkpoints.differences(bench.folder, start.snapshot.tree, tree)
+    statuses = comparing.differences(bench.folder, start.snapshot.tree, tree)
     diffs = []
     for path in sorted(statuses.keys() & paths):
         uri, status = call.folder.uri(bench.prefix + path), statuses[path]
