@@ -138,6 +138,7 @@ def _committed(window: Window) -> None:
     """The commit is made beforehand, so only moving the branch to it is timed."""
     git, commits = window.repo.git, []
     start = git("rev-parse", "HEAD")
+    cli("base", "HEAD", cwd=window.repo.root)  # or, with an upstream, a commit would stay in the change
 
     def stage() -> None:
         window.save()
@@ -148,6 +149,7 @@ def _committed(window: Window) -> None:
         "commit", lambda: git("update-ref", "HEAD", commits[-1]), lambda: not window.lists(window.path), stage
     )
     git("reset", "-q", "--hard", start)
+    cli("base", "--reset", cwd=window.repo.root)
     cli("check", cwd=window.repo.root, code=None)
 
 

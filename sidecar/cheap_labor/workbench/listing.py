@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,15 +42,20 @@ def untracked(git: Git) -> list[str]:
 
 def list_files(folder: Path) -> Listing:
     """Tracked files may be listed although they are deleted."""
+    tracked, others = in_parts(folder)
+    return Listing(tracked.files + others.files, tracked.nested + others.nested)
+
+
+def in_parts(folder: Path) -> Iterator[Listing]:
+    """What is tracked, then what isn't, which git looks for while the caller works on the first."""
     git = git_for(folder)
-    others = beside.submit(untracked, git)
-    tracked, submodules = index_paths(git)
-    names = list(filter(is_listed, dict.fromkeys(tracked + others.result())))
-    nested = [
-        *filter(is_listed, dict.fromkeys(submodules)),
-        *(name[:-1] for name in names if name[-1] == "/"),
-    ]
-    return Listing([name for name in names if name[-1] != "/"], nested)
+    search = beside.submit(untracked, git)
+    tracked, submodules = (list(filter(is_listed, dict.fromkeys(names))) for names in index_paths(git))
+    yield Listing(tracked, submodules)
+    others = list(filter(is_listed, search.result()))
+    yield Listing(
+        [name for name in others if name[-1] != "/"], [name[:-1] for name in others if name[-1] == "/"]
+    )
 
 
 def ignored_paths(folder: Path) -> list[str]:

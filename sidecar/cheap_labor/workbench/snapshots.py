@@ -6,7 +6,7 @@ import stat
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -75,9 +75,8 @@ def of_everything(folder: Path, also: Collection[str] = ()) -> Snapshot:
         # Only the sidecar writes here, under this lock. So a lock file was left by a killed git.
         (directory(folder) / "index.lock").unlink(missing_ok=True)
         ignored = listing.beside.submit(listing.ignored_paths, folder)
-        found = listing.list_files(folder)
-        snapshot = Snapshot("", nested=found.nested)
-        wanted = _storable(folder, dict.fromkeys([*found.files, *also]), snapshot)
+        snapshot = Snapshot("")
+        wanted = _storable(folder, _listed(folder, also, snapshot), snapshot)
         indexed = _take_indexed(folder)
         if dropped := indexed.keys() - wanted.keys():
             git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(dropped))
@@ -105,6 +104,15 @@ def of_files(folder: Path, paths: Collection[str]) -> Snapshot:
         return snapshot
 
 
+def _listed(folder: Path, also: Collection[str], snapshot: Snapshot) -> Iterator[str]:
+    unlisted = set(also)
+    for part in listing.in_parts(folder):
+        snapshot.nested += part.nested
+        unlisted.difference_update(part.files if also else ())
+        yield from part.files
+    yield from sorted(unlisted)
+
+
 def _take_indexed(folder: Path) -> Stamps:
     """What our index holds. It is forgotten until the next snapshot succeeds."""
     index = directory(folder) / "index"
@@ -120,7 +128,7 @@ def _take_indexed(folder: Path) -> Stamps:
         return {}
 
 
-def _storable(folder: Path, paths: Collection[str], snapshot: Snapshot) -> Stamps:
+def _storable(folder: Path, paths: Iterable[str], snapshot: Snapshot) -> Stamps:
     real, top = listing.RealFolders(folder), f"{folder}/"
     settled = time.time_ns() - _SETTLED_NANOSECONDS
     stamps: Stamps = {}
