@@ -40,7 +40,9 @@ def _read_file_index(index: Any, found: Generated) -> None:
     if isinstance(index, list):
         names = (entry.get("path") if isinstance(entry, dict) else entry for entry in index)
         index = {name: {} for name in names if isinstance(name, str)}
-    if isinstance(index, dict):
+    if isinstance(index, dict) and keys.are_plain(index):
+        found.file_index = index
+    elif isinstance(index, dict):
         for key, value in index.items():
             if _is_key(key, ("generated", "fileIndex", key), found):
                 found.file_index[key] = value

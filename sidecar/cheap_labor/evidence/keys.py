@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 
 _FAULTS = {
     "it is empty": r"\A\Z",
@@ -27,6 +28,11 @@ def respelled(typed: str) -> str | None:
     slashed = typed.strip().replace("\\", "/")
     key = posixpath.normpath(slashed)
     return None if ".." in slashed.split("/") or fault(key) else key
+
+
+def are_plain(names: Iterable[str]) -> bool:
+    """If so, none has a fault."""
+    return _is_plain("/".join(names))
 
 
 def _is_plain(key: str) -> bool:

@@ -154,7 +154,8 @@ class RuleReader:
         if not isinstance(entry, list) or len(entry) < 2:
             self._report(location, 'should name two or more files, as in {"files": ["a", "b"]}')
             return
-        self._join([self._key(typed, (*location, number)) for number, typed in enumerate(entry)], location)
+        members = [self._key(typed, (*location, number)) for number, typed in enumerate(entry)]
+        self._join(members, location)
 
     def _read_hub(self, hub: str, partners: Any, location: Location) -> None:
         key = self._key(hub, location)
