@@ -72,3 +72,11 @@ def test_at_the_systems_watch_limit_it_polls_and_says_so(guarded, monkeypatch):
     with project.watched():
         eventually(lambda: len(seen) > 3)
     assert "watch limit" in seen[-1]
+
+
+def test_a_flood_under_gits_lock_is_one_report_even_if_the_lock_is_never_lifted(guarded):
+    watcher, lock = Projects().open(guarded.root).watcher, guarded.root / ".git/index.lock"
+    flood, more = set(range(100)), {100}
+    assert list(watcher._joined_while_git_works([flood, more])) == [flood, more]
+    lock.touch()
+    assert list(watcher._joined_while_git_works([more, flood, more, set()])) == [more, flood | more]

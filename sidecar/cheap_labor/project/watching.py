@@ -3,19 +3,26 @@
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from cheap_labor.base import bridge_folder, paths
 from cheap_labor.base.errors import UserError, log
 from cheap_labor.base.git import Git, join_paths, split_paths
 
-_ALWAYS_WATCHED = (bridge_folder.NAME, ".agents")
+_ALWAYS_WATCHED = {bridge_folder.NAME, ".agents"}
 _GIT_FILES = ("HEAD", "MERGE_HEAD", "index", "packed-refs", "config", "shallow", "refs", "reftable")
 _POLL_SECONDS = 2.0
 _QUIET_MS, _LONGEST_BATCH_MS, _FIRST_REPORT_MS = 15, 200, 250
+_FLOOD, _LONGEST_HOLD_SECONDS = 50, 30
+# Git walks its whole index for each name. Any names past these are taken to matter.
+_MOST_ASKED = 100
 # FSEvents watches a whole tree at no cost. With inotify each folder takes one of a limited number.
 _WHOLE_TREE = sys.platform == "darwin"
+
+Event = TypeVar("Event")
 
 
 class Watcher:
@@ -71,7 +78,7 @@ class Watcher:
         folders = set(self._folders(ignored))
         tops = {str(self._root), *map(str, self._git.directories if self._git else ())}
         is_new = True
-        for batch in watchfiles.watch(
+        batches = watchfiles.watch(
             *(tops | self._extra_folders() if _WHOLE_TREE else folders),
             watch_filter=None,
             recursive=_WHOLE_TREE,
@@ -82,7 +89,8 @@ class Watcher:
             stop_event=stop,
             ignore_permission_denied=True,
             raise_interrupt=False,
-        ):
+        )
+        for batch in self._joined_while_git_works(batches):
             self.note = None
             events = {path for change, path in batch if change.name != "modified" or path not in folders}
             touched = self._relevant(events, ignored)
@@ -94,6 +102,18 @@ class Watcher:
             is_new = False
             if any(path in folders or path.endswith("/.gitignore") or _is_folder(path) for path in touched):
                 return
+
+    def _joined_while_git_works(self, batches: Iterable[set[Event]]) -> Iterator[set[Event]]:
+        """Half of a large checkout is slow to judge, and would show denials that pass by themselves."""
+        held: set[Event] = set()
+        deadline = 0.0
+        for batch in batches:
+            deadline = deadline if held else time.monotonic() + _LONGEST_HOLD_SECONDS
+            held |= batch
+            is_flood = bool(batch) and len(held) >= _FLOOD and time.monotonic() < deadline
+            if not (is_flood and self._git and (self._git.directories[0] / "index.lock").exists()):
+                yield held
+                held = set()
 
     def _ignored_paths(self) -> set[str]:
         if self._git is None:
@@ -122,29 +142,32 @@ class Watcher:
 
     def _relevant(self, events: set[str], ignored: set[str]) -> list[str]:
         relevant, unknown = [], {}
+        root, git_folders = str(self._root), list(map(str, self._git.directories if self._git else ()))
         for path in events:
-            in_git = [paths.relative(folder, path) for folder in (self._git.directories if self._git else ())]
-            key = paths.relative(self._root, path)
-            if any(in_git):
-                is_state = any(name and name.split("/")[0] in _GIT_FILES for name in in_git)
+            in_git = [name for folder in git_folders if (name := paths.relative(folder, path))]
+            key = paths.relative(root, path)
+            if in_git:
+                is_state = any(name.split("/")[0] in _GIT_FILES for name in in_git)
                 relevant += [path] if is_state and not path.endswith(".lock") else []
             elif not key or _is_always_watched(key):
                 relevant += [path] if key is not None or path == str(self._extra_file) else []
-            elif ignored.isdisjoint([key, *map(str, Path(key).parents)]):
+            elif not paths.is_below(key, ignored):
                 unknown[key] = path
-        if unknown and self._git:
-            # `./` keeps a name that starts with a colon from being read as pathspec magic.
-            request = join_paths([f"./{key}" for key in unknown])
-            literal = {"GIT_LITERAL_PATHSPECS": "0"}
-            answer = self._git.run(
-                "check-ignore", "-z", "--stdin", stdin=request, ok=(0, 1, 128), env=literal
-            )
-            ignored.update(key[2:] for key in split_paths(answer))
-        return relevant + [path for key, path in unknown.items() if key not in ignored]
+        ignored |= self._ignored_among(sorted(unknown, key=len)[:_MOST_ASKED])
+        return relevant + [path for key, path in unknown.items() if not paths.is_below(key, ignored)]
+
+    def _ignored_among(self, keys: list[str]) -> set[str]:
+        if not keys or self._git is None:
+            return set()
+        # `./` keeps a name that starts with a colon from being read as pathspec magic.
+        request = join_paths([f"./{key}" for key in keys])
+        literal = {"GIT_LITERAL_PATHSPECS": "0"}
+        answer = self._git.run("check-ignore", "-z", "--stdin", stdin=request, ok=(0, 1, 128), env=literal)
+        return {key[2:] for key in split_paths(answer)}
 
 
 def _is_always_watched(key: str) -> bool:
-    return any(name in _ALWAYS_WATCHED for name in key.split("/"))
+    return not _ALWAYS_WATCHED.isdisjoint(key.split("/"))
 
 
 def _is_folder(path: str) -> bool:
