@@ -1,4 +1,9 @@
+import pytest
+
+from cheap_labor.base.git import Git
+from cheap_labor.history.learned import cache_file
 from tests.support.doors import Bridge, cli
+from tests.support.histories import API, CLIENT, commits
 from tests.support.repos import CORE, FORMAT, SCHEMA
 
 
@@ -97,3 +102,19 @@ def test_a_program_planted_in_an_activated_venv_never_runs(guarded, home, monkey
     chat.call("run_command", command="true")
     cli("usage"), cli("stop")
     assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_a_sidecar_that_has_just_started_commits_nothing_that_strict_mode_denies(repo, is_cached):
+    commits(repo, *[[API, CLIENT]] * 150)
+    chat = Bridge.armed(repo.root, "auto")
+    cli("config", "strict", "true")
+    repo.touch_up(API)
+    cli("check", cwd=repo.root, code=2)
+    cli("stop")
+    if not is_cached:
+        cache_file(Git(repo.root)).unlink()
+    cli("jobs")
+    if is_cached:
+        assert "guard: deny" in chat.git_status().text
+    assert "DENY" in chat.refused("git_commit", message="Alone").text

@@ -77,7 +77,7 @@ def _judge(bench: Workbench, paths: Iterable[str]) -> Decision:
     change = bench.project.change()
     # A file that is back as it was at the base is no part of the change, and is never denied.
     keys = [key for key in map(bench.key, paths) if key in change.files or bench.project.git is None]
-    return judging.judge_change(bench.project, change, keys)
+    return judging.judge_finally(bench.project, change, keys)
 
 
 def _named(paths: list[str]) -> str:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _RETRY_SECONDS = 30
 _PROGRESS_SECONDS = 0.3
+_LOADING_SECONDS = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class LiveHistory:
         self._closed = False
         self._idle = threading.Event()
         self._idle.set()
+        self._cache_tried = threading.Event()
         self._miner: subprocess.Popen[bytes] | None = None
         self._shallow: tuple[Path, files.Signature | None] | None = None
         self._earlier: Callable[[str], Advisor] | None = None
@@ -75,7 +77,14 @@ class LiveHistory:
     def wait(self) -> None:
         self._idle.wait()
 
+    def wait_for_first_advice(self, seconds: float) -> None:
+        """Up to `seconds`. What was mined before is always waited for, as it takes only a moment to load."""
+        self._cache_tried.wait(_LOADING_SECONDS)
+        if seconds and self.status.state == "mining":
+            self._idle.wait(seconds)
+
     def close(self) -> None:
+        self._cache_tried.set()
         with self._lock:
             self._closed = True
             if self._miner:
@@ -95,6 +104,7 @@ class LiveHistory:
                 if self._closed or not self._again:
                     self._finished = time.monotonic()
                     self._idle.set()
+                    self._cache_tried.set()
                     return
                 head, self._again = self._wanted, False
             try:
@@ -128,6 +138,7 @@ class LiveHistory:
 
         known = self.learned.towards(self._git, head)
         if not known.is_near(self._git, head):
+            self._cache_tried.set()
             known = Learned.from_bytes(self._mine(head, cache))
         self.learned, timeline = known.caught_up(self._git, head, gitlog.read_tree(self._git, head))
         advisor = self.learned.advisor(self._git, timeline)

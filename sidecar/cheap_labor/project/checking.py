@@ -49,7 +49,8 @@ def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _
     baseline = find_baseline(project.require_git(), options.base) if options.base else project.baseline()
     if keys is None:
         git = project.require_git()
-        project.evidence(baseline)  # history is read while git looks at the files
+        if project.history:
+            project.history.follow(baseline.head)  # it is read while git looks at the files
         change = project.change(baseline)
         keys = staged_files(git, baseline, options.index_file) if options.staged else list(change.files)
         evidence = project.evidence_before(baseline, wait=True)

@@ -16,6 +16,7 @@ from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
 
 _MOST_CHECKED_ON_DISK = 1000
+_PATIENCE_SECONDS = 12
 
 Result = Callable[[], bytes | None]
 
@@ -34,6 +35,12 @@ def judge_change(project: Project, change: Change, keys: Sequence[str] | None = 
     evidence = project.evidence_before(change.baseline)
     coverage = coverage_of(project, change, evidence, keys)
     return decide(keys, evidence, coverage, finished=True, strict=settings.current().strict)
+
+
+def judge_finally(project: Project, change: Change, keys: Sequence[str]) -> Decision:
+    """For a commit, or the end of a turn or job. Nothing judges these again, so history is waited for."""
+    project.await_history(_PATIENCE_SECONDS, change.baseline)
+    return judge_change(project, change, keys)
 
 
 def coverage_of(project: Project, change: Change, evidence: Evidence, keys: Collection[str]) -> Coverage:

@@ -54,16 +54,20 @@ class Project:
         self, baseline: Baseline | None = None, *, wait: bool = False, as_of: str | None = None
     ) -> Evidence:
         """With `wait`, history is read to its end first. With `as_of`, it ends at that commit."""
-        if self.history:
-            self.history.follow((baseline or self.baseline()).head)
-            if wait:
-                self.history.wait()
+        self.await_history(0, baseline)
+        if self.history and wait:
+            self.history.wait()
         return sources.gather(self.artifact_file(), self.history, as_of)
 
     def evidence_before(self, baseline: Baseline, *, wait: bool = False) -> Evidence:
         """For judging a whole change: a short branch's commits mustn't be their own precedent."""
         is_short_branch = baseline.committed and not baseline.earlier
         return self.evidence(baseline, wait=wait, as_of=baseline.base if is_short_branch else None)
+
+    def await_history(self, seconds: float, baseline: Baseline | None = None) -> None:
+        if self.history:
+            self.history.follow((baseline or self.baseline()).head)
+            self.history.wait_for_first_advice(seconds)
 
     @property
     def chosen_base(self) -> str | None:

@@ -86,7 +86,7 @@ class _Event:
         for session in sessions:
             change = session.project.change()
             if keys := session.turn.changed(session.project, change):
-                decisions.append(judging.judge_change(session.project, change, keys))
+                decisions.append(judging.judge_finally(session.project, change, keys))
         if not sessions:
             # The turn's start wasn't seen, so the user's own edits can't be told from the agent's.
             decisions.append(judging.judge_change(self.project, self.project.change()))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from cheap_labor.base import files, sensitive
+from cheap_labor.base import files, sensitive, settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import join_paths
 from cheap_labor.base.redaction import MASK
@@ -14,6 +14,7 @@ from cheap_labor.base.wording import count, listed, one_line
 from cheap_labor.consent.gate import Request
 from cheap_labor.guard import report
 from cheap_labor.guard.decision import Decision
+from cheap_labor.history.live import MINING
 from cheap_labor.project import judging
 from cheap_labor.workbench import git_hooks, listing, replacing, text
 from cheap_labor.workbench.bench import Workbench
@@ -50,9 +51,11 @@ def prepare(bench: Workbench, message: str, typed: Sequence[str] | None) -> Comm
         if not (below := bench.keys_below(changed, bench.path(name, follow=False))):
             raise UserError(f"There is nothing to commit in {name}: it is unchanged, ignored or missing.")
         keys += [key for key in below if key not in keys]
-    decision = judging.judge_change(bench.project, change, [key for key in keys if key in change.files])
+    decision = judging.judge_finally(bench.project, change, [key for key in keys if key in change.files])
     if decision.action == "deny":
         raise UserError(f"{report.text(decision)}\nNothing was committed. {report.way_out(decision)}")
+    if settings.current().strict and MINING in " ".join([decision.unavailable or "", *decision.notes]):
+        raise UserError(f"{MINING} Strict mode needs it, so nothing was committed. Try again shortly.")
     doubts = _possible_secrets(bench, keys, change.baseline.head)
     hooks = git_hooks.run_by_a_commit(git)
     title = f"Commit {count(len(keys), 'file')} to {change.baseline.branch or 'a detached HEAD'}"
