@@ -1,3 +1,8 @@
+import re
+
+import pytest
+
+from cheap_labor.workbench import snapshots
 from tests.support.doors import Bridge, cli
 from tests.support.repos import Repo
 
@@ -79,3 +84,21 @@ def test_edits_that_a_checkpoint_cannot_hold_are_named_with_their_backups(guarde
     assert "lib/note.txt (backup" in report
     chat.rollback(id=report.split("local.ini (backup ")[1][:8])
     assert (guarded.read("local.ini"), guarded.read("lib/note.txt")) == ("mine", "inner words\n")
+
+
+@pytest.mark.parametrize("damaged", ["objects/??/*", "HEAD", "config", "info/attributes", "index"])
+def test_a_damaged_store_mends_itself_before_anything_relies_on_it(guarded, chat, damaged):
+    guarded.write({"note.txt": "one\n"})
+    chat.checkpoint()
+    cli("stop")
+    for path in snapshots.directory(guarded.root).glob(damaged):
+        path.unlink()
+        path.write_bytes(b"\0" * 20)
+    cli("jobs")
+    saved = chat.checkpoint().line("checkpoint")
+    backup = re.search(r'id="(\w+)"', chat.edit_pack(deletes=["note.txt"]).text)[1]
+    chat.rollback(id=backup)
+    assert guarded.read("note.txt") == "one\n"
+    guarded.touch_up("note.txt", "README.md")
+    chat.rollback(id=saved)
+    assert (guarded.read("note.txt"), guarded.read("README.md")) == ("one\n", "# Shop\n")

@@ -14,7 +14,7 @@ from cheap_labor.base import files, storage
 from cheap_labor.base.git import Git, GitError, join_paths
 from cheap_labor.base.spelling import Spelling
 from cheap_labor.workbench import listing
-from cheap_labor.workbench.private_git import private_git
+from cheap_labor.workbench.private_git import drop_damaged_objects, private_git
 
 LARGEST_FILE = 100 << 20
 _SECONDS = 600.0
@@ -24,7 +24,9 @@ _MOST_REMEMBERED = 4
 _MOST_LOOSE = 300
 # Git compares each new object with every other in its pack, so one huge pack costs the square.
 _MOST_IN_A_PACK = 10_000
-_INTO_ONE_PACK = {"GIT_CONFIG_PARAMETERS": "'core.bigFileThreshold=0'"}
+_INTO_ONE_PACK = "'core.bigFileThreshold=0'"
+# A backup reaches the disk before the edit that it undoes does. Packs always do.
+_DURABLY = "'core.fsync=loose-object,pack'"
 # Or glibc shrinks and regrows the heap around each file's compressor, which doubles the time.
 _SPARE_HEAP = {"MALLOC_TOP_PAD_": str(1 << 20)}
 
@@ -72,6 +74,7 @@ def of_everything(folder: Path, also: Collection[str] = ()) -> Snapshot:
     """All that git doesn't ignore, and `also`."""
     with lock_of(folder):
         git = git_of(folder)
+        drop_damaged_objects(directory(folder))
         # Only the sidecar writes here, under this lock. So a lock file was left by a killed git.
         (directory(folder) / "index.lock").unlink(missing_ok=True)
         ignored = listing.beside.submit(listing.ignored_paths, folder)
@@ -96,10 +99,11 @@ def of_files(folder: Path, paths: Collection[str]) -> Snapshot:
     """Just `paths`, ignored or not."""
     with lock_of(folder):
         git = git_of(folder, "files-index")
+        drop_damaged_objects(directory(folder))
         for name in ("files-index", "files-index.lock"):
             (directory(folder) / name).unlink(missing_ok=True)
         snapshot = Snapshot("")
-        snapshot.tree = _write_tree(git, _storable(folder, paths, snapshot))
+        snapshot.tree = _write_tree(git, _storable(folder, paths, snapshot), _DURABLY)
         snapshot.uncovered += snapshot.too_large
         return snapshot
 
@@ -156,11 +160,11 @@ def _storable(folder: Path, paths: Iterable[str], snapshot: Snapshot) -> Stamps:
     return stamps
 
 
-def _write_tree(git: Git, paths: Collection[str]) -> str:
+def _write_tree(git: Git, paths: Collection[str], settings: str = "") -> str:
     flags = ("-z", "--add", "--remove", "--replace", "--stdin")
-    env = _SPARE_HEAP | (_INTO_ONE_PACK if len(paths) > _MOST_LOOSE else {})
+    env = _SPARE_HEAP | {"GIT_CONFIG_PARAMETERS": _INTO_ONE_PACK if len(paths) > _MOST_LOOSE else settings}
     ordered = sorted(paths)
     for start in range(0, len(ordered) or 1, _MOST_IN_A_PACK):
         batch = join_paths(ordered[start : start + _MOST_IN_A_PACK])
         git.run("update-index", *flags, stdin=batch, timeout=_SECONDS, env=env)
-    return git.run("write-tree", timeout=_SECONDS).decode().strip()
+    return git.run("write-tree", timeout=_SECONDS, env={"GIT_CONFIG_PARAMETERS": settings}).decode().strip()
