@@ -92,3 +92,11 @@ def test_the_backtests_workers_import_nothing_from_the_repository(repo):
     repo.write(dict.fromkeys(["multiprocessing.py", "pickle.py", "signal.py"], "open('ran', 'w')\n"))
     assert "Replayed the last" in cli("backtest", cwd=repo.root).stdout
     assert not (repo.root / "ran").exists()
+
+
+def test_rules_that_git_ignores_are_pointed_out_until_they_are_added(repo):
+    repo.commit({".gitignore": ".agents/\n"})
+    assert f"git add -f {LOCATION}" in cli("generate", cwd=repo.root).stdout
+    assert f"git add -f {LOCATION}" in cli("doctor", cwd=repo.root, code=None).stdout
+    repo.git("add", "-f", LOCATION)
+    assert "ignores" not in cli("generate", cwd=repo.root).stdout

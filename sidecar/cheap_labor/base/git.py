@@ -101,6 +101,13 @@ class Git:
         records = self.paths("status", *flags, "-uall", "--", ".")
         return [record[2:] for record in records if record[0] == "!"]
 
+    def ignored_among(self, paths: Collection[str]) -> set[str]:
+        """Git walks its whole index for each, so ask about few."""
+        # `./` keeps a name that starts with a colon from being read as pathspec magic.
+        request, literal = join_paths([f"./{path}" for path in paths]), {"GIT_LITERAL_PATHSPECS": "0"}
+        answer = self.run("check-ignore", "-z", "--stdin", stdin=request, ok=(0, 1, 128), env=literal)
+        return {path[2:] for path in split_paths(answer)}
+
     def commit_id(self, revision: str) -> str | None:
         if ".." in revision or revision.startswith("^"):  # a range
             return None

@@ -21,6 +21,8 @@ def generate(check: bool) -> None:
         say(one_line(note), "yellow")
     if not outcome.outdated:
         say(f"{LOCATION} is up to date.")
+    elif check and not in_use:
+        raise UserError(f"There is no {LOCATION}. Run `cheap-labor generate`.")
     elif check:
         raise UserError(
             f"{LOCATION} is out of date ({listed(outcome.outdated)}). Run `cheap-labor generate`."

@@ -8,6 +8,7 @@ from typing import Any
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import Git
 from cheap_labor.evidence.generated import Generated, read_generated
 from cheap_labor.evidence.problems import Problem
 from cheap_labor.evidence.rules import RuleReader, Rules
@@ -48,6 +49,13 @@ def misplaced(root: Path) -> str | None:
         except UnreadableArtifact:
             continue
     return None
+
+
+def unshared(git: Git, name: str) -> str | None:
+    """Advice for an artifact that git ignores, whose rules hold in this checkout alone."""
+    if os.path.isabs(name) or not git.ignored_among([name]):
+        return None
+    return f"Git ignores {name}, so other clones, worktrees and CI lack its rules. Run `git add -f {name}`."
 
 
 def read_bytes(path: Path, name: str) -> bytes:

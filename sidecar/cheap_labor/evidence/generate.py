@@ -77,6 +77,8 @@ def generate(
             notes.append(f"The rules were copied from {before.name}, which is no longer read. Delete it.")
     if before.name is None and (advice := artifact.misplaced(git.folder)):
         notes.append(advice)
+    if advice := artifact.unshared(git, artifact.LOCATION):
+        notes.append(advice)
     return Outcome(generated, outdated, notes)
 
 

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from cheap_labor.base import bridge_folder, paths
 from cheap_labor.base.errors import UserError, log
-from cheap_labor.base.git import Git, join_paths, split_paths
+from cheap_labor.base.git import Git
 
 _ALWAYS_WATCHED = {bridge_folder.NAME, ".agents"}
 _GIT_FILES = ("HEAD", "MERGE_HEAD", "index", "packed-refs", "config", "shallow", "refs", "reftable")
@@ -153,17 +153,9 @@ class Watcher:
                 relevant += [path] if key is not None or path == str(self._extra_file) else []
             elif not paths.is_below(key, ignored):
                 unknown[key] = path
-        ignored |= self._ignored_among(sorted(unknown, key=len)[:_MOST_ASKED])
+        if unknown and self._git:
+            ignored |= self._git.ignored_among(sorted(unknown, key=len)[:_MOST_ASKED])
         return relevant + [path for key, path in unknown.items() if not paths.is_below(key, ignored)]
-
-    def _ignored_among(self, keys: list[str]) -> set[str]:
-        if not keys or self._git is None:
-            return set()
-        # `./` keeps a name that starts with a colon from being read as pathspec magic.
-        request = join_paths([f"./{key}" for key in keys])
-        literal = {"GIT_LITERAL_PATHSPECS": "0"}
-        answer = self._git.run("check-ignore", "-z", "--stdin", stdin=request, ok=(0, 1, 128), env=literal)
-        return {key[2:] for key in split_paths(answer)}
 
 
 def _is_always_watched(key: str) -> bool:

@@ -70,7 +70,12 @@ def _sidecar() -> Iterator[Finding]:
         yield Finding("sidecar", "ok", f"Version {__version__}, pid {live['pid']}.")
     else:
         detail = f"It is version {live['version']}, and this command is {__version__}."
-        yield Finding("sidecar", "warn", detail, "Upgrade the older installation, or run `cheap-labor stop`.")
+        yield Finding(
+            "sidecar",
+            "warn",
+            detail,
+            "An older sidecar makes way when its jobs end. If it is the newer, upgrade this command.",
+        )
     for problem in settings.problems():
         yield Finding(
             "settings", "warn", problem, "Correct that file. `cheap-labor config` lists the settings."
@@ -98,7 +103,9 @@ def _codex(root: Path | None) -> Iterator[Finding]:
             yield Finding("codex config", "fail", str(error), f"Mend {trust.user_config()}.")
             return
         yield from _tried("codex login", lambda: _login(server), "Run `codex login`.")
-        yield from _tried("codex model", lambda: _model(server), "Run `cheap-labor config model NAME`.")
+        yield from _tried(
+            "codex model", lambda: _model(server), "Set it with `cheap-labor config NAME VALUE`."
+        )
     if root:
         yield from _tried(
             "codex sandbox", lambda: _sandbox(root), "Until it starts, every command asks first."
@@ -133,11 +140,14 @@ def _sandbox(root: Path) -> Iterator[Finding]:
 
 def _artifact(folder: Path) -> Iterator[Finding]:
     with closing(Projects()) as projects:
-        file = projects.open(folder, os.environ).artifact_file()
+        project = projects.open(folder, os.environ)
+    file = project.artifact_file()
     if file.error:
         yield Finding("artifact", "fail", str(file.error), "Until that is mended, its rules aren't checked.")
     elif file.notes:
         yield Finding("artifact", "warn", " ".join(file.notes), "Mend those entries. The others apply.")
+    elif file.name and project.git and (advice := artifact.unshared(project.git, file.name)):
+        yield Finding("artifact", "warn", f"{file.name} is valid.", advice)
     elif file.name:
         yield Finding("artifact", "ok", f"{file.name} is valid.")
     elif misplaced := artifact.misplaced(file.root):
