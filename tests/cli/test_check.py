@@ -312,3 +312,16 @@ def test_a_terminal_that_cannot_show_a_letter_still_gets_the_denial(guarded):
     guarded.touch_up(CORE)
     latin = {**os.environ, "PYTHONIOENCODING": "latin-1"}
     assert "rounding \\u2192 billing" in cli("check", cwd=guarded.root, env=latin, code=2).stdout
+
+
+def test_the_root_means_every_tracked_file_and_a_typo_is_pointed_out(guarded):
+    assert paths_of(check(guarded, "--paths", ".")) == guarded.git("ls-files").split()
+    assert (
+        "taken as new or deleted: nope.py"
+        in cli("check", "--paths", "nope.py", CORE, cwd=guarded.root, code=2).stdout
+    )
+
+
+@pytest.mark.parametrize("words", [["base", "HEAD~1", "--reset"], ["config", "model", " "]])
+def test_a_command_that_makes_no_sense_is_refused(guarded, words):
+    assert cli(*words, cwd=guarded.root, code=1).stderr.startswith("cheap-labor: ")

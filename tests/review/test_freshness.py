@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from cheap_labor.review import reviewer
 from tests.support.repos import CORE, FORMAT, SCHEMA
-from tests.support.reviewer import finding, verdict
+from tests.support.reviewer import finding, is_current, verdict
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_rewriting_one_file_leaves_the_other_findings(guarded, receipt, newest):
     assert fresh_findings(newest()) == [SCHEMA, FORMAT]
     guarded.write({CORE: reviewed})
     guarded.commit()
-    assert newest().is_current
+    assert is_current(newest())
 
 
 def test_a_finding_outside_the_diff_goes_stale_too(guarded, receipt, newest):
@@ -40,7 +40,7 @@ def test_a_finding_outside_the_diff_goes_stale_too(guarded, receipt, newest):
 
 def test_a_later_file_is_not_covered(guarded, receipt, newest):
     guarded.write({"later.py": ""})
-    assert not newest().is_current
+    assert not is_current(newest())
     assert newest().headline == "PASS, partial: 1 changed file not reviewed"
 
 

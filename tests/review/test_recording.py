@@ -10,7 +10,7 @@ from cheap_labor.tools.review import review_record
 from cheap_labor.workbench.bench import Workbench
 from tests.support.doors import Bridge, cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
-from tests.support.reviewer import finding
+from tests.support.reviewer import finding, is_current
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_a_review_is_recorded_and_changes_no_decision(guarded, chat, newest):
     )
     assert reply.text.startswith("Recorded PASS.") and "safe" not in reply.text
     review = newest()
-    assert review.is_current and review.receipt.reviewer == "ChatGPT"
+    assert is_current(review) and review.receipt.reviewer == "ChatGPT"
     assert [(each.path, each.line, each.message) for each in review.findings] == [(CORE, 2, "[REDACTED]")]
     kept = {path.name: path.read_text() for path in review.receipt.folder.iterdir()}
     assert sorted(kept) == ["receipt.json", "request.json", "response.json", "verdict.json"]
@@ -50,7 +50,7 @@ def test_it_is_bound_to_what_this_chat_last_saw(guarded, chat, newest):
     assert newest().stale == {CORE}
     chat.read_file(paths=[CORE, "README.md"])
     chat.review_record(verdict="PASS")
-    assert newest().is_current and sorted(newest().receipt.subject.files) == [CORE, SCHEMA]
+    assert is_current(newest()) and sorted(newest().receipt.subject.files) == [CORE, SCHEMA]
 
 
 def test_a_file_restored_unseen_makes_it_stale(guarded, chat, newest):
@@ -60,7 +60,7 @@ def test_a_file_restored_unseen_makes_it_stale(guarded, chat, newest):
     assert newest().stale == {SCHEMA}
     chat.git_diff()
     chat.review_record(verdict="PASS")
-    assert newest().is_current
+    assert is_current(newest())
 
 
 def test_pages_that_were_not_read_are_not_reviewed(guarded, chat, newest):
@@ -69,7 +69,7 @@ def test_pages_that_were_not_read_are_not_reviewed(guarded, chat, newest):
     assert f"never shown to you: {FORMAT}, {SCHEMA}" in chat.review_record(verdict="PASS").text
     chat.git_diff(offset=int(first.line("next offset")))
     chat.review_record(verdict="PASS")
-    assert newest().is_current
+    assert is_current(newest())
 
 
 def test_the_index_does_not_vouch_for_unstaged_lines(guarded, chat, newest):
@@ -91,7 +91,7 @@ def test_commits_moves_and_odd_names_can_all_be_reviewed(guarded, chat, newest):
     assert f'git_diff(since="{base}")' in chat.review_record(verdict="PASS").text
     chat.git_diff(since=base)
     chat.review_record(verdict="PASS")
-    assert newest().is_current
+    assert is_current(newest())
 
 
 def test_a_chat_in_a_subfolder_uses_its_own_paths(guarded, newest):

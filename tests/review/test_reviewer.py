@@ -13,7 +13,7 @@ from cheap_labor.review import exchange, providers, reviewer
 from cheap_labor.review.providers import Unavailable
 from tests.support.doors import cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
-from tests.support.reviewer import KEY, finding, response, saying, sent, verdict
+from tests.support.reviewer import KEY, finding, is_current, response, saying, sent, verdict
 
 PROVIDER, MODEL, ENDPOINT = (f"WORKSPACEJSON_REVIEWER_{name}" for name in ("PROVIDER", "MODEL", "BASE_URL"))
 
@@ -81,7 +81,7 @@ def test_committed_staged_and_untracked_files_are_all_reviewed(guarded, provider
     printed = cli("review", cwd=guarded.root).stdout
     assert all(line in sent(provider) for line in ("+committed", "+staged", "+untracked", "-width"))
     assert "GAP: Binary or too large, so not sent: logo.png" in printed
-    assert newest().is_current
+    assert is_current(newest())
 
 
 def test_a_pass_leaves_a_denial_standing(guarded, provider):

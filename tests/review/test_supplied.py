@@ -7,7 +7,7 @@ from cheap_labor.project.registry import Projects
 from cheap_labor.review import freshness
 from tests.support.doors import cli
 from tests.support.repos import CORE, SCHEMA, Repo
-from tests.support.reviewer import finding, sent, verdict
+from tests.support.reviewer import finding, is_current, sent, verdict
 
 
 def review(repo, *flags, folder=".", code=0):
@@ -28,7 +28,7 @@ def test_a_supplied_diff_is_bound_to_the_files_it_describes(guarded, provider, n
     diff = guarded.git("diff") + "\n"
     (home / "change.diff").write_bytes(saved(diff).encode())
     cli("review", "--diff-file", home / "change.diff", cwd=guarded.root)
-    assert sent(provider).endswith(diff) and newest().is_current
+    assert sent(provider).endswith(diff) and is_current(newest())
     guarded.write({CORE: "something = 'else'\n"})
     cli("review", "--diff-stdin", stdin=saved(diff), cwd=guarded.root)
     assert newest().stale == {CORE}
@@ -76,7 +76,7 @@ def test_however_git_spells_the_paths_they_are_bound_to_the_right_files(repo, pr
     review(repo, "HEAD", *flags, folder=folder)
     assert "--- a/b/app.py\n+++ b/b/app.py\n" in sent(provider)
     newest = newest_in(repo)
-    assert newest.is_current and [each.path for each in newest.findings] == ["b/app.py"]
+    assert is_current(newest) and [each.path for each in newest.findings] == ["b/app.py"]
     assert set(newest.receipt.subject.files) == {f"b/{name}" for name in (*names, "new.py", "new name.py")}
 
 
@@ -105,4 +105,4 @@ def test_a_plain_diff_of_a_backup_is_bound_to_the_file(guarded, provider, newest
     command = ["diff", "-u", home / "before", CORE]
     diff = subprocess.run(command, cwd=guarded.root, capture_output=True, text=True).stdout
     cli("review", "--diff-stdin", stdin=diff, cwd=guarded.root)
-    assert newest().is_current
+    assert is_current(newest())

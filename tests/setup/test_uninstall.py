@@ -127,3 +127,14 @@ def test_a_record_that_lists_only_the_roots_still_lets_uninstall_end_access(guar
     storage.state_path("installed.json").write_text(json.dumps(record))
     cli("uninstall", cwd=guarded.root)
     assert "Allowed: nothing" in cli("status").stdout
+
+
+def test_all_reaches_a_clone_with_our_tables_and_state_that_was_set_aside(guarded, home):
+    cli("install", cwd=guarded.root)
+    guarded.commit()
+    guarded.git("worktree", "add", "-q", str(home / "work/linked"))
+    cli("allow", home / "work")
+    storage.state_path("jobs").mkdir(exist_ok=True)
+    storage.state_path("jobs/0000000a.json.damaged-abcdef").touch()
+    assert "can still open it" not in cli("uninstall", "--all", "--yes", cwd=guarded.root).stdout
+    assert not (home / "work/linked" / NAME).exists() and not storage.state_path().exists()

@@ -75,3 +75,7 @@ def stand_in_provider():
             yield server
         finally:
             server.shutdown()
+
+
+def is_current(review):
+    return not review.stale and not review.unreviewed

@@ -90,4 +90,6 @@ def _validated(name: str, value: object) -> Any:
         raise UserError(f"`{name}` can't be {value!r}. Give {expected}.") from error
     if type(valid) in (int, float) and not valid > 0:
         raise UserError(f"`{name}` must be more than 0.")
+    if isinstance(valid, str) and not valid.strip():
+        raise UserError(f"`{name}` can't be blank.")
     return valid

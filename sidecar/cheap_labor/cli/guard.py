@@ -78,7 +78,7 @@ def check(
 @click.command()
 @click.argument("file")
 @click.argument("partner")
-@click.option("--reason", metavar="WHY", help="Why PARTNER needs no change.")
+@click.option("--reason", metavar="WHY", help="Why PARTNER needs no change. Asked for if left out.")
 def waive(file: str, partner: str, reason: str | None) -> None:
     """Let FILE change without PARTNER, while FILE is in the current change."""
     reason = reason or ask("Why does it need no change?", "A waiver needs a reason. Add --reason WHY.")
@@ -91,7 +91,9 @@ def waive(file: str, partner: str, reason: str | None) -> None:
 @click.option("--reset", is_flag=True, help="Go back to the default branch.")
 def base(revision: str | None, reset: bool) -> None:
     """Show or choose what the current change is measured from. REV is a branch, tag or commit."""
-    label = control.call("base", revision=None if reset else revision, change=reset or revision is not None)
+    if reset and revision is not None:
+        raise UserError("Give a revision or --reset, not both.")
+    label = control.call("base", revision=revision, change=reset or revision is not None)
     say(f"The current change is measured from {label}.")
 
 

@@ -43,7 +43,7 @@ def uninstall(with_extension: bool, everything: bool, yes: bool) -> None:
     """Remove what `install` put into this repository."""
     from cheap_labor.base.git import find_root
     from cheap_labor.setup import purge
-    from cheap_labor.setup.uninstall import from_editor, from_repository
+    from cheap_labor.setup.uninstall import from_editor, from_repository, still_allowed
 
     root = find_root(paths.existing_folder("."))
     if not (root or everything or with_extension):
@@ -54,7 +54,8 @@ def uninstall(with_extension: bool, everything: bool, yes: bool) -> None:
     is_sound &= show([from_editor()] if with_extension else [])
     if everything:
         is_sound &= _purge(projects, yes)
-    else:
+    show(still_allowed(root) if root else [])
+    if not everything:
         say("Plans, checkpoints and the tunnel are kept. `cheap-labor uninstall --all` asks about each.")
     raise Exit(0 if is_sound else 1)
 

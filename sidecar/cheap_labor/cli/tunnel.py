@@ -80,7 +80,7 @@ def restart() -> None:
 @tunnel.command()
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def status(as_json: bool) -> None:
-    """Show how it is doing: whether it runs and polls, and ChatGPT's last call. Exits 1 if one fails."""
+    """Show whether it runs, polls and is called. Exits 1 if one of those fails."""
     from cheap_labor.setup.tunnel import health
 
     if not (show_as_json if as_json else show)(health.findings()):

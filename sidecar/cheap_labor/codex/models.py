@@ -40,16 +40,16 @@ def choose(server: AppServer, asked: str | None = None) -> Choice:
         name = successors.get(pinned, "")
         if name not in usable or usable[name]["isDefault"]:
             raise UserError(
-                f"Codex no longer offers {pinned}, and nothing was started. Ask the user to set `model` in "
-                f"{settings.path()} to one of: {offered}."
+                f"Codex no longer offers {pinned}, and nothing was started. The setting `model`, in "
+                f"{settings.path()}, must be one of: {offered}."
             )
         note = f"{pinned} has been retired, so this ran on its listed successor, {name}."
     effort = settings.current().effort
     efforts = [each["reasoningEffort"] for each in usable[name]["supportedReasoningEfforts"]]
     if efforts and effort not in efforts:
         raise UserError(
-            f"{name} has no effort `{effort}`. Ask the user to set `effort` in {settings.path()} "
-            f"to one of: {', '.join(efforts)}."
+            f"{name} has no effort `{effort}`. The setting `effort`, in {settings.path()}, "
+            f"must be one of: {', '.join(efforts)}."
         )
     return Choice(name, effort, note)
 

@@ -14,6 +14,7 @@ _MOST = 8
 @contextmanager
 def pool(tasks: int) -> Iterator[Executor]:
     os.environ["PYTHONSAFEPATH"] = "1"  # or each worker would import from the repository that it starts in
+    os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a kill, and need not say so
     size = min(tasks, os.cpu_count() or 1, _MOST)
     executor = ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _follow_parent)
     try:

@@ -111,6 +111,8 @@ class Relay(ABC):
             return self.refuse(None, _INVALID_REQUEST, "Send one JSON object at a time, and no batch.")
         if "method" in message and "id" in message and type(message["id"]) not in (int, str):
             return self.refuse(None, _INVALID_REQUEST, "A request's id is a string or a whole number.")
+        if message.keys().isdisjoint(("method", "result", "error")):
+            return self.refuse(message.get("id"), _INVALID_REQUEST, "A request needs a method.")
         return self.from_client(body, message)
 
     def _receive(self) -> bytes:

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 
 from cheap_labor.base import settings
+from cheap_labor.base.wording import listed
 from cheap_labor.evidence import artifact
 from cheap_labor.guard import printout
 from cheap_labor.guard.decision import Decision, Evidence, decide
@@ -40,6 +42,9 @@ def check(project: Project, cwd: Path, options: Options) -> tuple[str, bool]:
     waived = [project.naming.typed_keys(pair, cwd) for pair in options.waived]
     strict = options.strict or settings.current().strict
     decision = decide_on(project, keys, replace(options, waived=waived, strict=strict))
+    if not options.paths_from_root and (unknown := list(filterfalse(project.naming.exists, keys or ()))):
+        note = f"Neither on disk nor tracked, so taken as new or deleted: {listed(unknown)}."
+        decision = replace(decision, notes=(*decision.notes, note))
     decision = judging.verified(project, decision) if options.verify else decision
     return printout.printed(decision, options.output), decision.action == "deny"
 

@@ -14,7 +14,12 @@ _STATUS_LETTERS = re.compile(r"[AMDRCTU]\d*\t|[ AMDRCU?]{2} ")
 
 def keys_of(project: Project, typed: Sequence[str], cwd: Path, *, root_first: bool = False) -> list[str]:
     """A folder or a glob means its tracked files. Any other unknown name is a new or deleted file."""
-    keys = project.naming.typed_keys(typed, cwd, root_first=root_first)
+    whole = [
+        path for path in typed if path and os.path.normpath(os.path.join(cwd, path)) == str(project.root)
+    ]
+    others = [path for path in typed if path not in whole]
+    keys = project.naming.typed_keys(others, cwd, root_first=root_first)
+    keys += sorted(project.tracked()) if whole else []
     root = f"{project.root}/"
     return [each for key in keys for each in ([key] if os.path.isfile(root + key) else _meant(project, key))]
 

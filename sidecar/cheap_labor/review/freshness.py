@@ -19,10 +19,6 @@ class Review:
     unreviewed: frozenset[str]
 
     @property
-    def is_current(self) -> bool:
-        return not self.stale and not self.unreviewed
-
-    @property
     def findings(self) -> list[Finding]:
         """Gravest first."""
         order = ("error", "warning", "info")

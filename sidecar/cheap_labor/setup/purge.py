@@ -21,8 +21,8 @@ from cheap_labor.setup.uninstall import unregister
 # CHEAP_LABOR_HOME may name a folder that holds the user's own things too, so ours go by name.
 _STATE = (
     "projects/" + "[0-9a-f]" * 16,
-    "jobs/" + "[0-9a-f]" * 8 + ".json",
-    "watches/" + "[0-9a-f]" * 8 + ".json",
+    "jobs/" + "[0-9a-f]" * 8 + ".json*",
+    "watches/" + "[0-9a-f]" * 8 + ".json*",
     "watches/lock",
     "no-repository.git",
     "shown-" + "?" * 8,
@@ -40,11 +40,12 @@ def known_projects(current: Path | None) -> list[Path]:
     """Where `install` ran or a chat was opened, and what lies just below an allowed folder."""
     allowed = grants.allowed_folders()
     below = [
-        found.parent
+        project
         for folder in allowed
         for pattern in ("[!.]*/", "[!.]*/[!.]*/")
-        for found in folder.glob(pattern + bridge_folder.NAME)
-        if found.parent.resolve() == found.parent
+        for name in (bridge_folder.NAME, ".codex")
+        for found in folder.glob(pattern + name)
+        if (project := found.parent).resolve() == project
     ]
     known = {current, *installed.roots(), *tokens.folders(), *allowed, *below}
     return sorted(folder for folder in known if folder and folder.is_dir())

@@ -23,6 +23,9 @@ def from_repository(root: Path) -> Iterator[Finding]:
             _withdraw_grant(root)
             yield Finding("folder", "ok", f"Withdrew ChatGPT's access to {root}.")
         installed.note(root, made_grant=False)
+
+
+def still_allowed(root: Path) -> Iterator[Finding]:
     if allowed := grants.covering(root):
         detail = f"ChatGPT can still open it, as you allowed {allowed}."
         yield Finding("folder", "warn", detail, "`cheap-labor revoke` ends that.")
