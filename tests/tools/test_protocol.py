@@ -86,6 +86,7 @@ def test_an_unknown_version_is_answered_with_the_latest(guarded, asked, agreed):
         ("{no", -32700),
         ('[{"jsonrpc": "2.0", "id": 1, "method": "ping"}]', -32600),
         ('{"jsonrpc": "2.0", "id": 1.5, "method": "ping"}', -32600),
+        ('{"jsonrpc": "2.0", "id": 1}', -32600),
         ('{"jsonrpc": "2.0", "id": 1, "method": "unknown"}', -32601),
     ],
 )

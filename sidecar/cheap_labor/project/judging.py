@@ -16,7 +16,7 @@ from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
 
 _MOST_CHECKED_ON_DISK = 1000
-_PATIENCE_SECONDS = 12
+PATIENCE_SECONDS = 12
 
 Result = Callable[[], bytes | None]
 
@@ -39,7 +39,7 @@ def judge_change(project: Project, change: Change, keys: Sequence[str] | None = 
 
 def judge_finally(project: Project, change: Change, keys: Sequence[str]) -> Decision:
     """For a commit, or the end of a turn or job. Nothing judges these again, so history is waited for."""
-    project.await_history(_PATIENCE_SECONDS, change.baseline)
+    project.await_history(PATIENCE_SECONDS, change.baseline)
     return judge_change(project, change, keys)
 
 

@@ -64,10 +64,13 @@ class Project:
         is_short_branch = baseline.committed and not baseline.earlier
         return self.evidence(baseline, wait=wait, as_of=baseline.base if is_short_branch else None)
 
-    def await_history(self, seconds: float, baseline: Baseline | None = None) -> None:
-        if self.history:
-            self.history.follow((baseline or self.baseline()).head)
-            self.history.wait_for_first_advice(seconds)
+    def await_history(self, seconds: float, baseline: Baseline | None = None) -> bool:
+        """False if the first reading of history is still under way after `seconds`."""
+        if self.history is None:
+            return True
+        self.history.follow((baseline or self.baseline()).head)
+        self.history.wait_for_first_advice(seconds)
+        return self.history.status.state != "mining"
 
     @property
     def chosen_base(self) -> str | None:

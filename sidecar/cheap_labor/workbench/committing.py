@@ -51,11 +51,11 @@ def prepare(bench: Workbench, message: str, typed: Sequence[str] | None) -> Comm
         if not (below := bench.keys_below(changed, bench.path(name, follow=False))):
             raise UserError(f"There is nothing to commit in {name}: it is unchanged, ignored or missing.")
         keys += [key for key in below if key not in keys]
+    if settings.current().strict and not bench.project.await_history(judging.PATIENCE_SECONDS):
+        raise UserError(f"{MINING} Strict mode needs it, so nothing was committed. Try again shortly.")
     decision = judging.judge_finally(bench.project, change, [key for key in keys if key in change.files])
     if decision.action == "deny":
         raise UserError(f"{report.text(decision)}\nNothing was committed. {report.way_out(decision)}")
-    if settings.current().strict and MINING in " ".join([decision.unavailable or "", *decision.notes]):
-        raise UserError(f"{MINING} Strict mode needs it, so nothing was committed. Try again shortly.")
     doubts = _possible_secrets(bench, keys, change.baseline.head)
     hooks = git_hooks.run_by_a_commit(git)
     title = f"Commit {count(len(keys), 'file')} to {change.baseline.branch or 'a detached HEAD'}"
