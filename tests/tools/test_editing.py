@@ -130,3 +130,21 @@ def test_edits_work_without_a_repository(home):
     assert "unavailable" in chat.write_file(path="a.txt", content="hello\n").text
     assert "a.txt:1:hello" in chat.grep(pattern="hello").text
     assert "git init" in chat.refused("git_status")
+
+
+def test_a_move_is_shown_and_reviewed_as_a_move(guarded, chat):
+    lines = "".join(f"line {number}\n" for number in range(3000))
+    guarded.commit(
+        {"GUIDE.md": lines, "app.yml": f"password: hunter2222\nport: 1\n{lines}x\n", "old.txt": "old\n"}
+    )
+    chat.edit_pack(
+        moves=[{"from": "GUIDE.md", "to": "doc/Führung.md"}, {"from": "app.yml", "to": "conf/app.yml"}],
+        edits=[{"path": "conf/app.yml", "search": "port: 1", "replace": "port: 2"}],
+        deletes=["old.txt"],
+        writes=[{"path": "new/old.txt", "content": "unlike it\n"}],
+    )
+    diff = chat.git_diff().text
+    assert "rename from GUIDE.md\nrename to doc/Führung.md" in diff and "line 9" not in diff
+    assert " password: [REDACTED]\n-port: 1\n+port: 2\n" in diff
+    assert "-old\n" in diff and "+unlike it" in diff
+    assert "never shown" not in chat.review_record(verdict="PASS").text

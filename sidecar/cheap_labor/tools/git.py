@@ -63,7 +63,7 @@ def git_diff(
         # A review is bound to `seen`, so the diff that was made meanwhile serves only if no file moved.
         is_same = all(is_settled(each, started) for each in seen.values())
         diff = early.result() if early and is_same else tracked()
-        diff = diff if cached else Masked(diff + diffs.of_untracked(bench, change, scope))
+        diff = diff if cached else diffs.with_untracked(bench, change, scope, diff)
     if not diff and not os.path.lexists(bench.folder / scope) and bench.key(scope) not in change.files:
         raise UserError(f"{path} doesn't exist. Check the path.")
     verdict = report.verdict(judging.judge_change(call.project, change, keys))

@@ -1,12 +1,8 @@
 """Masked unified diffs: of two texts, and of whatever git compares."""
 
-import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
-
-from rapidfuzz.distance import Levenshtein
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
@@ -15,12 +11,14 @@ from cheap_labor.base.redaction import FILE_SECTION, Masked, redact, redact_diff
 from cheap_labor.base.secret_patterns import find_secrets
 from cheap_labor.base.wording import one_line
 from cheap_labor.project.change import Change
-from cheap_labor.workbench import text
+from cheap_labor.workbench import moves, text
 from cheap_labor.workbench.bench import Workbench
+from cheap_labor.workbench.hunks import hunks
 
 _LARGEST = 8 << 20
 _LARGEST_NEW_FILE = 1 << 20
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
+_DELETION = re.compile(r".*\ndeleted file mode 100\d+\nindex (\w+)\.\.0+\n--- (.+?)\t?\n")
 
 
 class TooLarge(UserError):
@@ -36,12 +34,12 @@ def between(
         return Masked(f"Binary file {name} differs\n")
     old, new = "/dev/null" if before is None else f"a/{name}", "/dev/null" if after is None else f"b/{name}"
     sides = f"--- {old}\n+++ {new}\n"
-    return Masked(sides + "".join(_hunks((path, before or b""), (path, after or b""), context, masked)))
+    return Masked(sides + "".join(hunks((path, before or b""), (path, after or b""), context, masked)))
 
 
 def uncommitted(bench: Workbench, change: Change, *, since: str | None = None) -> Masked:
     """The work tree with its new files, against HEAD or the commit `since`."""
-    return Masked(of_tracked(bench, "", since) + of_untracked(bench, change, ""))
+    return with_untracked(bench, change, "", of_tracked(bench, "", since))
 
 
 def of_tracked(bench: Workbench, path: str, since: str | None, *, cached: bool = False) -> Masked:
@@ -53,13 +51,22 @@ def of_tracked(bench: Workbench, path: str, since: str | None, *, cached: bool =
     return from_git(git, bench, "diff", *flags, old, "--", *filter(None, [bench.key(path)]))
 
 
-def of_untracked(bench: Workbench, change: Change, path: str) -> Masked:
-    parts: list[str] = []
+def with_untracked(bench: Workbench, change: Change, path: str, tracked: Masked) -> Masked:
+    """`tracked` with the new files at or below `path`. One that was only moved is shown as that."""
+    keys = bench.keys_below(change.uncommitted, path)
+    untracked = [key.removeprefix(bench.prefix) for key in keys if change.uncommitted[key].code == "??"]
+    if not untracked:
+        return tracked
+    sections = {section: _deletion(section) for section in FILE_SECTION.split(tracked)}
+    moved = moves.find(bench, dict(filter(None, sections.values())), untracked)
+    sources = {move.source for move in moved.values()}
+    parts = [section for section, deletion in sections.items() if not deletion or deletion[0] not in sources]
     size = 0
-    for key in bench.keys_below(change.uncommitted, path):
-        if change.uncommitted[key].code == "??":
-            parts.append(_new_file(bench, key.removeprefix(bench.prefix), is_wanted=size < _LARGEST))
-            size += len(parts[-1])
+    for name in untracked:
+        parts.append(
+            _move(name, moved[name]) if name in moved else _new_file(bench, name, is_wanted=size < _LARGEST)
+        )
+        size += len(parts[-1])
     return Masked("".join(parts))
 
 
@@ -94,7 +101,23 @@ def _masked_section(git: Git, bench: Workbench, section: str) -> str:
     if before is None:  # a submodule
         return redact_diff(section)
     return redact(section[: header.end()]) + "".join(
-        _hunks((old_path, before), (new_path, on_disk if after is None else after), 3)
+        hunks((old_path, before), (new_path, on_disk if after is None else after), 3)
+    )
+
+
+def _deletion(section: str) -> tuple[str, str] | None:
+    """The path and blob of the regular file that a section deletes."""
+    found = _DELETION.match(section)
+    return (paths.decode_quoted(found[2])[2:], found[1]) if found else None
+
+
+def _move(target: str, move: moves.Move) -> str:
+    old, new = one_line(move.source), one_line(target)
+    heading = f"diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n"
+    if move.before == move.after:
+        return heading
+    return f"{heading}--- a/{old}\n+++ b/{new}\n" + "".join(
+        hunks((move.source, move.before), (target, move.after), 3)
     )
 
 
@@ -109,40 +132,3 @@ def _new_file(bench: Workbench, path: str, *, is_wanted: bool) -> str:
                 path, None, text.read_bytes(bench.folder, bench.path(path), _LARGEST_NEW_FILE)
             )
     return f"{heading}Not shown, as it is too large or unreadable. Try read_file.\n"
-
-
-def _hunks(
-    before: tuple[str, bytes], after: tuple[str, bytes], context: int, masked: bool = True
-) -> Iterator[str]:
-    """Compares the real lines, and prints the masked ones."""
-    old, new = (text.lines_of(text.shown(content, path, masked=masked)) for path, content in (before, after))
-    numbers: dict[bytes, int] = {}
-    real = [
-        [numbers.setdefault(line, len(numbers)) for line in re.findall(rb"[^\n]*\n|[^\n]+", side[1])]
-        for side in (before, after)
-    ]
-    for group in _groups(real[0], real[1], context):
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        yield f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@\n"
-        for tag, old_from, old_to, new_from, new_to in group:
-            if tag != "equal":
-                yield from (f"-{line}\n" for line in old[old_from:old_to])
-            yield from (f"{' ' if tag == 'equal' else '+'}{line}\n" for line in new[new_from:new_to])
-
-
-def _groups(
-    old: list[int], new: list[int], context: int
-) -> Sequence[Sequence[tuple[str, int, int, int, int]]]:
-    """difflib's grouping, on rapidfuzz's much quicker alignment."""
-    steps: list[tuple[str, int, int, int, int]] = []
-    for tag, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new).as_list():
-        if steps and "equal" not in (tag, steps[-1][0]):
-            _, old_from, _, new_from, _ = steps.pop()
-        steps.append((tag, old_from, old_to, new_from, new_to))
-    matcher = difflib.SequenceMatcher()
-    vars(matcher)["opcodes"] = steps
-    return list(matcher.get_grouped_opcodes(context))
-
-
-def _span(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
