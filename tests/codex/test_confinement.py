@@ -3,8 +3,8 @@
 import os
 
 from cheap_labor.base import environment
-from cheap_labor.codex.confinement import Confinement
-from cheap_labor.codex.planner import Planner
+from cheap_labor.codex.confining.confinement import Confinement
+from cheap_labor.codex.confining.planner import Planner
 
 
 def test_the_project_in_another_case_is_still_the_project():

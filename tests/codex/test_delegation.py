@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cheap_labor.codex import prompts
+from cheap_labor.codex.delegating import prompts
 from cheap_labor.codex.scripted_model import Reply, patch, say, shell
 from tests.support.codex import DONE, ended, envelope, implement, processes_in, running_job, update
 from tests.support.doors import Bridge, cli, eventually, sidecar_pid

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from cheap_labor.codex.confinement import Confinement
-from cheap_labor.codex.diagnosis import diagnose
+from cheap_labor.codex.confining.confinement import Confinement
+from cheap_labor.codex.confining.diagnosis import diagnose
 
 ROOT = "/code/shop"
 SANDBOX = Confinement((), (ROOT,), (f"{ROOT}/.git",), (f"{ROOT}/.env",), "/tmp/scratch", "loopback", {})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cheap_labor.codex import narration
+from cheap_labor.codex.delegating import narration
 
 
 @pytest.mark.parametrize(

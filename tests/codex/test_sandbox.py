@@ -12,9 +12,9 @@ import pytest
 
 from cheap_labor.base import environment, places
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import command_server, confinement, grants, planner, sandbox
-from cheap_labor.codex.execution import Command
-from cheap_labor.codex.grants import Grants
+from cheap_labor.codex.confining import command_server, confinement, grants, planner, sandbox
+from cheap_labor.codex.confining.grants import Grants
+from cheap_labor.codex.running.execution import Command
 from tests.support.doors import eventually
 
 REAL_HOME = Path.home()

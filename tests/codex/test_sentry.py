@@ -59,7 +59,9 @@ def test_new_protected_names_are_set_aside_even_if_the_sidecar_is_killed(bridge,
 def test_the_next_sidecar_sets_them_aside_if_nothing_else_was_left_to(bridge, guarded):
     with command(bridge, guarded, f"{PLANT}; {UNTIL_GO}"):
         sidecar = psutil.Process(sidecar_pid())
-        [standby] = [each for each in sidecar.children() if "cheap_labor.codex.standby" in each.cmdline()]
+        [standby] = [
+            each for each in sidecar.children() if "cheap_labor.codex.sweeping.standby" in each.cmdline()
+        ]
         standby.kill()
         sidecar.kill()
     eventually(lambda: not processes_in(guarded.root))

@@ -12,9 +12,10 @@ from cheap_labor.base import paths
 from cheap_labor.base.git import find_root
 from cheap_labor.base.wording import count, one_line, shortened
 from cheap_labor.cli.terminal import say, table
-from cheap_labor.codex import grants, quota
+from cheap_labor.codex import quota
 from cheap_labor.codex import usage as ledger
 from cheap_labor.codex.app_server import AppServer, CodexError
+from cheap_labor.codex.confining import grants
 from cheap_labor.codex.usage import Tokens
 from cheap_labor.launch import control
 

@@ -6,12 +6,15 @@ from pathlib import Path
 from cheap_labor.base import settings, wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact
-from cheap_labor.codex import commands, prompts, quota, standby, usage
-from cheap_labor.codex.delegation import Delegation, Exploration
-from cheap_labor.codex.execution import Command
-from cheap_labor.codex.implementation import Implementation, Terms
-from cheap_labor.codex.results import Result
-from cheap_labor.codex.sandbox import Sandbox
+from cheap_labor.codex import quota, usage
+from cheap_labor.codex.confining.sandbox import Sandbox
+from cheap_labor.codex.delegating import prompts
+from cheap_labor.codex.delegating.delegation import Delegation, Exploration
+from cheap_labor.codex.delegating.implementation import Implementation, Terms
+from cheap_labor.codex.running import commands
+from cheap_labor.codex.running.execution import Command
+from cheap_labor.codex.running.results import Result
+from cheap_labor.codex.sweeping import standby
 from cheap_labor.consent.gate import Request
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.jobs.runner import Jobs, Work

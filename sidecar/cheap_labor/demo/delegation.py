@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from cheap_labor.base import environment
 from cheap_labor.base.git import Git
-from cheap_labor.codex import prompts, scripted_model
+from cheap_labor.codex import scripted_model
+from cheap_labor.codex.delegating import prompts
 from cheap_labor.demo.delivery import CHARGE, LABEL, REFUND, Edit, patch
 from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
 from cheap_labor.demo.stage import Stage, expect, field

@@ -6,7 +6,7 @@ from typing import Any
 
 from cheap_labor import __version__
 from cheap_labor.base import environment
-from cheap_labor.codex import grants as sandbox_grants
+from cheap_labor.codex.confining import grants as sandbox_grants
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import Approval
 from cheap_labor.hub import Client, Hub

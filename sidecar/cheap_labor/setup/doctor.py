@@ -15,7 +15,7 @@ from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.git import Git, find_root
 from cheap_labor.codex import models
 from cheap_labor.codex.app_server import NOT_INSTALLED, AppServer
-from cheap_labor.codex.sandbox import Sandbox
+from cheap_labor.codex.confining.sandbox import Sandbox
 from cheap_labor.evidence import artifact
 from cheap_labor.launch import control
 from cheap_labor.project.registry import Projects

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.wording import listed
-from cheap_labor.codex import grants as sandbox_grants
+from cheap_labor.codex.confining import grants as sandbox_grants
 from cheap_labor.consent import grants, tokens
 from cheap_labor.launch import control
 from cheap_labor.setup import extension, installed

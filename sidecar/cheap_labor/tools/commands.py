@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex.commands import AskedAccess
-from cheap_labor.codex.execution import Command
-from cheap_labor.codex.words import checked_words
+from cheap_labor.codex.running.commands import AskedAccess
+from cheap_labor.codex.running.execution import Command
+from cheap_labor.codex.running.words import checked_words
 from cheap_labor.jobs.job import Job
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex.implementation import Terms
-from cheap_labor.codex.words import checked_verify
+from cheap_labor.codex.delegating.implementation import Terms
+from cheap_labor.codex.running.words import checked_verify
 from cheap_labor.tools.declaration import Call, tool
 from cheap_labor.tools.reading import Strings
 from cheap_labor.tools.replies import Reply

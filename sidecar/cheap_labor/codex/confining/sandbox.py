@@ -8,11 +8,11 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from cheap_labor.codex import toolchains
-from cheap_labor.codex.command_server import CommandServer, NoSandbox
-from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Access, Confinement, Network
-from cheap_labor.codex.execution import Command, Execution
-from cheap_labor.codex.planner import Planner
+from cheap_labor.codex.confining import toolchains
+from cheap_labor.codex.confining.command_server import CommandServer, NoSandbox
+from cheap_labor.codex.confining.confinement import GUARDED_BY_CODEX, Access, Confinement, Network
+from cheap_labor.codex.confining.planner import Planner
+from cheap_labor.codex.running.execution import Command, Execution
 
 
 class Sandbox:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 from cheap_labor.base import wording
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import commands, prompts, reports
-from cheap_labor.codex.changes import conclude
-from cheap_labor.codex.confinement import Confinement
-from cheap_labor.codex.conversation import Conversation, Turn
-from cheap_labor.codex.delegation import Delegation
-from cheap_labor.codex.execution import Command
-from cheap_labor.codex.results import Result
-from cheap_labor.codex.sandbox import Sandbox
-from cheap_labor.codex.sentry import Sentry
-from cheap_labor.codex.standby import posted_sentry
+from cheap_labor.codex.confining.confinement import Confinement
+from cheap_labor.codex.confining.sandbox import Sandbox
+from cheap_labor.codex.delegating import prompts, reports
+from cheap_labor.codex.delegating.conversation import Conversation, Turn
+from cheap_labor.codex.delegating.delegation import Delegation
+from cheap_labor.codex.running import commands
+from cheap_labor.codex.running.changes import conclude
+from cheap_labor.codex.running.execution import Command
+from cheap_labor.codex.running.results import Result
+from cheap_labor.codex.sweeping.sentry import Sentry
+from cheap_labor.codex.sweeping.standby import posted_sentry
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.workbench import checkpoints, comparing

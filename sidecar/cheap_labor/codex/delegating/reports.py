@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from cheap_labor.base import wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import FILE_SECTION, Masked, redact
-from cheap_labor.codex.changes import Changes
-from cheap_labor.codex.results import Result
+from cheap_labor.codex.running.changes import Changes
+from cheap_labor.codex.running.results import Result
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.workbench import comparing
 from cheap_labor.workbench.bench import Workbench

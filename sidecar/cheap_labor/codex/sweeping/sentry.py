@@ -11,10 +11,11 @@ from typing import Self
 
 from cheap_labor.base import bridge_folder, paths, storage
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import grants, set_aside
-from cheap_labor.codex.confinement import GUARDED_BY_CODEX
-from cheap_labor.codex.planner import Planner
-from cheap_labor.codex.survey import Entry, Findings
+from cheap_labor.codex.confining import grants
+from cheap_labor.codex.confining.confinement import GUARDED_BY_CODEX
+from cheap_labor.codex.confining.planner import Planner
+from cheap_labor.codex.confining.survey import Entry, Findings
+from cheap_labor.codex.sweeping import set_aside
 from cheap_labor.workbench import git_hooks
 from cheap_labor.workbench.bench import Workbench
 

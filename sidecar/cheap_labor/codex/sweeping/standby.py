@@ -17,11 +17,11 @@ from pathlib import Path
 from cheap_labor.base import storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact
-from cheap_labor.codex import set_aside
+from cheap_labor.codex.confining.planner import Planner
+from cheap_labor.codex.confining.survey import Survey
 from cheap_labor.codex.keeper import GRACE_SECONDS
-from cheap_labor.codex.planner import Planner
-from cheap_labor.codex.sentry import Sentry, Watch
-from cheap_labor.codex.survey import Survey
+from cheap_labor.codex.sweeping import set_aside
+from cheap_labor.codex.sweeping.sentry import Sentry, Watch
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.workbench.bench import Workbench

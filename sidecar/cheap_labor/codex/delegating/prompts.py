@@ -7,8 +7,8 @@ from contextlib import suppress
 from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.redaction import redact
-from cheap_labor.codex import toolchains
-from cheap_labor.codex.confinement import Confinement
+from cheap_labor.codex.confining import toolchains
+from cheap_labor.codex.confining.confinement import Confinement
 from cheap_labor.workbench import briefing, plans, text
 from cheap_labor.workbench.bench import Workbench
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from cheap_labor.base import paths
-from cheap_labor.codex import toolchains
 from cheap_labor.codex.app_server import Json
+from cheap_labor.codex.confining import toolchains
 
 Access = Literal["read", "write"]
 # With "none", Codex forbids even socket pairs: asyncio hangs, and Node loses its children's output.

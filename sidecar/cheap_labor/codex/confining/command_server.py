@@ -11,8 +11,8 @@ from pathlib import Path
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.app_server import AppServer, CodexError, Json, replaceable
-from cheap_labor.codex.confinement import Access, Confinement, profile_name
-from cheap_labor.codex.execution import Command, Execution
+from cheap_labor.codex.confining.confinement import Access, Confinement, profile_name
+from cheap_labor.codex.running.execution import Command, Execution
 
 IDLE_SECONDS = 300.0
 _STOP_SECONDS = 10

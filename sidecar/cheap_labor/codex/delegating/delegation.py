@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from contextlib import closing
 
 from cheap_labor.base import wording
-from cheap_labor.codex.conversation import Conversation
-from cheap_labor.codex.reports import lines
-from cheap_labor.codex.sandbox import Sandbox
+from cheap_labor.codex.confining.sandbox import Sandbox
+from cheap_labor.codex.delegating.conversation import Conversation
+from cheap_labor.codex.delegating.reports import lines
 from cheap_labor.codex.usage import Tokens
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.workbench.bench import Workbench

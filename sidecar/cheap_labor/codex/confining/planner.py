@@ -8,10 +8,10 @@ from pathlib import Path
 
 from cheap_labor.base import environment, git, paths, places, wording
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import grants, toolchains
-from cheap_labor.codex.confinement import Confinement, Network
-from cheap_labor.codex.git_shim import GitShim
-from cheap_labor.codex.survey import Findings, Survey
+from cheap_labor.codex.confining import grants, toolchains
+from cheap_labor.codex.confining.confinement import Confinement, Network
+from cheap_labor.codex.confining.git_shim import GitShim
+from cheap_labor.codex.confining.survey import Findings, Survey
 from cheap_labor.consent.grants import allowed_folders
 
 # Codex passes the whole profile as one argument, which Linux limits to 128 KB.

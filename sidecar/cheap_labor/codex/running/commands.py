@@ -9,14 +9,15 @@ from typing import Literal
 
 from cheap_labor.base import paths, wording
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex import results, toolchains
-from cheap_labor.codex.changes import conclude
-from cheap_labor.codex.command_server import NoSandbox
-from cheap_labor.codex.execution import Command, start_unconfined
-from cheap_labor.codex.results import Result
-from cheap_labor.codex.sandbox import Sandbox
-from cheap_labor.codex.sentry import Sentry
-from cheap_labor.codex.standby import posted_sentry
+from cheap_labor.codex.confining import toolchains
+from cheap_labor.codex.confining.command_server import NoSandbox
+from cheap_labor.codex.confining.sandbox import Sandbox
+from cheap_labor.codex.running import results
+from cheap_labor.codex.running.changes import conclude
+from cheap_labor.codex.running.execution import Command, start_unconfined
+from cheap_labor.codex.running.results import Result
+from cheap_labor.codex.sweeping.sentry import Sentry
+from cheap_labor.codex.sweeping.standby import posted_sentry
 from cheap_labor.consent.gate import Request
 from cheap_labor.jobs.job import Job, Outcome
 from cheap_labor.jobs.runner import Jobs

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, files, paths
-from cheap_labor.codex.confinement import Access, Confinement
-from cheap_labor.codex.diagnosis import Obstacle, diagnose
-from cheap_labor.codex.execution import Execution
-from cheap_labor.codex.spool import Spool
+from cheap_labor.codex.confining.confinement import Access, Confinement
+from cheap_labor.codex.confining.diagnosis import Obstacle, diagnose
+from cheap_labor.codex.running.execution import Execution
+from cheap_labor.codex.running.spool import Spool
 from cheap_labor.jobs.job import Job
 
 _EXAMINED = 30_000

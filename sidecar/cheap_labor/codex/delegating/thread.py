@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.app_server import AppServer, Json
-from cheap_labor.codex.confinement import Confinement, profile_name
+from cheap_labor.codex.confining.confinement import Confinement, profile_name
 from cheap_labor.codex.models import Choice
 from cheap_labor.guard import wiring
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import git, paths
-from cheap_labor.codex.confinement import GUARDED_BY_CODEX, Access, Confinement
+from cheap_labor.codex.confining.confinement import GUARDED_BY_CODEX, Access, Confinement
 
 # A wrong guess ends a job that another turn could have saved, so these are narrow.
 _READ_ONLY = re.compile(r"read-only file ?system|\bEROFS\b", re.IGNORECASE)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import cast
 
 from cheap_labor.base import environment
-from cheap_labor.codex.spool import MOST_BYTES, Spool
+from cheap_labor.codex.running.spool import MOST_BYTES, Spool
 from cheap_labor.codex.tethered import Tethered
 
 

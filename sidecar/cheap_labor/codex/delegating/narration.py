@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cheap_labor.base import paths, wording
 from cheap_labor.codex.app_server import Json
-from cheap_labor.codex.escalation import changed_paths
+from cheap_labor.codex.delegating.escalation import changed_paths
 from cheap_labor.jobs.job import Outcome
 
 _SOON = "Try again shortly"

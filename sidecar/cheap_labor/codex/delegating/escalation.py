@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from cheap_labor.base import paths, sensitive, wording
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.app_server import Json
-from cheap_labor.codex.confinement import Confinement
+from cheap_labor.codex.confining.confinement import Confinement
 from cheap_labor.consent.gate import Request
 from cheap_labor.jobs.job import Job
 

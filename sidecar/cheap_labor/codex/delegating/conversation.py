@@ -8,10 +8,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from cheap_labor.base import places, settings
-from cheap_labor.codex import models, narration, quota, thread, usage
+from cheap_labor.codex import models, quota, usage
 from cheap_labor.codex.app_server import EXITED, AppServer, CodexError, Json
-from cheap_labor.codex.confinement import Confinement, profile_name
-from cheap_labor.codex.escalation import Escalations
+from cheap_labor.codex.confining.confinement import Confinement, profile_name
+from cheap_labor.codex.delegating import narration, thread
+from cheap_labor.codex.delegating.escalation import Escalations
 from cheap_labor.codex.usage import Tokens
 from cheap_labor.jobs.job import Job, Outcome
 

@@ -1,0 +1,1 @@
+"""A Codex job: its prompts, turns, approvals and report."""

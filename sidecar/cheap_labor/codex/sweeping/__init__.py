@@ -1,0 +1,1 @@
+"""What sandboxed code may have planted is moved aside, even after a crash."""
