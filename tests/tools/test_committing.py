@@ -117,4 +117,4 @@ def test_a_sidecar_that_has_just_started_commits_nothing_that_strict_mode_denies
     cli("jobs")
     if is_cached:
         assert "guard: deny" in chat.git_status().text
-    assert "DENY" in chat.refused("git_commit", message="Alone").text
+    assert "DENY" in chat.refused("git_commit", message="Alone")
