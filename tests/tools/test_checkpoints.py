@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 
@@ -86,19 +87,54 @@ def test_edits_that_a_checkpoint_cannot_hold_are_named_with_their_backups(guarde
     assert (guarded.read("local.ini"), guarded.read("lib/note.txt")) == ("mine", "inner words\n")
 
 
-@pytest.mark.parametrize("damaged", ["objects/??/*", "HEAD", "config", "info/attributes", "index"])
-def test_a_damaged_store_mends_itself_before_anything_relies_on_it(guarded, chat, damaged):
+def garble(path):
+    content = path.read_bytes()
+    path.unlink()
+    path.write_bytes(content[:30] + bytes(len(content[30:-30])) + content[30:][-30:][:-1])
+
+
+def replace_with_a_folder(path):
+    path.unlink()
+    path.mkdir()
+
+
+@pytest.mark.parametrize(
+    ("damaged", "damage", "restarts"),
+    [
+        *(
+            (name, garble, True)
+            for name in ("objects/??/*", "HEAD", "config", "index", "objects/pack/*.pack")
+        ),
+        ("objects/??/*", garble, False),
+        ("objects/pack/*.idx", garble, False),
+        ("objects/pack/*.pack", Path.unlink, False),
+        ("index", replace_with_a_folder, False),
+        ("../checkpoints/*.json", replace_with_a_folder, False),
+    ],
+)
+def test_a_damaged_store_mends_itself_before_anything_relies_on_it(guarded, chat, damaged, damage, restarts):
     guarded.write({"note.txt": "one\n"})
+    guarded.write({f"many/{number}": str(number) for number in range(301 if "/pack/" in damaged else 0)})
     chat.checkpoint()
-    cli("stop")
-    for path in snapshots.directory(guarded.root).glob(damaged):
-        path.unlink()
-        path.write_bytes(b"\0" * 20)
+    cli("stop" if restarts else "jobs")
+    assert list(map(damage, list(snapshots.directory(guarded.root).glob(damaged))))
     cli("jobs")
-    saved = chat.checkpoint().line("checkpoint")
     backup = re.search(r'id="(\w+)"', chat.edit_pack(deletes=["note.txt"]).text)[1]
     chat.rollback(id=backup)
     assert guarded.read("note.txt") == "one\n"
+    saved = chat.checkpoint().line("checkpoint")
     guarded.touch_up("note.txt", "README.md")
     chat.rollback(id=saved)
     assert (guarded.read("note.txt"), guarded.read("README.md")) == ("one\n", "# Shop\n")
+    assert saved in chat.checkpoints().text
+
+
+def test_a_rollback_whose_undo_would_be_damaged_changes_nothing_and_then_works(guarded, chat):
+    saved = chat.checkpoint().line("checkpoint")
+    guarded.write({"note.txt": "one\n"})
+    chat.checkpoint()
+    blob = guarded.git("hash-object", "note.txt")
+    garble(snapshots.directory(guarded.root) / f"objects/{blob[:2]}/{blob[2:]}")
+    assert "nothing was changed" in chat.refused("rollback", id=saved)
+    chat.rollback(id=chat.rollback(id=saved).line("checkpoint"))
+    assert guarded.read("note.txt") == "one\n"

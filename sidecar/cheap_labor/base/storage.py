@@ -39,7 +39,7 @@ def load(path: Path, shape: type[Shape]) -> Shape | None:
         return converted(stored["data"], shape)
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, IsADirectoryError):
         aside = path.replace(path.with_name(f"{path.name}.damaged-{os.urandom(3).hex()}"))
         log().warning("%s was damaged, and is kept as %s", path, aside.name)
         return None

@@ -13,7 +13,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import find_root
 from cheap_labor.base.redaction import redact
 from cheap_labor.base.wording import one_line, shortened
-from cheap_labor.workbench import listing, snapshots
+from cheap_labor.workbench import listing, mending, snapshots
 from cheap_labor.workbench.bench import Workbench
 from cheap_labor.workbench.snapshots import Snapshot
 
@@ -148,6 +148,7 @@ def prune(folder: Path) -> None:
     if old:
         for command in (("repack", "-Adq"), ("prune", "--expire=1.day.ago")):
             snapshots.git_of(folder).run(*command, timeout=600)
+        mending.note_packs(snapshots.directory(folder))
 
 
 def _records(folder: Path) -> Path:

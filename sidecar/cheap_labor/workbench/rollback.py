@@ -2,12 +2,14 @@
 
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, sensitive
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.git import GitError
 from cheap_labor.base.git_listings import differences, tree_files
 from cheap_labor.base.paths import is_below
 from cheap_labor.base.spelling import Spelling
@@ -48,13 +50,11 @@ def plan(
     bench: Workbench, checkpoint: Checkpoint, only: Sequence[str] = (), *, by_human: bool = False
 ) -> Plan:
     """`only` narrows it to some files or folders. A model's rollback leaves protected files alone."""
-    now = comparing.present(bench.folder, checkpoint)
+    with _reading(bench.folder, checkpoint):
+        now = comparing.present(bench.folder, checkpoint)
+        differing = _steps(bench.folder, now, checkpoint.snapshot)
     result, spelling = Plan(checkpoint, now), Spelling(bench.folder)
-    steps = [
-        step
-        for step in _steps(bench.folder, now, checkpoint.snapshot)
-        if not only or "" in only or is_below(spelling.of(step.path), only)
-    ]
+    steps = [step for step in differing if not only or "" in only or is_below(spelling.of(step.path), only)]
     for path in only:
         if not os.path.lexists(bench.folder / path) and not any(
             is_below(step.path, [path]) for step in steps
@@ -98,11 +98,8 @@ def perform(bench: Workbench, planned: Plan) -> str:
     paths = [step.path for step in planned.steps]
     kind: checkpoints.Kind = "backup" if target.kind == "backup" else "undo"
     covered = target.paths if kind == "backup" else paths
+    writes = _writes(bench.folder, planned)
     undo = checkpoints.keep(bench, planned.now, f"before the rollback to {target.id}", kind, covered)
-    contents = iter(snapshots.git_of(bench.folder).blobs([step.blob for step in planned.steps if step.blob]))
-    writes = [Write(step.path, next(contents) if step.blob else None, step.mode) for step in planned.steps]
-    if any(step.blob and write.content is None for step, write in zip(planned.steps, writes, strict=True)):
-        raise UserError(f"Checkpoint {target.id} is damaged, so nothing was changed. Try another.")
     transaction.apply(bench, writes, undo.id)
     return "\n".join(
         [
@@ -111,6 +108,27 @@ def perform(bench: Workbench, planned: Plan) -> str:
             f"To undo this, roll back to checkpoint: {undo.id}",
         ]
     )
+
+
+def _writes(folder: Path, planned: Plan) -> list[Write]:
+    """What is about to be replaced is read too, or the undo could turn out to be damaged."""
+    wanted = [step.blob for step in planned.steps if step.blob]
+    replaced = [step.replaces for step in planned.steps if step.replaces]
+    with _reading(folder, planned.checkpoint):
+        contents = iter(snapshots.contents(folder, wanted + replaced))
+    return [Write(step.path, next(contents) if step.blob else None, step.mode) for step in planned.steps]
+
+
+@contextmanager
+def _reading(folder: Path, checkpoint: Checkpoint) -> Iterator[None]:
+    try:
+        yield
+    except GitError as error:
+        snapshots.mend(folder)
+        raise UserError(
+            f"Checkpoint {checkpoint.id} is damaged, or its undo would be, so nothing was changed. "
+            f"Try once more, then try another. {error}"
+        ) from error
 
 
 def _is_protected(path: str) -> bool:

@@ -6,15 +6,15 @@ import stat
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import files, storage
 from cheap_labor.base.git import Git, GitError, join_paths
 from cheap_labor.base.spelling import Spelling
-from cheap_labor.workbench import listing
-from cheap_labor.workbench.private_git import drop_damaged_objects, private_git
+from cheap_labor.workbench import listing, mending
+from cheap_labor.workbench.private_git import private_git
 
 LARGEST_FILE = 100 << 20
 _SECONDS = 600.0
@@ -72,40 +72,63 @@ def lock_of(folder: Path) -> threading.RLock:
 
 def of_everything(folder: Path, also: Collection[str] = ()) -> Snapshot:
     """All that git doesn't ignore, and `also`."""
-    with lock_of(folder):
-        git = git_of(folder)
-        drop_damaged_objects(directory(folder))
-        # Only the sidecar writes here, under this lock. So a lock file was left by a killed git.
-        (directory(folder) / "index.lock").unlink(missing_ok=True)
-        ignored = listing.beside.submit(listing.ignored_paths, folder)
-        snapshot = Snapshot("")
-        wanted = _storable(folder, _listed(folder, also, snapshot), snapshot)
-        indexed = _take_indexed(folder)
-        if dropped := indexed.keys() - wanted.keys():
-            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(dropped))
-        snapshot.tree = _write_tree(
-            git, [path for path, stamp in wanted.items() if not stamp or indexed.get(path) != stamp]
-        )
-        _indexed[folder] = files.signature(directory(folder) / "index"), wanted
-        snapshot.uncovered += [
-            *set(ignored.result()).difference(wanted),
-            *snapshot.nested,
-            *snapshot.too_large,
-        ]
-        return snapshot
+    return _in_a_sound_store(folder, lambda: _store_everything(folder, also))
 
 
 def of_files(folder: Path, paths: Collection[str]) -> Snapshot:
-    """Just `paths`, ignored or not."""
+    """Just `paths`, ignored or not. They have been read back, so they are safe to overwrite."""
+    return _in_a_sound_store(folder, lambda: _store_files(folder, paths))
+
+
+def contents(folder: Path, names: Collection[str]) -> list[bytes]:
+    """Of stored blobs. Raises `GitError` if one is damaged."""
+    found = [blob for blob in git_of(folder).blobs(names) if blob is not None]
+    if len(found) < len(names):
+        raise GitError(f"A saved file can't be read back from {directory(folder)}.")
+    return found
+
+
+def mend(folder: Path) -> None:
     with lock_of(folder):
-        git = git_of(folder, "files-index")
-        drop_damaged_objects(directory(folder))
-        for name in ("files-index", "files-index.lock"):
-            (directory(folder) / name).unlink(missing_ok=True)
-        snapshot = Snapshot("")
-        snapshot.tree = _write_tree(git, _storable(folder, paths, snapshot), _DURABLY)
-        snapshot.uncovered += snapshot.too_large
-        return snapshot
+        mending.mend(git_of(folder), directory(folder))
+
+
+def _in_a_sound_store(folder: Path, store: Callable[[], Snapshot]) -> Snapshot:
+    with lock_of(folder):
+        mending.look_over(git_of(folder), directory(folder))
+        try:
+            return store()
+        except (GitError, IsADirectoryError):
+            mend(folder)
+            return store()
+
+
+def _store_everything(folder: Path, also: Collection[str]) -> Snapshot:
+    git = git_of(folder)
+    # Only the sidecar writes here, under its lock. So a lock file was left by a killed git.
+    (directory(folder) / "index.lock").unlink(missing_ok=True)
+    ignored = listing.beside.submit(listing.ignored_paths, folder)
+    snapshot = Snapshot("")
+    wanted = _storable(folder, _listed(folder, also, snapshot), snapshot)
+    indexed = _take_indexed(folder)
+    if dropped := indexed.keys() - wanted.keys():
+        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(dropped))
+    changed = [path for path, stamp in wanted.items() if not stamp or indexed.get(path) != stamp]
+    snapshot.tree = _write_tree(git, changed)
+    _indexed[folder] = files.signature(directory(folder) / "index"), wanted
+    snapshot.uncovered += [*set(ignored.result()).difference(wanted), *snapshot.nested, *snapshot.too_large]
+    return snapshot
+
+
+def _store_files(folder: Path, paths: Collection[str]) -> Snapshot:
+    for name in ("files-index", "files-index.lock"):
+        (directory(folder) / name).unlink(missing_ok=True)
+    snapshot = Snapshot("")
+    stored = _storable(folder, paths, snapshot)
+    snapshot.tree = _write_tree(git_of(folder, "files-index"), stored, _DURABLY)
+    snapshot.uncovered += snapshot.too_large
+    contents(folder, [f"{snapshot.tree}:{path}" for path in stored])
+    return snapshot
 
 
 def _listed(folder: Path, also: Collection[str], snapshot: Snapshot) -> Iterator[str]:
@@ -167,4 +190,6 @@ def _write_tree(git: Git, paths: Collection[str], settings: str = "") -> str:
     for start in range(0, len(ordered) or 1, _MOST_IN_A_PACK):
         batch = join_paths(ordered[start : start + _MOST_IN_A_PACK])
         git.run("update-index", *flags, stdin=batch, timeout=_SECONDS, env=env)
+    if len(paths) > _MOST_LOOSE:
+        mending.note_packs(directory(git.folder))
     return git.run("write-tree", timeout=_SECONDS, env={"GIT_CONFIG_PARAMETERS": settings}).decode().strip()
