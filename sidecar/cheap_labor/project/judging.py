@@ -37,7 +37,7 @@ def judge_change(project: Project, change: Change, keys: Sequence[str] | None = 
     return decide(keys, evidence, coverage, finished=True, strict=settings.current().strict)
 
 
-def judge_finally(project: Project, change: Change, keys: Sequence[str]) -> Decision:
+def judge_finally(project: Project, change: Change, keys: Sequence[str] | None = None) -> Decision:
     """For a commit, or the end of a turn or job. Nothing judges these again, so history is waited for."""
     project.await_history(PATIENCE_SECONDS, change.baseline)
     return judge_change(project, change, keys)

@@ -89,7 +89,7 @@ class _Event:
                 decisions.append(judging.judge_finally(session.project, change, keys))
         if not sessions:
             # The turn's start wasn't seen, so the user's own edits can't be told from the agent's.
-            decisions.append(judging.judge_change(self.project, self.project.change()))
+            decisions.append(judging.judge_finally(self.project, self.project.change()))
         alarming = [
             each for each in decisions if each.unavailable or any(f.all_missing for f in each.findings)
         ]
