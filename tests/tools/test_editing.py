@@ -148,3 +148,17 @@ def test_a_move_is_shown_and_reviewed_as_a_move(guarded, chat):
     assert " password: [REDACTED]\n-port: 1\n+port: 2\n" in diff
     assert "-old\n" in diff and "+unlike it" in diff
     assert "never shown" not in chat.review_record(verdict="PASS").text
+
+
+def test_the_diff_of_untracked_files_hides_nothing_that_a_commit_would_hold(guarded, chat):
+    guarded.commit({"run.sh": "a\nb\nc", "logo.png": b"\0png", "NOTICE": "old\n"})
+    guarded.git("rm", "-q", "--cached", "NOTICE")
+    guarded.write({"NOTICE": "surprise\n", "bin/run.sh": "a\nb\nc\n"})
+    (guarded.root / "run.sh").unlink()
+    (guarded.root / "bin/run.sh").chmod(0o755)
+    (guarded.root / "logo.png").rename(guarded.root / "icon.png")
+    diff = chat.git_diff().text
+    assert "+++ b/NOTICE\n@@ -1,1 +1,1 @@\n-old\n+surprise\n" in diff and "deleted" not in diff
+    assert "old mode 100644\nnew mode 100755\nrename from run.sh" in diff
+    assert "-c\n\\ No newline at end of file\n+c\n" in diff
+    assert "rename from logo.png\nrename to icon.png" in diff

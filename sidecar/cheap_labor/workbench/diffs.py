@@ -18,7 +18,7 @@ from cheap_labor.workbench.hunks import hunks
 _LARGEST = 8 << 20
 _LARGEST_NEW_FILE = 1 << 20
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
-_DELETION = re.compile(r".*\ndeleted file mode 100\d+\nindex (\w+)\.\.0+\n--- (.+?)\t?\n")
+_DELETION = re.compile(r"diff --git (.*)\ndeleted file mode (100\d+)\nindex (\w+)\.\.")
 
 
 class TooLarge(UserError):
@@ -54,13 +54,13 @@ def of_tracked(bench: Workbench, path: str, since: str | None, *, cached: bool =
 def with_untracked(bench: Workbench, change: Change, path: str, tracked: Masked) -> Masked:
     """`tracked` with the new files at or below `path`. One that was only moved is shown as that."""
     keys = bench.keys_below(change.uncommitted, path)
-    untracked = [key.removeprefix(bench.prefix) for key in keys if change.uncommitted[key].code == "??"]
+    untracked = [key.removeprefix(bench.prefix) for key in keys if change.uncommitted[key].code[1] == "?"]
     if not untracked:
         return tracked
     sections = {section: _deletion(section) for section in FILE_SECTION.split(tracked)}
-    moved = moves.find(bench, dict(filter(None, sections.values())), untracked)
+    moved = moves.find(bench, list(filter(None, sections.values())), untracked)
     sources = {move.source for move in moved.values()}
-    parts = [section for section, deletion in sections.items() if not deletion or deletion[0] not in sources]
+    parts = [section for section, deletion in sections.items() if deletion not in sources]
     size = 0
     for name in untracked:
         parts.append(
@@ -105,20 +105,24 @@ def _masked_section(git: Git, bench: Workbench, section: str) -> str:
     )
 
 
-def _deletion(section: str) -> tuple[str, str] | None:
-    """The path and blob of the regular file that a section deletes."""
-    found = _DELETION.match(section)
-    return (paths.decode_quoted(found[2])[2:], found[1]) if found else None
+def _deletion(section: str) -> moves.Deletion | None:
+    """The regular file that a section deletes. Its first line holds the same name twice."""
+    if found := _DELETION.match(section):
+        twice, mode, blob = found.groups()
+        return moves.Deletion(paths.decode_quoted(twice[: len(twice) // 2])[2:], mode, blob)
+    return None
 
 
 def _move(target: str, move: moves.Move) -> str:
-    old, new = one_line(move.source), one_line(target)
-    heading = f"diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n"
-    if move.before == move.after:
-        return heading
-    return f"{heading}--- a/{old}\n+++ b/{new}\n" + "".join(
-        hunks((move.source, move.before), (target, move.after), 3)
-    )
+    source = move.source
+    old, new = one_line(source.path), one_line(target)
+    parts = [f"old mode {source.mode}\nnew mode {move.mode}\n"] if source.mode != move.mode else []
+    parts += [f"rename from {old}\nrename to {new}\n"] if old != new else []
+    if move.before != move.after and not text.is_text(move.before + move.after):
+        parts.append(f"Binary file {new} differs\n")
+    elif move.before != move.after:
+        parts += [f"--- a/{old}\n+++ b/{new}\n", *hunks((source.path, move.before), (target, move.after), 3)]
+    return "".join([f"diff --git a/{old} b/{new}\n", *parts]) if parts else ""
 
 
 def _new_file(bench: Workbench, path: str, *, is_wanted: bool) -> str:

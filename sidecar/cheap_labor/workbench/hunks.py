@@ -24,8 +24,14 @@ def hunks(
         yield f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@\n"
         for tag, old_from, old_to, new_from, new_to in group:
             if tag != "equal":
-                yield from (f"-{line}\n" for line in old[old_from:old_to])
-            yield from (f"{' ' if tag == 'equal' else '+'}{line}\n" for line in new[new_from:new_to])
+                yield from _rows("-", old, old_from, old_to, before[1])
+            yield from _rows(" " if tag == "equal" else "+", new, new_from, new_to, after[1])
+
+
+def _rows(mark: str, lines: list[str], start: int, end: int, content: bytes) -> Iterator[str]:
+    yield from (f"{mark}{line}\n" for line in lines[start:end])
+    if start < end == len(lines) and not content.endswith(b"\n"):
+        yield "\\ No newline at end of file\n"
 
 
 def _groups(

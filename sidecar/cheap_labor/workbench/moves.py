@@ -1,5 +1,6 @@
 """Pairs deleted files with untracked ones. Git sees a move only once both of its ends are staged."""
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,51 +13,57 @@ from cheap_labor.workbench import text
 from cheap_labor.workbench.bench import Workbench
 
 _MOST_FILES = 500
+_MOST_NAMESAKES = 5
 _LARGEST = 1 << 20
 _LEAST_SHARED = 0.5
 
 
+class Deletion(NamedTuple):
+    path: str
+    mode: str
+    blob: str
+
+
 class Move(NamedTuple):
-    source: str
+    source: Deletion
     before: bytes
     after: bytes
+    mode: str
 
 
-def find(bench: Workbench, deleted: dict[str, str], untracked: Sequence[str]) -> dict[str, Move]:
+def find(bench: Workbench, deleted: Sequence[Deletion], untracked: Sequence[str]) -> dict[str, Move]:
     """By target: a file with a deleted one's content, or with its name and most of its lines.
 
-    `deleted` gives each path's blob.
+    After `git rm --cached`, a file is its own source.
     """
     if not (0 < len(deleted) <= _MOST_FILES and 0 < len(untracked) <= _MOST_FILES):
         return {}
-    blobs = bench.project.require_git().blobs(list(deleted.values()))
-    gone = {path: blob for path, blob in zip(deleted, blobs, strict=True) if blob and len(blob) <= _LARGEST}
-    namesakes: defaultdict[str, list[str]] = defaultdict(list)
-    for path in gone:
-        namesakes[_name(path)].append(path)
-    by_content = {content: path for path, content in gone.items()}
+    blobs = bench.project.require_git().blobs([each.blob for each in deleted])
+    gone = {each: blob for each, blob in zip(deleted, blobs, strict=True) if blob and len(blob) <= _LARGEST}
+    by_path, by_content = {each.path: each for each in gone}, {blob: each for each, blob in gone.items()}
+    namesakes: defaultdict[str, list[Deletion]] = defaultdict(list)
+    for each in gone:
+        namesakes[os.path.basename(each.path)].append(each)
     found = {}
-    for target in untracked:
-        after = _content(bench, target)
-        for source in [by_content[after]] if after in by_content else namesakes[_name(target)][:5]:
-            if source in gone and _are_alike(gone[source], after):
-                found[target] = Move(source, gone.pop(source), after)
-                break
+    for target in sorted(untracked, key=lambda path: path not in by_path):
+        if (after := _content(bench, target)) is None:
+            continue
+        named_alike = namesakes[os.path.basename(target)][:_MOST_NAMESAKES]
+        alike = (each for each in named_alike if each in gone and _are_alike(gone[each], after))
+        source = by_path.get(target) or by_content.get(after) or next(alike, None)
+        if source in gone:
+            mode = "100755" if (bench.folder / target).stat().st_mode & 0o100 else "100644"
+            found[target] = Move(source, gone.pop(source), after, mode)
     return found
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _content(bench: Workbench, path: str) -> bytes:
+def _content(bench: Workbench, path: str) -> bytes | None:
     with suppress(UserError, OSError):
         if not (bench.folder / path).is_symlink():
             return text.read_bytes(bench.folder, bench.path(path), _LARGEST)
-    return b""
+    return None
 
 
 def _are_alike(before: bytes, after: bytes) -> bool:
-    if before == after or not text.is_text(before + after):
-        return before == after
-    return Indel.normalized_similarity(before.splitlines(), after.splitlines()) >= _LEAST_SHARED
+    is_text = text.is_text(before + after)
+    return is_text and Indel.normalized_similarity(before.splitlines(), after.splitlines()) >= _LEAST_SHARED
