@@ -90,7 +90,7 @@ def test_edits_that_a_checkpoint_cannot_hold_are_named_with_their_backups(guarde
 def garble(path):
     content = path.read_bytes()
     path.unlink()
-    path.write_bytes(content[:30] + bytes(len(content[30:-30])) + content[30:][-30:][:-1])
+    path.write_bytes(content[:8].ljust(len(content), b"\0"))
 
 
 def replace_with_a_folder(path):
@@ -132,7 +132,7 @@ def test_a_damaged_store_mends_itself_before_anything_relies_on_it(guarded, chat
 def test_a_rollback_whose_undo_would_be_damaged_changes_nothing_and_then_works(guarded, chat):
     saved = chat.checkpoint().line("checkpoint")
     guarded.write({"note.txt": "one\n"})
-    chat.checkpoint()
+    chat.checkpoint(note="with the note")
     blob = guarded.git("hash-object", "note.txt")
     garble(snapshots.directory(guarded.root) / f"objects/{blob[:2]}/{blob[2:]}")
     assert "nothing was changed" in chat.refused("rollback", id=saved)

@@ -146,9 +146,7 @@ def prune(folder: Path) -> None:
             _ref(folder, checkpoint.id).unlink(missing_ok=True)
             _ref(folder, checkpoint.id + _OUTCOME).unlink(missing_ok=True)
     if old:
-        for command in (("repack", "-Adq"), ("prune", "--expire=1.day.ago")):
-            snapshots.git_of(folder).run(*command, timeout=600)
-        mending.note_packs(snapshots.directory(folder))
+        mending.compact(snapshots.git_of(folder, "index"), snapshots.directory(folder))
 
 
 def _records(folder: Path) -> Path:

@@ -1,8 +1,9 @@
-"""Drops what is damaged from a checkpoint store, as git never stores again an object that seems there."""
+"""Upkeep of a checkpoint store. What is damaged must go, as git never stores what seems to be there."""
 
 import functools
 import os
 import shutil
+import threading
 import time
 import zlib
 from contextlib import suppress
@@ -18,9 +19,21 @@ _SECONDS = 600.0
 def look_over(git: Git, directory: Path) -> None:
     """Quick, unless there is cause for doubt."""
     _check_new_objects_once(directory)
-    seen = directory / "objects/packs-seen"
-    if _packs(directory) != (seen.read_bytes() if seen.is_file() else b""):
-        mend(git, directory)
+    if _packs_lock(directory).acquire(blocking=False):
+        try:
+            seen = directory / "objects/packs-seen"
+            if _packs(directory) != (seen.read_bytes() if seen.is_file() else b""):
+                mend(git, directory)
+        finally:
+            _packs_lock(directory).release()
+
+
+def compact(git: Git, directory: Path) -> None:
+    """Drops the objects that no checkpoint needs. Snapshots go on meanwhile."""
+    with _packs_lock(directory):
+        git.run("repack", "-Adq", timeout=_SECONDS)
+        git.run("prune", "--expire=1.day.ago", timeout=_SECONDS)
+        note_packs(directory)
 
 
 def note_packs(directory: Path) -> None:
@@ -30,12 +43,19 @@ def note_packs(directory: Path) -> None:
 
 def mend(git: Git, directory: Path) -> None:
     """Reads the whole store. The next snapshot stores every file again."""
-    _drop_index(directory)
-    _drop_damaged_objects(directory, since=0)
-    for stem in {path.with_suffix("") for path in directory.glob("objects/pack/pack-*")}:
-        if not _is_sound(git, stem):
-            _salvage(git, stem)
-    note_packs(directory)
+    with _packs_lock(directory):
+        _drop_index(directory)
+        _drop_damaged_objects(directory, since=0)
+        for stem in {path.with_suffix("") for path in directory.glob("objects/pack/pack-*")}:
+            if not _is_sound(git, stem):
+                _salvage(git, stem)
+        note_packs(directory)
+
+
+@functools.cache
+def _packs_lock(directory: Path) -> threading.RLock:
+    """A pack that git is still writing would pass for a damaged one."""
+    return threading.RLock()
 
 
 @functools.cache

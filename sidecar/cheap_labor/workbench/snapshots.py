@@ -61,7 +61,8 @@ def directory(folder: Path) -> Path:
     return storage.project_state(folder, "checkpoints.git")
 
 
-def git_of(folder: Path, index: str = "index") -> Git:
+def git_of(folder: Path, index: str = "no-index") -> Git:
+    """Reading needs no index, and is quicker without one."""
     return private_git(folder, directory(folder), index)
 
 
@@ -104,7 +105,7 @@ def _in_a_sound_store(folder: Path, store: Callable[[], Snapshot]) -> Snapshot:
 
 
 def _store_everything(folder: Path, also: Collection[str]) -> Snapshot:
-    git = git_of(folder)
+    git = git_of(folder, "index")
     # Only the sidecar writes here, under its lock. So a lock file was left by a killed git.
     (directory(folder) / "index.lock").unlink(missing_ok=True)
     ignored = listing.beside.submit(listing.ignored_paths, folder)
@@ -149,7 +150,7 @@ def _take_indexed(folder: Path) -> Stamps:
     if seen == files.signature(index):
         return stamps
     try:
-        return dict.fromkeys(git_of(folder).paths("ls-files", "-z"))
+        return dict.fromkeys(git_of(folder, "index").paths("ls-files", "-z"))
     except GitError:
         index.unlink(missing_ok=True)  # damaged, and only a cache
         return {}
