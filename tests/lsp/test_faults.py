@@ -8,7 +8,7 @@ import shutil
 import socket
 import sys
 import threading
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 import pytest
 
@@ -27,8 +27,11 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="counts inotify de
 
 
 def inotify_count(pid):
-    with os.scandir(f"/proc/{pid}/fd") as descriptors:
-        return sum("inotify" in os.path.realpath(each) for each in descriptors)
+    count = 0
+    for name in os.listdir(f"/proc/{pid}/fd"):
+        with suppress(FileNotFoundError):  # closed since it was listed
+            count += "inotify" in os.readlink(f"/proc/{pid}/fd/{name}")
+    return count
 
 
 def remarks(editor):
