@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import stat
 import time
 from pathlib import Path
@@ -66,6 +67,15 @@ def digest(path: Path) -> str | None:
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def delete(*targets: Path) -> None:
+    """Files or whole folders, if they are there. A link goes, and what it leads to stays."""
+    for path in targets:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def temporary_beside(path: Path) -> Path:

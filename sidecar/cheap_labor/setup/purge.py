@@ -1,12 +1,11 @@
 """`uninstall --all`: everything of ours on this machine, each thing after a yes."""
 
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cheap_labor.base import bridge_folder, places, storage
+from cheap_labor.base import bridge_folder, files, places, storage
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.wording import listed
 from cheap_labor.consent import grants, tokens
@@ -83,7 +82,7 @@ def _from_project(root: Path, agreed: Consent) -> Iterator[Finding]:
             yield _kept("config", root / NAME)
     if os.path.lexists(folder := root / bridge_folder.NAME):
         if agreed(f"Delete the plans, job output and reviews in {folder}?"):
-            _delete(folder)
+            files.delete(folder)
             yield Finding("plans", "ok", f"Deleted {folder}.")
         else:
             yield _kept("plans", folder)
@@ -93,14 +92,14 @@ def _from_tunnel(agreed: Consent) -> Iterator[Finding]:
     if profile.is_ours():
         if agreed("Stop the tunnel, and delete its profile and log?"):
             service.stop()
-            _delete(profile.file(), *profile.logs())
+            files.delete(profile.file(), *profile.logs())
             yield Finding("tunnel", "ok", "Stopped, and its profile and log deleted.")
         else:
             yield _kept("tunnel", profile.file())
     # Beside another program's profile, the key is that program's.
     if profile.key_file().exists() and (profile.is_ours() or not profile.file().exists()):
         if agreed(f"Delete the runtime key, {profile.key_file()}?"):
-            _delete(profile.key_file())
+            files.delete(profile.key_file())
             yield Finding("key", "ok", "Deleted.")
         else:
             yield _kept("key", profile.key_file())
@@ -113,10 +112,10 @@ def _delete_state(state: Path) -> Finding:
     # Each document has a lock beside it, and may have damaged copies.
     documents = [f"{path.name}*" for path in state.glob("*.json") if storage.is_document(path)]
     for pattern in (*documents, *_STATE):
-        _delete(*state.glob(pattern))
-    _delete(*(sockets / name for name in _SOCKETS))
+        files.delete(*state.glob(pattern))
+    files.delete(*(sockets / name for name in _SOCKETS))
     if (state / "venv/installed-wheel").exists():
-        _delete(state / "venv")
+        files.delete(state / "venv")
     for folder in (*(state / name for name in _FOLDERS), sockets, state):
         with suppress(OSError):
             folder.rmdir()
@@ -127,12 +126,3 @@ def _delete_state(state: Path) -> Finding:
 
 def _kept(name: str, path: Path) -> Finding:
     return Finding(name, "off", f"Kept {path}.")
-
-
-def _delete(*targets: Path) -> None:
-    """A link goes, and what it leads to stays."""
-    for path in targets:
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import shutil
 import threading
 import time
 import zlib
@@ -74,12 +73,12 @@ def _drop_damaged_objects(directory: Path, since: int) -> None:
                 zlib.decompress(path.read_bytes())
         except (zlib.error, IsADirectoryError):
             _drop_index(directory)
-            _remove(path)
+            files.delete(path)
 
 
 def _drop_index(directory: Path) -> None:
     """It vouches for objects that may be gone."""
-    _remove(directory / "index")
+    files.delete(directory / "index")
 
 
 def _packs(directory: Path) -> bytes:
@@ -100,14 +99,6 @@ def _salvage(git: Git, stem: Path) -> None:
     aside = stem.parents[2] / f"damaged-{stem.name}-{os.urandom(3).hex()}"
     with suppress(FileNotFoundError):
         stem.with_suffix(".pack").rename(aside)
-    for path in stem.parent.glob(f"{stem.name}.*"):
-        _remove(path)
+    files.delete(*stem.parent.glob(f"{stem.name}.*"))
     with suppress(GitError, OSError):
         git.run("unpack-objects", "-q", "-r", stdin=aside.read_bytes(), timeout=_SECONDS)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
