@@ -52,7 +52,7 @@ def scan(git: Git, baseline: Baseline, paths: Collection[str] | None = None) -> 
         found[path] = _status(base, not is_gone)
         if entry.staged in (base, entry.head, None) and (path in committed or entry.may_be_equal):
             doubtful[path] = base
-    for path, blob in _work_tree_blobs(git, doubtful).items():
+    for path, blob in work_tree_blobs(git, doubtful).items():
         if blob == doubtful[path]:
             del found[path]
     return Change(baseline, dict(sorted(found.items())), uncommitted)
@@ -140,7 +140,7 @@ def _status(before: object, after: object) -> Status:
     return "deleted" if not after else "modified" if before else "added"
 
 
-def _work_tree_blobs(git: Git, paths: Collection[str]) -> dict[str, str | None]:
+def work_tree_blobs(git: Git, paths: Collection[str]) -> dict[str, str | None]:
     """Each file's blob id as it stands, None if it is gone. Links and folders are left out."""
     places = {path: git.folder / path for path in paths}
     blobs: dict[str, str | None] = {path: None for path in paths if not os.path.lexists(places[path])}

@@ -7,6 +7,7 @@ from pathlib import Path
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.git import GitError
 from cheap_labor.base.redaction import FILE_SECTION, redact_diff
+from cheap_labor.project.change import work_tree_blobs
 from cheap_labor.review import scope, spelling
 from cheap_labor.review.scope import UNSEEN, Digests
 from cheap_labor.workbench import diffs
@@ -87,7 +88,7 @@ def _edited_further(bench: Workbench, diff: str) -> list[str]:
     blobs = {}
     for section in scope.sections(diff):
         key, blob = bench.project.naming.key(scope.paths_in(section)[-1]), _NEW_BLOB.search(section)
-        if key and blob and (bench.folder / key).is_file() and not (bench.folder / key).is_symlink():
+        if key and blob:
             blobs[key] = blob[1]
-    now = bench.project.require_git().text("hash-object", "--", *blobs).split()
-    return [key for key, blob in zip(blobs, now, strict=True) if not blob.startswith(blobs[key])]
+    now = work_tree_blobs(bench.project.require_git(), blobs)
+    return [key for key, blob in now.items() if blob and not blob.startswith(blobs[key])]
