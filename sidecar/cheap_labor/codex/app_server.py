@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import logging
 import re
 import shutil
 import subprocess
@@ -16,7 +15,7 @@ from typing import IO, Any, Self, cast
 
 from cheap_labor import __version__
 from cheap_labor.base import environment
-from cheap_labor.base.errors import UserError
+from cheap_labor.base.errors import UserError, log
 from cheap_labor.codex.tethered import Tethered
 
 Json = dict[str, Any]
@@ -29,7 +28,6 @@ EXITED = "appServer/exited"
 
 _METHOD_NOT_FOUND = -32601
 _ROUTINE_COMPLAINT = re.compile(rb"^WARNING|will use the bundled bubblewrap")
-_log = logging.getLogger("cheap_labor")
 
 
 class CodexError(UserError):
@@ -137,7 +135,7 @@ class AppServer:
                 try:
                     self._dispatch(json.loads(line))
                 except Exception:
-                    _log.exception("a message from Codex couldn't be handled")
+                    log().exception("a message from Codex couldn't be handled")
         code = self._child.end()
         self._complaints.join()
         with self._writing, suppress(OSError):

@@ -1,6 +1,5 @@
 """The job runner: each job is a thread, with a record that outlives the sidecar."""
 
-import logging
 import secrets
 import threading
 import time
@@ -9,7 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from cheap_labor.base import paths, storage
-from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.errors import UserError, explain, log
 from cheap_labor.base.events import Signal
 from cheap_labor.base.redaction import redact
 from cheap_labor.base.wording import one_line, shortened
@@ -156,7 +155,7 @@ class Jobs:
         try:
             job.update(result=redact(outcome.text), ended=time.time(), state=outcome.state)
         except OSError as error:
-            logging.getLogger("cheap_labor").warning("job %s ended but wasn't stored: %s", job.id, error)
+            log().warning("job %s ended but wasn't stored: %s", job.id, error)
             self.changed.emit()
 
     def _forget_old(self) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 import importlib
 import json
-import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ import anyio
 from anyio.to_thread import run_sync
 
 from cheap_labor.base import environment
-from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.errors import UserError, explain, log
 from cheap_labor.hub import Client, Hub
 from cheap_labor.launch import wire
 from cheap_labor.server import control, hook
@@ -43,7 +42,7 @@ class Doors:
         except (EOFError, ConnectionError):
             pass
         except Exception:
-            logging.getLogger("cheap_labor").exception("a connection failed")
+            log().exception("a connection failed")
         finally:
             writer.close()
 

@@ -4,6 +4,7 @@ import logging
 from logging.handlers import RotatingFileHandler
 
 from cheap_labor.base import places
+from cheap_labor.base.errors import log
 from cheap_labor.base.redaction import redact
 
 LARGEST = 2 << 20
@@ -20,5 +21,5 @@ def start_logging(*, also_to_terminal: bool) -> None:
     for handler in handlers:
         handler.setFormatter(_MaskingFormatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=handlers, force=True)
-    logging.getLogger("cheap_labor").setLevel(logging.INFO)
+    log().setLevel(logging.INFO)
     logging.raiseExceptions = False  # a full disk must not fail the call that is being logged

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import importlib
-import logging
 import os
 import signal
 from contextlib import suppress
@@ -13,6 +12,7 @@ import anyio
 
 from cheap_labor import __version__
 from cheap_labor.base import environment
+from cheap_labor.base.errors import log
 from cheap_labor.hub import Hub
 from cheap_labor.server.doors import LONGEST_MESSAGE, Doors
 from cheap_labor.server.lifetime import Lifetime
@@ -20,8 +20,6 @@ from cheap_labor.server.logs import start_logging
 from cheap_labor.server.sockets import Sockets
 
 _WORKER_THREADS = 200
-
-_log = logging.getLogger("cheap_labor")
 
 
 def serve(sockets: Sockets, *, in_terminal: bool = False) -> NoReturn:
@@ -31,7 +29,7 @@ def serve(sockets: Sockets, *, in_terminal: bool = False) -> NoReturn:
     try:
         anyio.run(_serve, sockets)
     except Exception:
-        _log.exception("the sidecar failed")
+        log().exception("the sidecar failed")
     os._exit(1)
 
 
@@ -45,12 +43,12 @@ async def _serve(sockets: Sockets) -> None:
         asyncio.get_running_loop().add_signal_handler(number, lifetime.end, number.name)
     doors = Doors(hub, lifetime)
     await asyncio.start_unix_server(doors.admit, sock=sockets.doors, limit=LONGEST_MESSAGE, backlog=256)
-    _log.info("sidecar %s started, pid %d", __version__, os.getpid())
+    log().info("sidecar %s started, pid %d", __version__, os.getpid())
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_serve_protocols, hub, doors, sockets)
         tasks.start_soon(_keep_house, hub, lifetime, sockets)
         await lifetime.ended.wait()
-        _log.info("sidecar stopping: %s", lifetime.reason)
+        log().info("sidecar stopping: %s", lifetime.reason)
         sockets.unlink()
         with anyio.move_on_after(18):
             await anyio.to_thread.run_sync(hub.close, abandon_on_cancel=True)

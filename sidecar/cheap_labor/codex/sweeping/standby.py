@@ -4,7 +4,6 @@ A shell stands by, reading a pipe that only the sidecar holds. If that closes, t
 If it is killed as well, as by a power cut, the next sidecar makes the check.
 """
 
-import logging
 import math
 import os
 import subprocess
@@ -15,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cheap_labor.base import storage
-from cheap_labor.base.errors import UserError
+from cheap_labor.base.errors import UserError, log
 from cheap_labor.base.redaction import redact
 from cheap_labor.codex.confining.planner import Planner
 from cheap_labor.codex.confining.survey import Survey
@@ -58,7 +57,7 @@ def recover(jobs: Jobs) -> None:
                 job = jobs.find(watch.job)
                 job.update(result="\n".join([job.record.result, *map(redact, watch.notes)]))
         except (OSError, UserError) as error:
-            logging.getLogger("cheap_labor").warning("the check after a lost job failed: %s", error)
+            log().warning("the check after a lost job failed: %s", error)
             path.unlink(missing_ok=True)  # any later, it would take the user's new files for strays
 
 
