@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 from tests.support.repos import Repo, guarded_repo
 from tests.support.reviewer import stand_in_provider
 
@@ -35,7 +35,7 @@ def home(monkeypatch):
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
     )
     yield folder
-    if os.path.exists(places.sidecar_socket()):
+    if os.path.exists(state_dirs.sidecar_socket()):
         subprocess.run([sys.executable, "-m", "cheap_labor", "stop"], capture_output=True)
     shutil.rmtree(folder, ignore_errors=True)
 

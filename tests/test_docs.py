@@ -8,7 +8,7 @@ import click
 
 from cheap_labor.base.settings import Settings
 from cheap_labor.cli import app
-from cheap_labor.tools import catalog
+from cheap_labor.mcp import catalog
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -8,7 +8,7 @@ import httpx2
 import mcp
 from mcp.client.streamable_http import streamable_http_client
 
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 from scripts.benchmarks.lab import Lab
 from tests.support.doors import cli
 
@@ -44,7 +44,7 @@ async def _task(name: str) -> tuple[int, int]:
         nonlocal size
         size += len(response.request.content) + len(await response.aread())
 
-    transport = httpx2.AsyncHTTPTransport(uds=places.bridge_socket())
+    transport = httpx2.AsyncHTTPTransport(uds=state_dirs.bridge_socket())
     async with (
         httpx2.AsyncClient(transport=transport, event_hooks={"response": [weigh]}, timeout=60) as http,
         mcp.Client(streamable_http_client("http://localhost/mcp", http_client=http)) as client,

@@ -13,7 +13,7 @@ from unittest import mock
 
 import pytest
 
-from cheap_labor.codex.scripted_model import ScriptedModel, shell
+from cheap_labor.demo.fake_model import FakeModel, shell
 from scripts.benchmarks import inputs
 from scripts.benchmarks.lab import Action, Lab, git_floor, open_lab
 from tests.support.codex import DONE, implement, real_codex
@@ -203,7 +203,7 @@ def _review(window: Window, chat: Bridge) -> None:
     window.restore()
 
 
-def _job_step(window: Window, model: ScriptedModel) -> None:
+def _job_step(window: Window, model: FakeModel) -> None:
     """From the scripted model's answer, so the real Codex's own time to start the command is included."""
     answers, commands = queue.SimpleQueue(), []
 

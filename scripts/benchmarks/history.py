@@ -1,7 +1,7 @@
 """Mining a whole history, and catching up after one commit, until the advice is ready."""
 
-from cheap_labor.base.git import Git
-from cheap_labor.history.learned import cache_file
+from cheap_labor.git.gateway import Git
+from cheap_labor.history.cache import cache_file
 from cheap_labor.history.live import LiveHistory
 from scripts.benchmarks.lab import Lab, git_floor
 

@@ -8,10 +8,10 @@ import sys
 
 from codex_cli_bin import bundled_codex_path
 
+from cheap_labor.app_server import AppServer
 from cheap_labor.base import environment
-from cheap_labor.codex.app_server import AppServer
-from cheap_labor.codex.scripted_model import ScriptedModel, patch, say
-from cheap_labor.setup.our_tables import HOOK
+from cheap_labor.demo.fake_model import FakeModel, patch, say
+from cheap_labor.setup.managed_toml import HOOK
 from scripts.benchmarks.lab import Lab
 from tests.support.doors import appending, patch_of
 from tests.support.repos import CORE
@@ -53,7 +53,7 @@ def denials(lab: Lab, hook: dict, server: dict) -> list[float]:
     root, notices = str(lab.small.root), queue.SimpleQueue()
     steps = [patch(patch_of(appending(CORE))) for _ in range(1 + lab.runs)]
     config = {"mcp_servers.gate": server, "hooks.PreToolUse": [{"matcher": "^apply_patch$", "hooks": [hook]}]}
-    with ScriptedModel(*steps, say("done")) as model:
+    with FakeModel(*steps, say("done")) as model:
         model.configure(codex_home := lab.home / f"codex-{os.urandom(4).hex()}")
         env = {"CODEX_HOME": str(codex_home)}
         with AppServer(lab.home, config=config, env=env, on_notification=lambda *n: notices.put(n)) as codex:

@@ -3,8 +3,8 @@
 import os
 from unittest import mock
 
-from cheap_labor.base.git import Git
-from cheap_labor.history.learned import cache_file
+from cheap_labor.git.gateway import Git
+from cheap_labor.history.cache import cache_file
 from scripts.benchmarks.lab import PYTHON, Lab, git_floor, process
 from tests.support.doors import Bridge, cli
 from tests.support.reviewer import stand_in_provider

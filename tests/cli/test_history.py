@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 from cheap_labor.evidence.artifact import LOCATION
 from tests.support.doors import cli
 from tests.support.histories import API, CLIENT, commits, everyday
@@ -10,7 +10,7 @@ from tests.support.repos import CORE, SCHEMA
 
 def run(folder, *words):
     done = subprocess.run(["cheap-labor", *words], cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
-    assert not os.path.exists(places.sidecar_socket())
+    assert not os.path.exists(state_dirs.sidecar_socket())
     return done.returncode, " ".join((done.stdout + done.stderr).decode().split())
 
 

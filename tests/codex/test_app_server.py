@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cheap_labor.codex.app_server import AppServer, CodexError
-from cheap_labor.codex.scripted_model import patch, say, shell
+from cheap_labor.app_server import AppServer, CodexError
+from cheap_labor.demo.fake_model import patch, say, shell
 from tests.support.codex import envelope, processes_in, update
 from tests.support.doors import eventually
 

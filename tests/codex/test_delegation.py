@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from cheap_labor.codex.delegating import prompts
-from cheap_labor.codex.scripted_model import Reply, patch, say, shell
+from cheap_labor.codex.jobs import prompts
+from cheap_labor.demo.fake_model import ModelReply, patch, say, shell
 from tests.support.codex import DONE, ended, envelope, implement, processes_in, running_job, update
 from tests.support.doors import Bridge, cli, eventually, sidecar_pid
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -299,7 +299,7 @@ def test_the_diff_in_a_jobs_reply_counts_as_seen_for_a_review(bridge, codex, gua
 
 def test_an_answer_given_in_parts_is_reported_whole(bridge, codex):
     def part(text, phase):
-        return Reply(say(text).item | {"phase": phase}, ends_turn=phase == "final_answer")
+        return ModelReply(say(text).item | {"phase": phase}, ends_turn=phase == "final_answer")
 
     codex.model.script(
         part("Let me look.", "commentary"),

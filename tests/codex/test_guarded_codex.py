@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from cheap_labor.codex.scripted_model import patch, say, shell
-from cheap_labor.guard import wiring
+from cheap_labor.codex import hook_events
+from cheap_labor.demo.fake_model import patch, say, shell
 from tests.support.codex import envelope, update
 from tests.support.doors import sidecar_pid
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -16,11 +16,13 @@ PARTNER_EDITS = update(SCHEMA, "fields = 1", "fields = 2"), update(FORMAT, "widt
 
 @pytest.fixture(autouse=True)
 def hooked(codex, guarded):
-    handlers = [{"type": "command", "command": "cheap-labor hook", "timeout": wiring.TIMEOUT_SECONDS}]
-    hooks = {event: [{"matcher": matcher, "hooks": handlers}] for event, matcher in wiring.EVENTS.items()}
+    handlers = [{"type": "command", "command": "cheap-labor hook", "timeout": hook_events.TIMEOUT_SECONDS}]
+    hooks = {
+        event: [{"matcher": matcher, "hooks": handlers}] for event, matcher in hook_events.EVENTS.items()
+    }
     guarded.commit({".codex/hooks.json": json.dumps({"hooks": hooks})})
     codex.trust_project(guarded.root)
-    assert len(codex.trust_hooks(guarded.root)) == len(wiring.EVENTS)
+    assert len(codex.trust_hooks(guarded.root)) == len(hook_events.EVENTS)
 
 
 def test_codex_is_denied_and_then_allowed_by_one_sidecar(codex, guarded):

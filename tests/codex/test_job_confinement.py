@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from cheap_labor.base import places
-from cheap_labor.codex.scripted_model import Reply, patch, shell
+from cheap_labor.base import state_dirs
+from cheap_labor.demo.fake_model import ModelReply, patch, shell
 from tests.support.codex import DONE, ended, envelope, implement, update
 from tests.support.doors import cli, eventually
 
@@ -27,7 +27,7 @@ def test_a_job_has_the_sandbox_of_commands_whatever_the_users_codex_allows(bridg
     guarded.write({"src/.env": "private words\n"})
     writes = "touch .git/x .agents/x .codex-bridge/x made"
     codex.model.script(
-        shell(f"cat ~/outside src/.env; env; {writes}; ls {places.state_folder()}"),
+        shell(f"cat ~/outside src/.env; env; {writes}; ls {state_dirs.state_folder()}"),
         shell(f"head {home}/outside"),
         DONE,
     )
@@ -128,7 +128,9 @@ def test_a_new_file_that_tools_run_is_set_aside_unless_the_user_made_it(bridge, 
 def test_an_approved_command_gets_just_what_the_question_says(bridge, codex, guarded, home, visit):
     guarded.write({".env": "private words\n"})
     (home / "outside").write_text("far away\n")
-    codex.model.script(escalated(f"(cat ~/outside .env; ls {places.state_folder()}; {visit}) > seen"), DONE)
+    codex.model.script(
+        escalated(f"(cat ~/outside .env; ls {state_dirs.state_folder()}; {visit}) > seen"), DONE
+    )
     waiting = bridge.implement(task="Fetch it.")
     assert "still gets no network" in cli("approve").stdout
     ended(bridge, bridge.approved(waiting))
@@ -149,7 +151,7 @@ def test_typing_into_an_approved_terminal_is_asked_about_as_that(bridge, codex, 
     def type_a_line(request):
         terminal = int(re.search(r'"session_id":(\d+)', request.latest)[1])
         typed = json.dumps({"session_id": terminal, "chars": f"touch {home}/typed\n"})
-        return Reply(shell("").item | {"input": f"text(await tools.write_stdin({typed}))"})
+        return ModelReply(shell("").item | {"input": f"text(await tools.write_stdin({typed}))"})
 
     codex.model.script(escalated("sh", tty=True, yield_time_ms=300), type_a_line, DONE)
     second = bridge.approved(bridge.implement(task="Open a terminal."))

@@ -4,8 +4,8 @@ import os
 import posixpath
 import random
 
-from cheap_labor.codex.scripted_model import patch, say, shell
-from cheap_labor.guard import patch as grammar
+from cheap_labor.demo.fake_model import patch, say, shell
+from cheap_labor.guard import codex_patch
 
 CASES = int(os.environ.get("PATCH_CASES", 100))
 SEED = int(os.environ.get("PATCH_SEED", 1))
@@ -87,10 +87,10 @@ def test_the_guard_predicts_every_patch_that_codex_applies(codex, repo):
         repo.write({f"{folder}/{name}": text for name, text in files.items()})
         if rng.random() < 0.25:
             text = f"cd {folder} && apply_patch <<'EOF'\n{generated(rng, '', files)}\nEOF\n"
-            step, read = shell(text), grammar.in_shell_command
+            step, read = shell(text), codex_patch.in_shell_command
         else:
             text = generated(rng, rng.choice([f"{folder}/", f"{folder}/", f"{repo.root}/{folder}/"]), files)
-            step, read = patch(text), grammar.parse
+            step, read = patch(text), codex_patch.parse
         codex.model.script(step)
         cases.append((folder, text.replace(f"{repo.root}/", ""), read, contents(repo.root, folder)))
     codex.model.script(say("Finished"))
@@ -104,7 +104,7 @@ def test_the_guard_predicts_every_patch_that_codex_applies(codex, repo):
         applied += 1
         try:
             expected = comparable(predicted(read(text), before))
-        except grammar.PatchMismatch:
+        except codex_patch.PatchMismatch:
             expected = {}
         if differing := dict(comparable(after).items() ^ expected.items()):
             shown = {name: (before.get(name), after.get(name), expected.get(name)) for name in differing}

@@ -1,5 +1,5 @@
 from cheap_labor.base import storage
-from cheap_labor.codex.scripted_model import shell
+from cheap_labor.demo.fake_model import shell
 from tests.support.codex import DONE, implement
 from tests.support.doors import Bridge
 

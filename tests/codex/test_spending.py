@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 import pytest
 
 from cheap_labor.codex import quota
-from cheap_labor.codex.scripted_model import Reply, say, shell
+from cheap_labor.demo.fake_model import ModelReply, say, shell
 from tests.support.codex import DONE, ended, implement, processes_in
 from tests.support.doors import cli
 
@@ -103,7 +103,7 @@ def test_exhausted_quota_ends_the_job_and_starts_no_other(bridge, codex):
     resets_at = int(time.time()) + 3600
     error = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}
     codex.model.script(
-        shell("touch half"), Reply(status=429, error=error, headers=quota_headers(100, resets_at))
+        shell("touch half"), ModelReply(status=429, error=error, headers=quota_headers(100, resets_at))
     )
     answer = implement(bridge)
     assert answer.line("state") == "incomplete" and "quota ran out" in answer.text and "half" in answer.text
@@ -144,7 +144,7 @@ def test_a_window_that_has_reset_or_credits_let_a_job_start(bridge, codex):
 
 @pytest.mark.parametrize(("status", "cause"), [(401, "codex login"), (500, "request failed")])
 def test_a_providers_error_fails_the_job(bridge, codex, status, cause):
-    codex.model.script(Reply(status=status, error={"message": "no"}))
+    codex.model.script(ModelReply(status=status, error={"message": "no"}))
     answer = implement(bridge)
     assert answer.line("state") == "failed" and cause in answer.text
 
@@ -202,7 +202,7 @@ def test_usage_shows_measured_tokens_the_quota_and_free_calls(bridge, codex):
     ],
 )
 def test_a_providers_refusal_isnt_blamed_on_the_connection(bridge, codex, status, code, state, advice):
-    codex.model.script(Reply(status=status, error={"code": code, "message": "no"}))
+    codex.model.script(ModelReply(status=status, error={"code": code, "message": "no"}))
     answer = implement(bridge)
     assert answer.line("state") == state and advice in answer.text and "connection" not in answer.text
 

@@ -1,5 +1,5 @@
-from cheap_labor.codex.scripted_model import patch
-from cheap_labor.demo.delivery import Edit
+from cheap_labor.demo.delivery import DemoEdit
+from cheap_labor.demo.fake_model import patch
 from tests.support import fixture
 from tests.support.codex import DONE, implement
 from tests.support.doors import Bridge, sidecar_pid
@@ -17,7 +17,7 @@ def test_from_init_to_commit_on_the_demo_project(codex, home):
         patch(fixture.patch(CHARGE)),
         patch(fixture.patch(CHARGE, LABEL, misspelt)),
         DONE,
-        patch(fixture.patch(Edit(REFUNDS, '    "delivry",', '    "delivery",'))),
+        patch(fixture.patch(DemoEdit(REFUNDS, '    "delivry",', '    "delivery",'))),
         DONE,
     )
     answer = implement(chat, "Follow the plan.", verify=fixture.TEST_COMMAND)

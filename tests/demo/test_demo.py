@@ -9,7 +9,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from cheap_labor.base import environment, places
+from cheap_labor.base import environment, state_dirs
 from cheap_labor.base.errors import UserError
 from cheap_labor.demo import story
 from cheap_labor.demo.stage import staged
@@ -41,7 +41,7 @@ def test_the_story_is_told_and_leaves_nothing_behind(home, scratch, monkeypatch)
     assert "All three files are as they were." in printed
     assert has_codex or "Skipped, as Codex is not on the PATH" in printed
     assert sidecar_is_gone(printed)
-    assert not any(scratch.iterdir()) and not os.path.exists(places.state_folder())
+    assert not any(scratch.iterdir()) and not os.path.exists(state_dirs.state_folder())
 
 
 def test_real_codex_is_denied_fails_a_test_and_then_finishes(codex, scratch):
@@ -59,7 +59,7 @@ def test_an_outcome_that_does_not_happen_is_not_told(scratch):
 
 def test_sockets_that_a_long_path_puts_elsewhere_are_removed_too(scratch):
     with staged(scratch / ("long" * 20)) as stage:
-        sockets = places.socket_folder()
+        sockets = state_dirs.socket_folder()
         assert os.path.isdir(sockets) and not sockets.startswith(str(stage.scratch))
     assert not os.path.exists(sockets)
 
@@ -90,7 +90,7 @@ def test_the_editor_opens_on_a_denial_in_a_scratch_profile(home, scratch, monkey
         [root] = scratch.glob("cl-demo-*/tea-shop")
         with window(listening.search(log.read_text())[1], root) as editor:
             expect(editor.status("decision")).to_contain_text("DENY")
-        assert not os.path.exists(places.state_folder())
+        assert not os.path.exists(state_dirs.state_folder())
     finally:
         with suppress(ProcessLookupError):
             os.killpg(demo.pid, signal.SIGKILL)

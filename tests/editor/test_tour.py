@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from cheap_labor.codex import scripted_model
+from cheap_labor.demo import fake_model
 from tests.support import fixture
 from tests.support.codex import DONE
 from tests.support.doors import Bridge, eventually
@@ -67,7 +67,7 @@ def deny_one_from_the_keyboard(editor, chat):
 
 def watch_a_job(editor, chat, codex):
     seen = threading.Event()
-    codex.model.script(scripted_model.patch(fixture.patch(LABEL)), lambda _: seen.wait(120) and DONE)
+    codex.model.script(fake_model.patch(fixture.patch(LABEL)), lambda _: seen.wait(120) and DONE)
     threading.Thread(
         target=chat.call, args=["implement"], kwargs={"task": "Label the charge"}, daemon=True
     ).start()

@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 from tests.support.doors import Bridge, eventually, sidecar_pid
 from tests.support.editor import open_editor
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -95,6 +95,6 @@ def test_the_extension_stays_off_until_the_workspace_is_trusted(guarded):
         trust = editor.page.locator(".workspace-trust-editor .monaco-button", has_text="Trust").first
         expect(trust).to_be_visible()
         expect(editor.page.locator('.activitybar a[aria-label^="cheap-labor"]')).to_have_count(0)
-        assert not os.path.exists(places.sidecar_socket())
+        assert not os.path.exists(state_dirs.sidecar_socket())
         trust.click()
         expect(editor.status("decision")).to_contain_text("DENY")

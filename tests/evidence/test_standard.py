@@ -53,7 +53,7 @@ def test_matching_is_exact(corpus, repo):
     for stored, query, is_match in pairs:
         repo.write_artifact({"fragileFiles": [stored]}, fileIndex={stored: {}})
         project = Projects().open(repo.root)
-        found, key = project.artifact_file().artifact, project.naming.key(query)
+        found, key = project.artifact_file().artifact, project.path_keys.key(query)
         assert (key in found.generated.file_index) == is_match, stored
         assert bool(key and found.rules.fragility(key)) == is_match, stored
 
@@ -72,7 +72,7 @@ def test_host_queries(corpus, home):
         repo.git("add", *[name for name in given["trackedEntries"] if os.path.lexists(repo.root / name)])
         if given.get("filesystemCaseSensitive") is False and not (repo.root / ".GIT").exists():
             os.symlink(".git", repo.root / ".GIT")  # how such a file system looks from inside
-        key = Projects().open(repo.root).naming.key(given["inputPath"].replace("/repo", str(repo.root)))
+        key = Projects().open(repo.root).path_keys.key(given["inputPath"].replace("/repo", str(repo.root)))
         assert key == case.get("expectedKey"), case["id"]
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from cheap_labor.base.git import Git
 from cheap_labor.evidence.verify import verify
+from cheap_labor.git.gateway import Git
 from cheap_labor.history.advice import Observation
 from tests.support.repos import CORE
 

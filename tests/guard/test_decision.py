@@ -3,8 +3,9 @@ from dataclasses import dataclass, field
 import pytest
 
 from cheap_labor.evidence.rules import FragileRule, Rules
-from cheap_labor.guard.decision import Coverage, Evidence, decide
+from cheap_labor.guard.decision import Coverage, decide
 from cheap_labor.history.advice import Fragility, Observation, Suggestion
+from cheap_labor.project.evidence import Evidence
 
 PROOF = (Observation("reverted"),)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history import backtest, calibration, features, replay
-from cheap_labor.history.habits import Habits
-from cheap_labor.history.learned import read_journal
-from cheap_labor.history.scoring import WEIGHTS_FILE, Thresholds, shipped_weights
+from cheap_labor.history.cache import read_journal
+from cheap_labor.history.file_stats import FileStats
+from cheap_labor.history.scores import WEIGHTS_FILE, Thresholds, shipped_weights
 from tests.support.histories import API, CLIENT, commits, everyday, mined
 
 
@@ -67,7 +67,7 @@ def test_thresholds_rise_only_where_many_commits_would_alarm():
 
 def test_the_shipped_weights_are_for_todays_features(repo):
     commits(repo, *everyday(10))
-    described = features.describe(Habits(mined(repo).advisor.timeline), [API])
+    described = features.describe(FileStats(mined(repo).advisor.timeline), [API])
     assert list(described.features) == list(json.loads(WEIGHTS_FILE.read_bytes())["inputs"])
 
 

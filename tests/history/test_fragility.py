@@ -1,5 +1,5 @@
-from cheap_labor.base.git import Git
 from cheap_labor.evidence.verify import verify
+from cheap_labor.git.gateway import Git
 from tests.support.histories import API, CLIENT, commits, everyday, mined
 
 

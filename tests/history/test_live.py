@@ -6,10 +6,10 @@ import numpy as np
 import psutil
 import pytest
 
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history.advice import FEWEST_COMMITS
+from cheap_labor.history.cache import cache_file
 from cheap_labor.history.journal import EMPTY
-from cheap_labor.history.learned import cache_file
 from cheap_labor.history.live import LiveHistory
 from tests.support.histories import (
     API,
@@ -183,5 +183,5 @@ def test_the_miner_ends_when_its_parent_does(repo):
 
 
 def test_the_interface_imports_without_numpy():
-    modules = "sys, cheap_labor.history.live, cheap_labor.history.recorded"
+    modules = "sys, cheap_labor.history.live, cheap_labor.history.artifact_advisor"
     subprocess.run([sys.executable, "-c", f"import {modules}; assert 'numpy' not in sys.modules"], check=True)

@@ -119,9 +119,9 @@ def test_a_views_buttons_act_on_the_whole_project_whichever_row_has_the_focus(gu
     denied.run(verify, {"root": str(guarded.root), "path": "README.md"})
     assert denied.received("window/showMessage")["message"] == "1 of 1 evidence command reproduced."
 
-    denied.start("checkpoint", {"root": str(guarded.root), "bench": str(guarded.root / "src")})
+    denied.start("checkpoint", {"root": str(guarded.root), "workdir": str(guarded.root / "src")})
     denied.answer("cheapLabor/input", "all well")
-    assert denied.row("work", "all well")["target"]["bench"] == str(guarded.root)
+    assert denied.row("work", "all well")["target"]["workdir"] == str(guarded.root)
 
 
 def test_the_rule_is_opened_where_it_stands_however_it_is_spelled(guarded, connect):

@@ -12,12 +12,12 @@ from contextlib import asynccontextmanager, closing, suppress
 
 import pytest
 
-from cheap_labor.hub import Client, Hub
 from cheap_labor.launch import wire
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.session import serve_editor
 from cheap_labor.project.project import Project
+from cheap_labor.state import Client, SidecarState
 from tests.support.doors import cli, eventually, sidecar_pid
 from tests.support.repos import CORE, FORMAT, SCHEMA, guarded_repo
 
@@ -86,12 +86,12 @@ def test_a_folder_that_cannot_be_opened_says_why(guarded, connect, monkeypatch):
 
 
 @asynccontextmanager
-async def window(hub, root):
+async def window(sidecar, root):
     """An editor on a sidecar in this process, where its objects can be counted. Yields `ask`."""
     ours, theirs = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours)
     streams = await asyncio.open_connection(sock=theirs)
-    serving = asyncio.create_task(serve_editor(hub, Client(root, {}), *streams))
+    serving = asyncio.create_task(serve_editor(sidecar, Client(root, {}), *streams))
 
     async def ask(method, params, *, answered=True):
         message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": 1} if answered else {})
@@ -127,7 +127,7 @@ def test_twenty_projects_that_are_let_go_leave_no_thread_descriptor_or_object(ho
         return watcher_threads(), inotify_count(os.getpid()), *objects
 
     async def visit(root, all_open):
-        async with window(hub, root) as ask:
+        async with window(sidecar, root) as ask:
             assert await ask("textDocument/codeLens", {"textDocument": {"uri": (root / CORE).as_uri()}})
             await all_open.wait()
             await asyncio.to_thread(eventually, lambda: inotify_count(os.getpid()) >= len(roots))
@@ -138,13 +138,13 @@ def test_twenty_projects_that_are_let_go_leave_no_thread_descriptor_or_object(ho
         await asyncio.gather(*(visit(root, all_open) for root in roots))
         await asyncio.to_thread(eventually, lambda: not watcher_threads())
         monkeypatch.setattr("cheap_labor.project.registry._UNUSED_SECONDS", 0)
-        hub.release_unused()
+        sidecar.release_unused()
         await asyncio.to_thread(
             eventually, lambda: all(now <= then for now, then in zip(held(), before, strict=True))
         )
 
     before = held()
-    with closing(Hub()) as hub:
+    with closing(SidecarState()) as sidecar:
         asyncio.run(visit_all())
 
 
@@ -152,11 +152,11 @@ def test_a_long_session_keeps_nothing_for_each_save(guarded):
     document = {"textDocument": {"uri": (guarded.root / CORE).as_uri()}}
 
     async def save_often():
-        async with window(hub, guarded.root) as ask:
+        async with window(sidecar, guarded.root) as ask:
             for _ in range(100):
                 await ask("textDocument/didSave", document, answered=False)
                 await ask("textDocument/codeLens", document)
             assert alive(asyncio.Task) < 50
 
-    with closing(Hub()) as hub:
+    with closing(SidecarState()) as sidecar:
         asyncio.run(save_often())

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from cheap_labor.codex.scripted_model import shell
+from cheap_labor.demo.fake_model import shell
 from tests.support.doors import Bridge, cli
 from tests.support.repos import CORE
 

@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
+from cheap_labor.mcp.review import review_record
+from cheap_labor.project.workdir import Workdir
 from cheap_labor.review import scope
-from cheap_labor.review.shown import Shown
-from cheap_labor.tools.review import review_record
-from cheap_labor.workbench.bench import Workbench
+from cheap_labor.review.seen_files import SeenFiles
 from tests.support.doors import Bridge, cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
 from tests.support.reviewer import finding, is_current
@@ -106,8 +106,8 @@ def test_an_edit_while_the_diff_is_made_is_unseen(guarded, project):
     guarded.touch_up(CORE, SCHEMA)
     before, diff = scope.signatures(guarded.root, [CORE, SCHEMA]), guarded.git("diff")
     guarded.touch_up(CORE)
-    shown = Shown()
-    shown.note_diff(Workbench(guarded.root, project), diff, before)
+    shown = SeenFiles()
+    shown.note_diff(Workdir(guarded.root, project), diff, before)
     assert shown.files == {CORE: scope.UNSEEN, **scope.digests(guarded.root, [SCHEMA])}
 
 

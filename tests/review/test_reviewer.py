@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 from pydantic import TypeAdapter
 
-from cheap_labor.base import places
-from cheap_labor.review import exchange, providers, reviewer
+from cheap_labor.base import state_dirs
+from cheap_labor.review import http, providers, reviewer
 from cheap_labor.review.providers import Unavailable
 from tests.support.doors import cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -44,7 +44,7 @@ def test_a_review_is_printed_and_kept(guarded, provider):
     assert (files["receipt.json"]["provider"], files["receipt.json"]["model"]) == ("openai", "gpt-5.6")
     assert files["verdict.json"]["findings"] == [finding(CORE, 2)]
     assert guarded.git("status", "--porcelain") == f"M {CORE}"
-    assert not os.path.exists(places.sidecar_socket())
+    assert not os.path.exists(state_dirs.sidecar_socket())
 
 
 def test_the_request_and_the_stand_ins_reply_are_as_openais_client_declares_them(guarded, project, provider):
@@ -143,7 +143,7 @@ def test_a_reply_with_no_verdict_is_unavailable(guarded, project, provider, newe
 
 def test_endless_padding_times_out(guarded, project, provider, monkeypatch):
     guarded.touch_up(CORE)
-    monkeypatch.setattr(exchange, "TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(http, "TIMEOUT_SECONDS", 0.3)
     provider.reply = (time.sleep(0.02) or b" " for _ in itertools.repeat(None, 3000))
     with pytest.raises(Unavailable, match="didn't finish within"):
         reviewer.send(reviewer.prepare(project, provider.env))

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from cheap_labor.base import environment
-from cheap_labor.setup.tunnel import service
+from cheap_labor.tunnel import service
 from tests.support.setup import STAND_IN, put_on_path
 
 

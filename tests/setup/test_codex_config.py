@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.setup.codex_config import NAME, CodexConfig
-from cheap_labor.setup.our_tables import HOOK, MARK, SERVER
+from cheap_labor.setup.managed_toml import HOOK, MARK, SERVER
 
 THEIR_HOOK = '[[hooks.Stop]]\n[[hooks.Stop.hooks]]\ntype = "command"\ncommand = "make lint"\n'
 PIECES = [

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from cheap_labor.codex import scripted_model as model
+from cheap_labor.demo import fake_model
 from cheap_labor.setup.codex_config import NAME
 from tests.support.codex import envelope, update
 from tests.support.repos import CORE, FORMAT, SCHEMA
@@ -78,7 +78,9 @@ def test_wiring_by_hand_guards_codex(codex, guarded):
     guarded.write({NAME: block("setup.md", "toml", "[mcp_servers")})
     codex.trust_project(guarded.root)
     assert len(codex.trust_hooks(guarded.root)) == 3
-    codex.model.script(model.patch(envelope(update(CORE, "rate = 1", "rate = 2"))), model.say("done"))
+    codex.model.script(
+        fake_model.patch(envelope(update(CORE, "rate = 1", "rate = 2"))), fake_model.say("done")
+    )
     codex.exec(guarded.root)
     # The server's tools may be announced after the denial, so that isn't always the latest message.
     assert guarded.read(CORE) == "rate = 1\n" and SCHEMA.encode() in codex.model.requests[1].raw

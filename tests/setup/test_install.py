@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from cheap_labor.codex import scripted_model as model
+from cheap_labor.demo import fake_model
 from cheap_labor.setup import launcher
 from cheap_labor.setup.codex_config import NAME
 from tests.support.doors import cli
@@ -80,8 +80,8 @@ def test_plain_codex_gets_the_tools_and_is_denied_in_a_path_with_spaces(codex, h
     assert (
         "trusts this project and the hooks" in cli("install", "--with-hook", "--trust", cwd=repo.root).stdout
     )
-    listing = {**model.shell("").item, "input": "text(ALL_TOOLS.map(tool => tool.name).join(' '))"}
-    codex.model.script(model.Reply(listing))
+    listing = {**fake_model.shell("").item, "input": "text(ALL_TOOLS.map(tool => tool.name).join(' '))"}
+    codex.model.script(fake_model.ModelReply(listing))
     assert try_incomplete_patch(codex, repo) == "denied"
     assert codex.model.requests[1].latest.count("mcp__cheap_labor__workspace_") == 4
     assert SCHEMA in codex.model.requests[2].latest

@@ -10,9 +10,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from cheap_labor.base import places
-from cheap_labor.setup.tunnel import profile, service
-from cheap_labor.setup.tunnel.health import CALLED, POLLING, RUNNING
+from cheap_labor.base import state_dirs
+from cheap_labor.tunnel import profile, service
+from cheap_labor.tunnel.health import CALLED, POLLING, RUNNING
 from tests.support.doors import cli, eventually, sidecar_pid
 from tests.support.setup import (
     KEY,
@@ -134,7 +134,7 @@ def test_the_sidecar_goes_idle_only_once_the_tunnel_has_stopped(tunnel_client):
         sidecar.wait(2)
     assert not have_ended([sidecar])
     cli("tunnel", "stop")
-    eventually(lambda: not os.path.exists(places.sidecar_socket()))
+    eventually(lambda: not os.path.exists(state_dirs.sidecar_socket()))
 
 
 def test_rival_starts_make_one_tunnel(tunnel_client):
@@ -153,7 +153,7 @@ def test_a_stale_pid_file_or_socket_signals_no_other_process(tunnel_client):
     running[0].kill()
     eventually(lambda: have_ended(running))
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
-        for path in (profile.file().with_suffix(".pid"), Path(places.socket_folder(), "tunnel.lock")):
+        for path in (profile.file().with_suffix(".pid"), Path(state_dirs.socket_folder(), "tunnel.lock")):
             path.write_text(str(bystander.pid))
         assert "not running" in cli("tunnel", "stop").stdout
         cli("tunnel", "restart")

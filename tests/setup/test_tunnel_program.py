@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.setup.tunnel import program
+from cheap_labor.tunnel import program
 from tests.support.setup import KEY, STAND_IN, TUNNEL_ID, in_terminal, put_on_path, set_up_tunnel
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from cheap_labor.base import storage
 from cheap_labor.setup.codex_config import NAME
-from cheap_labor.setup.tunnel import profile, service
+from cheap_labor.tunnel import profile, service
 from tests.support.codex import ended
 from tests.support.doors import Bridge, cli
 from tests.support.repos import guarded_repo

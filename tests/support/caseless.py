@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from cheap_labor.base.spelling import folded
+from cheap_labor.base.case_folding import folded
 from tests.support.doors import eventually
 
 _STAT_FIELDS = ("st_mode", "st_nlink", "st_size", "st_uid", "st_gid", "st_ino")

@@ -14,9 +14,9 @@ from pathlib import Path
 import psutil
 from codex_cli_bin import bundled_codex_path
 
+from cheap_labor.app_server import AppServer
 from cheap_labor.base import environment
-from cheap_labor.codex.app_server import AppServer
-from cheap_labor.codex.scripted_model import ScriptedModel, say
+from cheap_labor.demo.fake_model import FakeModel, say
 from tests.support.doors import cli, eventually
 
 DONE = say("IMPLEMENTATION COMPLETE")
@@ -24,7 +24,7 @@ DONE = say("IMPLEMENTATION COMPLETE")
 
 @dataclass
 class RealCodex:
-    model: ScriptedModel
+    model: FakeModel
     home: Path
 
     @property
@@ -59,7 +59,7 @@ def real_codex(home, monkeypatch):
     (folder / "codex").symlink_to(os.environ.get("TESTED_CODEX") or bundled_codex_path())
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
     environment.remember(os.environ)
-    with ScriptedModel() as model:
+    with FakeModel() as model:
         model.configure(home / ".codex")
         yield RealCodex(model, home / ".codex")
 

@@ -9,7 +9,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 
 
 def cli(*args, cwd=None, stdin=None, code=0, env=None):
@@ -80,7 +80,7 @@ class Answer:
 class _UnixConnection(http.client.HTTPConnection):
     def connect(self):
         self.sock = socket.socket(socket.AF_UNIX)
-        self.sock.connect(places.bridge_socket())
+        self.sock.connect(state_dirs.bridge_socket())
 
 
 def post(message, headers=None, method="POST", path="/mcp"):

@@ -4,7 +4,7 @@ import os
 import subprocess
 import time
 
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history.live import LiveHistory
 
 API, CLIENT, DOCS = "src/api.py", "src/client.py", "docs/guide.md"

@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cheap_labor.codex import scripted_model
-from cheap_labor.setup import socket_http
-from cheap_labor.setup.tunnel import profile
+from cheap_labor.base import socket_http
+from cheap_labor.demo import fake_model
+from cheap_labor.tunnel import profile
 from tests.support.codex import envelope, update
 from tests.support.doors import cli
 from tests.support.repos import CORE
@@ -51,7 +51,7 @@ def checks(*verb, cwd=None, code=None):
 def try_incomplete_patch(codex, repo):
     """Whether plain Codex "applied" or was "denied" a patch that lacks its partners."""
     incomplete = envelope(update(CORE, "rate = 1", "rate = 2"))
-    codex.model.script(scripted_model.patch(incomplete), scripted_model.say("done"))
+    codex.model.script(fake_model.patch(incomplete), fake_model.say("done"))
     assert codex.exec(repo.root).returncode == 0
     return "denied" if repo.read(CORE) == "rate = 1\n" else "applied"
 

@@ -1,1 +1,1 @@
-"""Git, paths, processes, redaction, storage and errors."""
+"""Paths, files, settings, storage and errors."""

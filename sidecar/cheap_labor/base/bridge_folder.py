@@ -1,11 +1,14 @@
 """`.codex-bridge/`: plans, job output and receipts. A clone can write it, so it grants nothing."""
 
 from pathlib import Path
+from typing import Literal, get_args
 
 from cheap_labor.base import files, paths
 from cheap_labor.base.errors import UserError
 
 NAME = ".codex-bridge"
+PlanFile = Literal["PLAN.md", "SPEC.md", "TASKS.md"]
+PLAN_FILES: tuple[PlanFile, ...] = get_args(PlanFile)
 
 
 def locate(folder: Path, name: str) -> Path:

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cheap_labor.base import grant_store, paths
+from cheap_labor.base import grants_file, paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.storage import Store
 
@@ -101,7 +101,7 @@ def find_program(name: str) -> str | None:
 
 def _allowed_folders() -> tuple[str, ...]:
     try:
-        return tuple(grant_store.store.read().folders)
+        return tuple(grants_file.store.read().folders)
     except UserError:
         return ()  # grants that can't be read open nothing, and the guard must go on
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Container, Iterable
 from pathlib import Path
 
-from cheap_labor.base import places, sensitive, spelling
+from cheap_labor.base import case_folding, sensitive, state_dirs
 from cheap_labor.base.errors import UserError
 
 
@@ -48,18 +48,18 @@ def contained(root: Path, path: str, *, follow: bool = True) -> str:
 
 
 def is_our_state(real: str) -> bool:
-    return f"{real.casefold()}/".startswith(_our_folders(places.state_folder(), os.path.expanduser("~")))
+    return f"{real.casefold()}/".startswith(_our_folders(state_dirs.state_folder(), os.path.expanduser("~")))
 
 
 @functools.lru_cache(maxsize=1)
 def _our_folders(state: str, home: str) -> tuple[str, ...]:
-    ours = (state, places.socket_folder(), f"{home}/.config/tunnel-client")
+    ours = (state, state_dirs.socket_folder(), f"{home}/.config/tunnel-client")
     return tuple(f"{os.path.realpath(folder).casefold()}/" for folder in ours)
 
 
 def existing_folder(text: str, start: Path | None = None) -> Path:
     """A folder as a person types it, `~` included, made real."""
-    folder = spelling.real_folder((start or Path()) / os.path.expanduser(text.replace("\0", "")))
+    folder = case_folding.real_folder((start or Path()) / os.path.expanduser(text.replace("\0", "")))
     if not folder.is_dir():
         raise UserError(f"{text} is not a folder. Check the path.")
     return folder

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from cheap_labor.base import files, places, storage
+from cheap_labor.base import files, state_dirs, storage
 from cheap_labor.base.errors import UserError
 
 _SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
@@ -49,7 +49,7 @@ def change(name: str, text: str) -> None:
     import tomlkit
 
     value = _validated(name, text)
-    places.make_folders()
+    state_dirs.make_folders()
     try:
         document = tomlkit.parse(path().read_text("utf-8-sig") if path().exists() else "")
     except ValueError as error:
@@ -59,7 +59,7 @@ def change(name: str, text: str) -> None:
 
 
 def _load() -> tuple[Settings, list[str]]:
-    file = places.state_folder() + "/settings.toml"
+    file = state_dirs.state_folder() + "/settings.toml"
     return _parsed(file, files.signature(file, follow=True))
 
 

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from cheap_labor.base import files, places
+from cheap_labor.base import files, state_dirs
 from cheap_labor.base.errors import UserError, log
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ Shape = TypeVar("Shape", bound="DataclassInstance")
 
 
 def state_path(*parts: str) -> Path:
-    return Path(places.state_folder(), *parts)
+    return Path(state_dirs.state_folder(), *parts)
 
 
 def project_state(root: Path, *parts: str) -> Path:
@@ -53,7 +53,7 @@ def converted(data: object, shape: type[Shape]) -> Shape:
 
 
 def save(path: Path, document: "DataclassInstance") -> None:
-    places.make_folders()
+    state_dirs.make_folders()
     text = json.dumps({"version": FORMAT_VERSION, "data": asdict(document)})
     files.write_atomically(path, text.encode(), 0o600)
 
@@ -74,7 +74,7 @@ class Store(Generic[Shape]):
 
     def read(self) -> Shape:
         """The current document. Change it only through `edit`."""
-        path = f"{places.state_folder()}/{self._name}"
+        path = f"{state_dirs.state_folder()}/{self._name}"
         seen = files.signature(path)
         if self._cached and self._cached[0] == (path, seen):
             return self._cached[1]
@@ -87,7 +87,7 @@ class Store(Generic[Shape]):
     def edit(self) -> Iterator[Shape]:
         from filelock import FileLock
 
-        places.make_folders()
+        state_dirs.make_folders()
         path = state_path(self._name)
         with FileLock(f"{path}.lock"):
             document = load(path, self._shape) or self._shape()

@@ -12,7 +12,7 @@ import click
 
 from cheap_labor import __version__
 from cheap_labor.base.errors import explain
-from cheap_labor.base.wording import printable
+from cheap_labor.base.phrases import printable
 
 # Help section -> module of cli/ -> its verbs. A verb is a click command of that name.
 VERBS: dict[str, dict[str, tuple[str, ...]]] = {

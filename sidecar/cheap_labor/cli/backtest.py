@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 import click
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count
+from cheap_labor.base.phrases import count
 from cheap_labor.cli.terminal import local_project, progress, say, table
 
 if TYPE_CHECKING:
-    from cheap_labor.history.backtest import Report
+    from cheap_labor.history.backtest import BacktestReport
 
 
 @click.command()
 def backtest() -> None:
     """Measure how good history's advice would have been on this repository's recent commits."""
     from cheap_labor.history import backtest as protocol
-    from cheap_labor.history.learned import read_journal
-    from cheap_labor.history.scoring import shipped_weights
+    from cheap_labor.history.cache import read_journal
+    from cheap_labor.history.scores import shipped_weights
 
     with local_project() as project:
         git = project.require_git()
@@ -31,7 +31,7 @@ def backtest() -> None:
     _print_backtest(result)
 
 
-def _print_backtest(result: "Report") -> None:
+def _print_backtest(result: "BacktestReport") -> None:
     from cheap_labor.history.backtest import STRICT
 
     say(f"Replayed the last {count(result.commits, 'commit')}, each against only the history before it.")

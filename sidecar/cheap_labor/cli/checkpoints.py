@@ -11,7 +11,7 @@ from cheap_labor.launch import control
 @click.command()
 def checkpoints() -> None:
     """List this project's checkpoints and edit backups, newest first."""
-    from cheap_labor.workbench import checkpoints as store
+    from cheap_labor.timeline import checkpoints as store
 
     found = store.listed(store.folder_above(Path.cwd()))
     say("\n".join(each.summary for each in found) or "There are no checkpoints of this folder yet.")

@@ -8,16 +8,16 @@ from typing import Any
 
 import click
 
+from cheap_labor.app_server import AppServer, CodexError
 from cheap_labor.base import paths
-from cheap_labor.base.git import find_root
-from cheap_labor.base.wording import count, one_line, shortened
+from cheap_labor.base.phrases import count, one_line, shortened
 from cheap_labor.cli.terminal import say, table
 from cheap_labor.codex import quota
 from cheap_labor.codex import usage as ledger
-from cheap_labor.codex.app_server import AppServer, CodexError
-from cheap_labor.codex.confining import grants
 from cheap_labor.codex.usage import Tokens
+from cheap_labor.git.gateway import find_root
 from cheap_labor.launch import control
+from cheap_labor.sandbox import extra_access
 
 _MOST_JOBS = 30
 _MOST_DAYS = 14
@@ -77,17 +77,17 @@ def grant(
     """Give this project's sandboxed commands and Codex jobs more access. Alone, show what they have."""
     here = paths.existing_folder(project or ".")
     root = here if project else find_root(here) or here
-    wanted = grants.Grants(
-        folders=[grants.checked_folder(root, typed) for typed in folder],
-        writable=[grants.checked_folder(root, typed) for typed in writable],
-        secrets=[grants.checked_secret(root, typed) for typed in secret],
+    wanted = extra_access.ExtraAccess(
+        folders=[extra_access.checked_folder(root, typed) for typed in folder],
+        writable=[extra_access.checked_folder(root, typed) for typed in writable],
+        secrets=[extra_access.checked_secret(root, typed) for typed in secret],
         network=network,
     )
     if reset:
-        grants.clear(root)
-    if wanted != grants.Grants():
-        grants.add(root, wanted)
-    granted = grants.of(root)
+        extra_access.clear(root)
+    if wanted != extra_access.ExtraAccess():
+        extra_access.add(root, wanted)
+    granted = extra_access.of(root)
     lines = [
         *(f"read {name}" for name in granted.folders),
         *(f"write {name}" for name in granted.writable),

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from cheap_labor.base import paths
+from cheap_labor.base.case_folding import real_folder
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.spelling import real_folder
-from cheap_labor.base.wording import count, one_line
+from cheap_labor.base.phrases import count, one_line
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control, wire
 

@@ -29,10 +29,10 @@ _WIDEST = 100
 @click.option("--editor", is_flag=True, help="Then open the project in VS Code, in a scratch profile.")
 def demo(editor: bool) -> None:
     """See the guard, the bridge and Codex at work, on a small project in a scratch folder."""
-    from cheap_labor.base.git import Git
     from cheap_labor.demo.delivery import CHARGE
     from cheap_labor.demo.editor import open_editor, require_editor
     from cheap_labor.demo.stage import staged
+    from cheap_labor.git.gateway import Git
 
     if editor:
         require_editor()

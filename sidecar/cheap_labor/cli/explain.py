@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count, listed, one_line, shortened
+from cheap_labor.base.phrases import count, listed, one_line, shortened
 from cheap_labor.cli.terminal import local_project, say, table
 
 if TYPE_CHECKING:
-    from cheap_labor.guard.decision import Evidence
-    from cheap_labor.history.story import Story
+    from cheap_labor.history.file_history import Story
+    from cheap_labor.project.evidence import Evidence
 
 _BAR = 30
 
@@ -20,14 +20,14 @@ _BAR = 30
 @click.argument("path")
 def explain(path: str) -> None:
     """Show why a file is flagged, what changes with it, and its fixes over time."""
-    from cheap_labor.history.story import tell
+    from cheap_labor.history.file_history import tell
 
     with local_project() as project:
-        key = project.naming.typed_key(path, Path.cwd())
+        key = project.path_keys.typed_key(path, Path.cwd())
         if (project.root / key).is_dir() and not (project.root / key).is_symlink():
             raise UserError(f"{path} is a folder. Name a file in it.")
-        if not project.naming.exists(key):
-            raise project.naming.no_such_file(key)
+        if not project.path_keys.exists(key):
+            raise project.path_keys.no_such_file(key)
         evidence = project.evidence(wait=True)
         learned = project.history.learned if project.history else None
         story = tell(project.require_git(), learned.journal, key) if learned else None
@@ -44,7 +44,7 @@ def explain(path: str) -> None:
 
 
 def _line(text: str, colour: str | None = None) -> None:
-    from cheap_labor.base.redaction import redact
+    from cheap_labor.redaction.mask import redact
 
     say(redact(one_line(text)), colour)
 
@@ -81,7 +81,7 @@ def _print_partners(key: str, evidence: "Evidence") -> None:
 
 
 def _print_story(story: "Story") -> None:
-    from cheap_labor.history.timeline import LARGEST_COMMIT
+    from cheap_labor.history.commit_table import LARGEST_COMMIT
 
     total = story.total
     kinds = f"{count(total.fixes, 'fix', 'fixes')} and {count(total.reverts, 'revert')}"

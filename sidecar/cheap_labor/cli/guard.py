@@ -105,7 +105,7 @@ def _paths_on_stdin() -> list[str]:
 
 
 def _check_here(options: dict[str, Any]) -> tuple[str, bool]:
-    from cheap_labor.project import checking
+    from cheap_labor.guard import check
 
     with local_project() as project:
-        return checking.check(project, host_paths.existing_folder("."), checking.Options(**options))
+        return check.check(project, host_paths.existing_folder("."), check.Options(**options))

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import click
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import listed, one_line
+from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.cli.terminal import local_project, say
 
 if TYPE_CHECKING:
     from cheap_labor.review.freshness import Review
-    from cheap_labor.review.verdict import Finding
+    from cheap_labor.review.verdict import ReviewFinding
 
 
 @click.command()
@@ -74,6 +74,6 @@ def _print_list(heading: str, lines: list[str]) -> None:
         say(f"  {one_line(line)}")
 
 
-def _described(finding: "Finding") -> str:
+def _described(finding: "ReviewFinding") -> str:
     place = f"{finding.path}:{finding.line}: " if finding.path else ""
     return f"{place}{finding.severity}: {finding.message}"

@@ -10,7 +10,7 @@ from click.exceptions import Exit
 
 from cheap_labor.base import environment, paths
 from cheap_labor.base.errors import UserError
-from cheap_labor.cli.findings import show, show_as_json
+from cheap_labor.cli.check_results import show, show_as_json
 from cheap_labor.cli.terminal import confirm, say
 
 
@@ -41,7 +41,7 @@ def install(with_hook: bool, with_extension: bool, full: bool, trust: bool) -> N
 @click.option("--yes", is_flag=True, help="With --all: delete all that without asking.")
 def uninstall(with_extension: bool, everything: bool, yes: bool) -> None:
     """Remove what `install` put into this repository."""
-    from cheap_labor.base.git import find_root
+    from cheap_labor.git.gateway import find_root
     from cheap_labor.setup import purge
     from cheap_labor.setup.uninstall import from_editor, from_repository, still_allowed
 

@@ -6,9 +6,9 @@ from collections import deque
 
 import click
 
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count
+from cheap_labor.base.phrases import count
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control
 
@@ -23,7 +23,7 @@ def status(as_json: bool) -> None:
     live = control.call_if_running("status")
     mode, allowed = settings.current().mode, list(map(str, grants.allowed_folders()))
     if as_json:
-        fixed = {"bridgeSocket": places.bridge_socket(), "state": places.state_folder(), "mode": mode}
+        fixed = {"bridgeSocket": state_dirs.bridge_socket(), "state": state_dirs.state_folder(), "mode": mode}
         print(
             json.dumps(
                 {"running": bool(live), "pid": None, **fixed, "allowed": allowed, **(live or {})}, indent=2
@@ -42,7 +42,8 @@ def status(as_json: bool) -> None:
         say(f"Open: {', '.join(live['projects']) or 'nothing'}")
     else:
         say("The sidecar is not running. It starts on first use.")
-    say(f"Mode: {mode}\nAllowed: {', '.join(allowed) or 'nothing'}\nBridge socket: {places.bridge_socket()}")
+    say(f"Mode: {mode}\nAllowed: {', '.join(allowed) or 'nothing'}")
+    say(f"Bridge socket: {state_dirs.bridge_socket()}")
     for problem in settings.problems():
         say(problem, "yellow")
 
@@ -52,7 +53,7 @@ def status(as_json: bool) -> None:
 def logs(lines: int) -> None:
     """Show the end of the sidecar's log, which lists every tool call received."""
     last: deque[str] = deque(maxlen=lines)
-    for path in filter(os.path.exists, (places.log_file() + ".1", places.log_file())):
+    for path in filter(os.path.exists, (state_dirs.log_file() + ".1", state_dirs.log_file())):
         with open(path, encoding="utf-8", errors="replace") as log:
             last.extend(log)
     say("".join(last).rstrip("\n") or "The log is empty.")
@@ -74,11 +75,11 @@ def stop() -> None:
 def serve() -> None:
     """Run the sidecar in this terminal."""
     from cheap_labor.base import environment
-    from cheap_labor.server import sidecar
-    from cheap_labor.server.sockets import claim
+    from cheap_labor.daemon import main
+    from cheap_labor.daemon.sockets import claim
 
     sockets = claim()
     if sockets is None:
         raise UserError("A sidecar is running already. End it with `cheap-labor stop`.")
     environment.remember(os.environ)
-    sidecar.serve(sockets, in_terminal=True)
+    main.serve(sockets, in_terminal=True)

@@ -10,7 +10,7 @@ import click
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import one_line, printable
+from cheap_labor.base.phrases import one_line, printable
 
 if TYPE_CHECKING:
     from cheap_labor.project.project import Project

@@ -9,9 +9,9 @@ from click.exceptions import Exit
 
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
-from cheap_labor.cli.findings import show, show_as_json
+from cheap_labor.cli.check_results import show, show_as_json
 from cheap_labor.cli.terminal import confirm, say
-from cheap_labor.setup.tunnel import profile, program, service
+from cheap_labor.tunnel import profile, program, service
 
 tunnel = click.Group("tunnel", help="Connect ChatGPT, through OpenAI's tunnel-client.")
 
@@ -81,7 +81,7 @@ def restart() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 def status(as_json: bool) -> None:
     """Show whether it runs, polls and is called. Exits 1 if one of those fails."""
-    from cheap_labor.setup.tunnel import health
+    from cheap_labor.tunnel import health
 
     if not (show_as_json if as_json else show)(health.findings()):
         raise Exit(1)
@@ -95,7 +95,7 @@ def logs(lines: int) -> None:
 
 
 def _start() -> None:
-    from cheap_labor.setup.tunnel import health
+    from cheap_labor.tunnel import health
 
     environment.remember(os.environ)
     service.start()

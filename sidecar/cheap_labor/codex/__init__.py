@@ -1,1 +1,1 @@
-"""The user's own Codex: sandboxed commands, delegation and quota."""
+"""The user's own Codex: jobs, models, quota and usage."""

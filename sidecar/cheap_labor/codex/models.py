@@ -3,10 +3,10 @@
 import time
 from dataclasses import dataclass, field
 
-from cheap_labor.base import settings, wording
+from cheap_labor.app_server import AppServer, Json
+from cheap_labor.base import phrases, settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.storage import Store
-from cheap_labor.codex.app_server import AppServer, Json
 
 
 @dataclass
@@ -20,18 +20,18 @@ _store = Store("model-successors.json", _Successors)
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     model: str
     effort: str
     note: str | None = None
 
 
-def choose(server: AppServer, asked: str | None = None) -> Choice:
+def choose(server: AppServer, asked: str | None = None) -> ModelChoice:
     """The model that was `asked` for, or else the pinned one or its successor."""
     listed = _listed(server)
     successors = _successors(listed)
     usable = {name: model for name, model in listed.items() if not _is_retired(model)}
-    offered = wording.listed([name for name, model in usable.items() if not model["hidden"]], 20)
+    offered = phrases.listed([name for name, model in usable.items() if not model["hidden"]], 20)
     pinned, note = settings.current().model, None
     name = asked or pinned
     if asked and asked not in usable:
@@ -51,7 +51,7 @@ def choose(server: AppServer, asked: str | None = None) -> Choice:
             f"{name} has no effort `{effort}`. The setting `effort`, in {settings.path()}, "
             f"must be one of: {', '.join(efforts)}."
         )
-    return Choice(name, effort, note)
+    return ModelChoice(name, effort, note)
 
 
 def _listed(server: AppServer) -> dict[str, Json]:

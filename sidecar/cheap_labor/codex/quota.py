@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from cheap_labor.app_server import AppServer, CodexError, Json
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
 from cheap_labor.base.storage import Store
-from cheap_labor.codex.app_server import AppServer, CodexError, Json
 
 _MINUTES_A_DAY = 24 * 60
 

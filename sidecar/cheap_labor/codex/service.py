@@ -3,22 +3,22 @@
 import threading
 from pathlib import Path
 
-from cheap_labor.base import settings, wording
+from cheap_labor.base import phrases, settings
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.redaction import redact
 from cheap_labor.codex import quota, usage
-from cheap_labor.codex.confining.sandbox import Sandbox
-from cheap_labor.codex.delegating import prompts
-from cheap_labor.codex.delegating.delegation import Delegation, Exploration
-from cheap_labor.codex.delegating.implementation import Implementation, Terms
-from cheap_labor.codex.running import commands
-from cheap_labor.codex.running.execution import Command
-from cheap_labor.codex.running.results import Result
-from cheap_labor.codex.sweeping import standby
-from cheap_labor.consent.gate import Request
-from cheap_labor.jobs.job import Job, Outcome
+from cheap_labor.codex.jobs import prompts
+from cheap_labor.codex.jobs.implementation import Implementation, Terms
+from cheap_labor.codex.jobs.run import CodexRun, Exploration
+from cheap_labor.commands import run
+from cheap_labor.commands.results import CommandResult
+from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.jobs.job import Job, JobOutcome
 from cheap_labor.jobs.runner import Jobs, Work
-from cheap_labor.workbench.bench import Workbench
+from cheap_labor.process.execution import Command
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction.mask import redact
+from cheap_labor.sandbox.quarantine import crash_recovery
+from cheap_labor.sandbox.sandbox import Sandbox
 
 _SPENDING_TOOLS = ("implement", "deep_explore", "codex_reply")
 _ENDING_SECONDS = 20
@@ -36,7 +36,7 @@ class Codex:
         self.changed = quota.changed
         self._jobs = jobs
         self._sandboxes: dict[Path, Sandbox] = {}
-        self._runs: dict[str, Delegation] = {}
+        self._runs: dict[str, CodexRun] = {}
         self._free_calls = 0
         self._lock = threading.Lock()
 
@@ -47,27 +47,27 @@ class Codex:
 
     def recover(self) -> None:
         """Cleans up after the jobs that were lost with the last sidecar."""
-        standby.recover(self._jobs)
+        crash_recovery.recover(self._jobs)
 
-    def run_command(self, bench: Workbench, command: Command, access: commands.AskedAccess) -> Job | Result:
-        return commands.run(self._jobs, self._sandbox(bench), bench, command, access)
+    def run_command(self, workdir: Workdir, command: Command, access: run.AskedAccess) -> Job | CommandResult:
+        return run.run(self._jobs, self._sandbox(workdir), workdir, command, access)
 
-    def implement(self, bench: Workbench, task: str, terms: Terms, model: str | None) -> Job:
-        run = Implementation(self._jobs, bench, self._sandbox(bench), task, _unpinned(model), terms)
-        request = _model_request(bench, model, task)
+    def implement(self, workdir: Workdir, task: str, terms: Terms, model: str | None) -> Job:
+        run = Implementation(self._jobs, workdir, self._sandbox(workdir), task, _unpinned(model), terms)
+        request = _model_request(workdir, model, task)
         return self._jobs.start(
-            bench.folder, "implement", task, self._work(run, model), writes=True, request=request
+            workdir.folder, "implement", task, self._work(run, model), writes=True, request=request
         )
 
-    def explore(self, bench: Workbench, question: str, path: str, model: str | None) -> Job:
+    def explore(self, workdir: Workdir, question: str, path: str, model: str | None) -> Job:
         run = Exploration(
-            bench, self._sandbox(bench), prompts.for_exploring(question, path), _unpinned(model)
+            workdir, self._sandbox(workdir), prompts.for_exploring(question, path), _unpinned(model)
         )
-        request = _model_request(bench, model, question)
-        return self._jobs.start(bench.folder, "explore", question, self._work(run, model), request=request)
+        request = _model_request(workdir, model, question)
+        return self._jobs.start(workdir.folder, "explore", question, self._work(run, model), request=request)
 
-    def reply(self, bench: Workbench, job_id: str, prompt: str) -> Job:
-        job, prompt = self._jobs.find(job_id, bench.folder), redact(prompt)
+    def reply(self, workdir: Workdir, job_id: str, prompt: str) -> Job:
+        job, prompt = self._jobs.find(job_id, workdir.folder), redact(prompt)
         if job.record.kind not in ("implement", "explore"):
             raise UserError(f"Job {job.id} is not Codex's. Name one that implement or deep_explore started.")
         if run := self._runs.get(job.id):
@@ -80,12 +80,12 @@ class Codex:
             step = "Call job_wait" if job.record.is_active else "Start a new job"
             raise UserError(f"Job {job.id} hasn't reached Codex, so there is nothing to continue. {step}.")
         model, writes = data["asked_model"], job.record.kind == "implement"
-        setup = bench, self._sandbox(bench), prompt, _unpinned(model)
+        setup = workdir, self._sandbox(workdir), prompt, _unpinned(model)
         if writes:
             run = Implementation(self._jobs, *setup, Terms(data["verify"], data["max_turns"]))
         else:
             run = Exploration(*setup)
-        request = _model_request(bench, model, prompt)
+        request = _model_request(workdir, model, prompt)
         return self._jobs.resume(job, self._work(run, model), writes=writes, request=request)
 
     def count_call(self, tool: str) -> None:
@@ -103,11 +103,11 @@ class Codex:
             sandbox.close()
         self.save_usage()
 
-    def _sandbox(self, bench: Workbench) -> Sandbox:
-        return self._sandboxes.setdefault(bench.folder, Sandbox(bench.folder))
+    def _sandbox(self, workdir: Workdir) -> Sandbox:
+        return self._sandboxes.setdefault(workdir.folder, Sandbox(workdir.folder))
 
-    def _work(self, run: Delegation, model: str | None) -> Work:
-        def work(job: Job) -> Outcome:
+    def _work(self, run: CodexRun, model: str | None) -> Work:
+        def work(job: Job) -> JobOutcome:
             self._runs[job.id] = run
             try:
                 job.store(asked_model=_unpinned(model))
@@ -122,11 +122,11 @@ def _unpinned(model: str | None) -> str | None:
     return model if model and model != settings.current().model else None
 
 
-def _model_request(bench: Workbench, model: str | None, prompt: str) -> Request | None:
+def _model_request(workdir: Workdir, model: str | None, prompt: str) -> ApprovalRequest | None:
     if not _unpinned(model):
         return None
-    return Request(
-        bench.folder,
-        f"Run Codex on {wording.shortened(str(model), 60)}, not on {settings.current().model}",
+    return ApprovalRequest(
+        workdir.folder,
+        f"Run Codex on {phrases.shortened(str(model), 60)}, not on {settings.current().model}",
         f"Another model may spend your quota much faster. Codex would be told:\n\n{prompt}",
     )

@@ -3,8 +3,8 @@
 import datetime
 from dataclasses import dataclass, field
 
+from cheap_labor.app_server import Json
 from cheap_labor.base.storage import Store
-from cheap_labor.codex.app_server import Json
 
 _DAYS_KEPT = 400
 

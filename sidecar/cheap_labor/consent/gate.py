@@ -12,7 +12,7 @@ from typing import Literal
 from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
-from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.consent import desktop, grants
 
 MOST_WAITING = 50
@@ -27,7 +27,7 @@ class Declined(UserError):
 
 
 @dataclass(frozen=True)
-class Request:
+class ApprovalRequest:
     """One exact action. `title` is a line, and `detail` is all of it: the command, the diff, the files.
 
     `remember_as` lets the human approve every later request of this project with the same key.
@@ -44,7 +44,7 @@ class Request:
 
 @dataclass(eq=False)
 class Approval:
-    request: Request
+    request: ApprovalRequest
     shown: object
     id: str = field(default_factory=lambda: secrets.token_hex(3))
     created: float = field(default_factory=time.time)
@@ -72,12 +72,12 @@ class Gate:
     def waiting(self) -> list[Approval]:
         return list(self._waiting.values())
 
-    def needs_answer(self, request: Request) -> bool:
+    def needs_answer(self, request: ApprovalRequest) -> bool:
         if request.remember_as and grants.is_remembered(request.folder, request.remember_as):
             return False
         return request.even_in_auto or settings.current().mode != "auto"
 
-    def ask(self, request: Request) -> Approval:
+    def ask(self, request: ApprovalRequest) -> Approval:
         """Shows `request` to the human. The caller then waits for it."""
         approval = Approval(request, request.fingerprint() if request.fingerprint else None)
         with self._lock:

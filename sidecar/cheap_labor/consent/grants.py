@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from cheap_labor.base import paths, places, sensitive
+from cheap_labor.base import paths, sensitive, state_dirs
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.grant_store import store
+from cheap_labor.base.grants_file import store
 
 
 def allowed_folders() -> list[Path]:
@@ -41,7 +41,7 @@ def covering(folder: Path) -> Path | None:
 def require_fit_for_project(folder: Path) -> None:
     """Refuses the folders that no answer can open."""
     _refuse_private(folder)
-    if paths.relative(folder, os.path.realpath(places.state_folder())) is not None:
+    if paths.relative(folder, os.path.realpath(state_dirs.state_folder())) is not None:
         raise UserError(f"{folder} holds cheap-labor's own state. Choose a project folder below it.")
 
 

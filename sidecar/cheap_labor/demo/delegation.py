@@ -5,18 +5,18 @@ import sys
 from collections.abc import Iterator
 
 from cheap_labor.base import environment
-from cheap_labor.base.git import Git
-from cheap_labor.codex import scripted_model
-from cheap_labor.codex.delegating import prompts
-from cheap_labor.demo.delivery import CHARGE, LABEL, REFUND, Edit, patch
+from cheap_labor.codex.jobs import prompts
+from cheap_labor.demo import fake_model
+from cheap_labor.demo.delivery import CHARGE, LABEL, REFUND, DemoEdit, patch
 from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
 from cheap_labor.demo.stage import Stage, expect, field
 from cheap_labor.demo.story import Line, finding
+from cheap_labor.git.gateway import Git
 
 _PLAN = f"Charge 450 cents for delivery in {PRICING}. Show it in {INVOICE}, and refund it in {REFUNDS}.\n"
 _TESTS = [os.path.basename(sys.executable), "-B", "-m", "unittest"]
 _SLIP = REFUND._replace(replace=REFUND.replace.replace("delivery", "postage"))
-_REPAIR = Edit(REFUNDS, '    "postage",', '    "delivery",')
+_REPAIR = DemoEdit(REFUNDS, '    "postage",', '    "delivery",')
 
 
 def through_codex(stage: Stage) -> Iterator[Line]:
@@ -28,11 +28,11 @@ def through_codex(stage: Stage) -> Iterator[Line]:
             "step", "Skipped, as Codex is not on the PATH. `npm install -g @openai/codex` installs it."
         )
         return
-    finished = scripted_model.say(f"Added the delivery charge.\n{prompts.COMPLETE}")
+    finished = fake_model.say(f"Added the delivery charge.\n{prompts.COMPLETE}")
     denied, slipped, repaired = map(
-        scripted_model.patch, [patch(CHARGE), patch(CHARGE, LABEL, _SLIP), patch(_REPAIR)]
+        fake_model.patch, [patch(CHARGE), patch(CHARGE, LABEL, _SLIP), patch(_REPAIR)]
     )
-    with scripted_model.ScriptedModel(denied, slipped, finished, repaired, finished) as model:
+    with fake_model.FakeModel(denied, slipped, finished, repaired, finished) as model:
         model.configure(stage.codex_home)
         trial = stage.call("run_command", command="true")
         if field(trial, "state") == "waiting":

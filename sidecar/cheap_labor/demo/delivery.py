@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
 
 
-class Edit(NamedTuple):
+class DemoEdit(NamedTuple):
     """`search` is one whole line, so the fields are also `edit_file`'s parameters."""
 
     path: str
@@ -13,8 +13,8 @@ class Edit(NamedTuple):
     replace: str
 
 
-def _after(path: str, line: str, added: str) -> Edit:
-    return Edit(path, line, f"{line}\n{added}")
+def _after(path: str, line: str, added: str) -> DemoEdit:
+    return DemoEdit(path, line, f"{line}\n{added}")
 
 
 CHARGE = _after(PRICING, '    parts["wrapping"] = 200 * ("teapot" in cart)', '    parts["delivery"] = 450')
@@ -22,7 +22,7 @@ LABEL = _after(INVOICE, '    "wrapping": "Wrapping",', '    "delivery": "Deliver
 REFUND = _after(REFUNDS, '    "wrapping",', '    "delivery",')
 
 
-def patch(*edits: Edit) -> str:
+def patch(*edits: DemoEdit) -> str:
     """The edits as Codex writes them for `apply_patch`."""
     lines = ["*** Begin Patch"]
     for edit in edits:

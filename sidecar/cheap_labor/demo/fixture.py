@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 
 PRICING, INVOICE, REFUNDS = "shop/pricing.py", "shop/invoice.py", "shop/refunds.py"
 

@@ -11,12 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from cheap_labor.base import places, settings
+from cheap_labor.base import settings, socket_http, state_dirs
 from cheap_labor.base.errors import UserError
 from cheap_labor.demo import fixture
-from cheap_labor.demo.delivery import Edit
+from cheap_labor.demo.delivery import DemoEdit
 from cheap_labor.launch import control
-from cheap_labor.setup import socket_http
 
 COMMAND = (sys.executable, "-P", "-m", "cheap_labor")
 
@@ -76,7 +75,9 @@ class Stage:
             "method": "tools/call",
             "params": {"name": tool, "arguments": arguments},
         }
-        result = json.loads(socket_http.fetch(places.bridge_socket(), "/mcp", request, _SECONDS))["result"]
+        result = json.loads(socket_http.fetch(state_dirs.bridge_socket(), "/mcp", request, _SECONDS))[
+            "result"
+        ]
         text: str = result["content"][0]["text"]
         expect(
             result.get("isError", False) == refused, f"{tool} to {'be refused' if refused else 'work'}", text
@@ -100,10 +101,10 @@ class Stage:
     def read(self, path: str) -> str:
         return (self.root / path).read_text("utf-8")
 
-    def save(self, edit: Edit) -> None:
+    def save(self, edit: DemoEdit) -> None:
         (self.root / edit.path).write_text(self.read(edit.path).replace(edit.search, edit.replace), "utf-8")
 
-    def has(self, edit: Edit) -> bool:
+    def has(self, edit: DemoEdit) -> bool:
         return edit.replace in self.read(edit.path)
 
     def sidecar_pid(self) -> int | None:
@@ -132,6 +133,6 @@ def staged(scratch: Path) -> Iterator[Stage]:
     finally:
         control.call_if_running("stop")
         # It is outside `scratch` where that path is too long for a socket, as on macOS.
-        shutil.rmtree(places.socket_folder(), ignore_errors=True)
+        shutil.rmtree(state_dirs.socket_folder(), ignore_errors=True)
         os.environ.clear()
         os.environ.update(before)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from cheap_labor.base.git import Git
 from cheap_labor.demo.delivery import CHARGE, LABEL, REFUND, patch
 from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
 from cheap_labor.demo.stage import Stage, expect, field
+from cheap_labor.git.gateway import Git
 
 
 class Line(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import Git
-from cheap_labor.evidence.generated import Generated, read_generated
 from cheap_labor.evidence.problems import Problem
+from cheap_labor.evidence.read_generated import Generated, read_generated
 from cheap_labor.evidence.rules import RuleReader, Rules
+from cheap_labor.git.gateway import Git
 
 LOCATION = ".agents/workspace.json"
 LOCATIONS = (LOCATION, ".agents/agents.workspace.json")

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history.advice import Observation
 
 _TIMEOUT = 10.0

@@ -1,1 +1,1 @@
-"""The decision, as pure functions, and the patches that it reads."""
+"""Judges a change against the team's rules and the repository's history."""

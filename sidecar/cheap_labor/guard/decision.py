@@ -7,22 +7,13 @@ from typing import Literal
 
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.evidence.verify import Verification
-from cheap_labor.history.advice import Advisor, Observation, Suggestion
+from cheap_labor.history.advice import Observation, Suggestion
+from cheap_labor.project.evidence import Evidence
 
 Action = Literal["none", "annotate", "warn", "deny"]
 Tier = Literal["ASSERTED", "OBSERVED", "VERIFIED"]
 
 SEVERITY: dict[Action, int] = {"none": 0, "annotate": 1, "warn": 2, "deny": 3}
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """All that is known about a repository. `unavailable` names what is missing, and why."""
-
-    rules: Rules
-    advisor: Advisor | None = None
-    unavailable: str | None = None
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import Git
-from cheap_labor.history import baselines, calibration, fragility, gitlog, labels, replay, workers
+from cheap_labor.git.gateway import Git
+from cheap_labor.history import calibration, fragility, gitlog, labels, reference_methods, replay, workers
+from cheap_labor.history.commit_table import CommitTable
 from cheap_labor.history.journal import Array, Journal
-from cheap_labor.history.mined import MinedAdvisor
-from cheap_labor.history.scoring import Weights
-from cheap_labor.history.timeline import Timeline
+from cheap_labor.history.model_advisor import MinedAdvisor
+from cheap_labor.history.scores import Weights
 
 FEWEST_TESTED = 10
 
@@ -55,7 +55,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Report:
+class BacktestReport:
     commits: int
     omissions: int
     methods: dict[str, Tally]
@@ -65,7 +65,7 @@ class Report:
 
 def run(
     git: Git, journal: Journal, weights: Weights, report: Callable[[float], None] = lambda share: None
-) -> Report:
+) -> BacktestReport:
     commits = _tested_commits(git, journal)
     methods: dict[str, Tally] = {}
     without_bots: dict[str, Tally] = {}
@@ -85,7 +85,7 @@ def run(
                 foreseen[method] += outcomes
             report(number / len(blocks))
     shares = {method: sum(outcomes) / len(outcomes) for method, outcomes in foreseen.items() if outcomes}
-    return Report(len(commits), omissions, methods, without_bots, shares)
+    return BacktestReport(len(commits), omissions, methods, without_bots, shares)
 
 
 def _tested_commits(git: Git, journal: Journal) -> Array:
@@ -118,14 +118,14 @@ def _answers(advisor: MinedAdvisor, changed: list[str]) -> Iterator[_Answer]:
     yield OURS, [each.path for each in suggestions], None
     yield WARN, None, {each.path for each in suggestions if each.alarm != "none"}
     yield STRICT, None, {each.path for each in suggestions if each.alarm == "strict"}
-    yield TARMAQ, *baselines.tarmaq(advisor.timeline, changed)
-    yield ROSE, *baselines.rose(advisor.timeline, changed)
-    yield MOST_CHANGED, *baselines.most_changed(advisor.timeline, changed)
+    yield TARMAQ, *reference_methods.tarmaq(advisor.timeline, changed)
+    yield ROSE, *reference_methods.rose(advisor.timeline, changed)
+    yield MOST_CHANGED, *reference_methods.most_changed(advisor.timeline, changed)
     yield ANY_PARTNER, None, {each.path for path in changed for each in advisor.partners(path)} - set(changed)
 
 
 def _fixes_foreseen(
-    journal: Journal, timeline: Timeline, trials: list[replay.Trial]
+    journal: Journal, timeline: CommitTable, trials: list[replay.Trial]
 ) -> dict[str, list[bool]]:
     """For each file that a fix modified, whether each method had it in its top 5% of files."""
     is_fix = np.isin(journal.kinds, (labels.FIX, labels.REVERT))
@@ -144,6 +144,6 @@ def _fixes_foreseen(
 
     return {
         OURS: foreseen(fragility.scores(journal.first(timeline.length), timeline)),
-        BUGSPOTS: foreseen(baselines.bugspots(journal.times, is_fix, timeline)),
+        BUGSPOTS: foreseen(reference_methods.bugspots(journal.times, is_fix, timeline)),
         MOST_CHANGED: foreseen(timeline.commits_of.sizes),
     }

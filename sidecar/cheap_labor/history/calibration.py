@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cheap_labor.history.habits import Habits
+from cheap_labor.history.commit_table import CommitTable
+from cheap_labor.history.file_stats import FileStats
 from cheap_labor.history.journal import Array
-from cheap_labor.history.scoring import Thresholds, Weights, score
-from cheap_labor.history.timeline import Timeline
+from cheap_labor.history.scores import Thresholds, Weights, score
 
 WINDOW = 300
 LARGEST_TESTED = 20
@@ -25,13 +25,13 @@ def window(sizes: Array, length: int = WINDOW) -> Array:
     return commits[commits >= several[-length:][0]] if len(several) else commits[:0]
 
 
-def calibrate(timeline: Timeline, weights: Weights) -> Thresholds:
+def calibrate(timeline: CommitTable, weights: Weights) -> Thresholds:
     """Replays recent commits, each against the history before it. Whatever alarms is a false alarm."""
     commits = window(timeline.files_of.sizes)[-_MOST_REPLAYED:]
     highest = []
     for block in np.array_split(commits, _BLOCKS):
         if len(block):
-            habits = Habits(timeline.first(block[0]))
+            habits = FileStats(timeline.first(block[0]))
             for commit in block:
                 changed = [timeline.paths[file] for file in timeline.files_of[commit]]
                 highest.append(score(habits, weights, changed)[1].max(initial=0))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from cheap_labor.history import names
-from cheap_labor.history.counts import least_share
-from cheap_labor.history.habits import Habits, halved
+from cheap_labor.history.file_stats import FileStats, halved
 from cheap_labor.history.journal import Array
+from cheap_labor.history.pair_advisor import least_share
 
 CANDIDATES = 40
 STREAK = 20
@@ -36,7 +36,7 @@ class Candidates:
         return rows.T
 
 
-def describe(habits: Habits, changed: Sequence[str]) -> Candidates:
+def describe(habits: FileStats, changed: Sequence[str]) -> Candidates:
     """`changed` is sorted, and holds at least one path and none twice."""
     numbers = habits.timeline.numbers
     known = np.array([numbers[path] for path in changed if path in numbers], np.int64)
@@ -77,7 +77,7 @@ class _Past:
     """The latest commits of the changed files. A visit is one source in one commit; a meeting is a
     visit and one file of that commit."""
 
-    def __init__(self, habits: Habits, sources: Array) -> None:
+    def __init__(self, habits: FileStats, sources: Array) -> None:
         self.habits = habits
         self.sources = sources
         depth = min(_DEEPEST, max(STREAK, _COMMITS_READ // max(len(sources), 1)))
@@ -100,7 +100,7 @@ class _Past:
         return share
 
 
-def _pairs(habits: Habits, past: _Past, files: Array, size: int) -> tuple[dict[str, Array], Array, Array]:
+def _pairs(habits: FileStats, past: _Past, files: Array, size: int) -> tuple[dict[str, Array], Array, Array]:
     """How often each file came along with the changed files, taken one at a time."""
     column = np.full(len(habits.total), -1)
     column[files] = np.arange(len(files))
@@ -135,7 +135,7 @@ def _pairs(habits: Habits, past: _Past, files: Array, size: int) -> tuple[dict[s
     return pairs, np.where(pairs["best_source"] > 0, strongest, -1), streak.any(axis=0)
 
 
-def _belonging(habits: Habits, past: _Past, files: Array) -> Array:
+def _belonging(habits: FileStats, past: _Past, files: Array) -> Array:
     """How much of each file's own recent company is in the change."""
     commits, file, later = habits.timeline.commits_of.gather(files, 20)
     met, commit, _ = habits.timeline.files_of.gather(commits)
@@ -144,7 +144,7 @@ def _belonging(habits: Habits, past: _Past, files: Array) -> Array:
     return np.bincount(file, weight * inside, len(files)) / (np.bincount(file, weight, len(files)) + 1)
 
 
-def _similar_commits(habits: Habits, past: _Past, size: int) -> tuple[dict[str, Array], dict[str, float]]:
+def _similar_commits(habits: FileStats, past: _Past, size: int) -> tuple[dict[str, Array], dict[str, float]]:
     """What past commits that resemble the whole change also held, for every file."""
     commits, shared = np.unique(past.commit, return_counts=True)
     files, commit, _ = habits.timeline.files_of.gather(commits)
@@ -168,7 +168,7 @@ def _similar_commits(habits: Habits, past: _Past, size: int) -> tuple[dict[str, 
     return votes, {"exact": supersets[others == 0].sum() / seen, "seen": np.log(seen)}
 
 
-def _kinship(habits: Habits, traits: Array) -> dict[str, Array]:
+def _kinship(habits: FileStats, traits: Array) -> dict[str, Array]:
     """For every file, what ties it to the change even if they share no commit."""
     namesake, counterpart, family = np.zeros((3, len(habits.total)))
     for stem, is_test in set(map(tuple, traits[:, [names.STEM, names.IS_TEST]].tolist())):
@@ -194,7 +194,7 @@ def _likeness(changed: Array, candidates: Array) -> dict[str, Array]:
     }
 
 
-def _whole_change(habits: Habits, past: _Past, traits: Array, size: int) -> dict[str, float]:
+def _whole_change(habits: FileStats, past: _Past, traits: Array, size: int) -> dict[str, float]:
     """What tells whether a change like this one is usually complete."""
     sources, known = past.sources, max(len(past.sources), 1)
     # The weights never saw a larger change.

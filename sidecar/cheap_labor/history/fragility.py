@@ -8,13 +8,13 @@ from itertools import islice
 
 import numpy as np
 
-from cheap_labor.base import wording
-from cheap_labor.base.git import Git, join_paths, split_paths
+from cheap_labor.base import phrases
+from cheap_labor.git.gateway import Git, join_paths, split_paths
 from cheap_labor.history import labels, names
 from cheap_labor.history.advice import MOST_FLAGGED, Fragility, Observation
-from cheap_labor.history.habits import halved
+from cheap_labor.history.commit_table import CommitTable
+from cheap_labor.history.file_stats import halved
 from cheap_labor.history.journal import Array, Journal
-from cheap_labor.history.timeline import Timeline
 
 FEWEST_FIXES = 3  # in a year; a revert counts twice
 
@@ -24,7 +24,7 @@ _CITED = 3
 
 
 @dataclass(frozen=True)
-class Record:
+class FixHistory:
     """A file's commits of each kind, oldest first."""
 
     changes: Array
@@ -32,15 +32,15 @@ class Record:
     reverts: Array
 
 
-def record(journal: Journal, timeline: Timeline, file: int, since: int | None = None) -> Record:
+def record(journal: Journal, timeline: CommitTable, file: int, since: int | None = None) -> FixHistory:
     commits = timeline.commits_of[file]
     if since is not None:
         commits = commits[journal.times[commits] >= since]
     kinds = journal.kinds[commits]
-    return Record(commits, commits[kinds == labels.FIX], commits[kinds == labels.REVERT])
+    return FixHistory(commits, commits[kinds == labels.FIX], commits[kinds == labels.REVERT])
 
 
-def scores(journal: Journal, timeline: Timeline) -> Array:
+def scores(journal: Journal, timeline: CommitTable) -> Array:
     """For each file, from 0 to 1: fixes, reverts and a little for any change. Recent ones count most."""
     commits, file, _ = timeline.commits_of.gather(np.arange(len(timeline.paths)))
     sizes, kinds = timeline.files_of.sizes, journal.kinds
@@ -76,7 +76,9 @@ def not_handwritten(git: Git, paths: Sequence[str]) -> set[str]:
     }
 
 
-def _worst(git: Git, journal: Journal, timeline: Timeline, score: Array, since: int) -> dict[str, Record]:
+def _worst(
+    git: Git, journal: Journal, timeline: CommitTable, score: Array, since: int
+) -> dict[str, FixHistory]:
     """Tests and prose come along with fixes, and aren't their cause."""
     most = int(np.clip(_FLAGGED_SHARE * len(timeline.paths), _FEWEST_FLAGGED, MOST_FLAGGED))
     is_code = timeline.traits[:, [names.IS_TEST, names.IS_PROSE]].sum(axis=1) == 0
@@ -90,7 +92,7 @@ def _worst(git: Git, journal: Journal, timeline: Timeline, score: Array, since: 
     return dict(islice(((path, each) for path, each in records.items() if path not in left_out), most))
 
 
-def flag(git: Git, journal: Journal, timeline: Timeline) -> dict[str, Fragility]:
+def flag(git: Git, journal: Journal, timeline: CommitTable) -> dict[str, Fragility]:
     """The few files to flag, worst first, each with the commits that show why."""
     since, score = last_year(journal), scores(journal, timeline)
     records = _worst(git, journal, timeline, score, since)
@@ -117,7 +119,7 @@ def flag(git: Git, journal: Journal, timeline: Timeline) -> dict[str, Fragility]
             if len(commits)
         }
         flagged[path] = Fragility(
-            f"{' and '.join(kinds)} in {wording.count(len(each.changes), 'commit')} since {day(since)}",
+            f"{' and '.join(kinds)} in {phrases.count(len(each.changes), 'commit')} since {day(since)}",
             round(float(score[timeline.numbers[path]]), 3),
             tuple(observe(f"{claim} since {day(since)}", commits) for claim, commits in kinds.items()),
         )

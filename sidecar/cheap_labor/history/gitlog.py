@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from cheap_labor.base.git import Git, GitError
-from cheap_labor.base.git_listings import tree_files
+from cheap_labor.git.gateway import Git, GitError
+from cheap_labor.git.listings import tree_files
 from cheap_labor.history import labels
 
 PATIENCE = 1800.0
@@ -20,7 +20,7 @@ _LOG = (
 )
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """What one commit did. `statuses` has git's letter for each of `paths`."""
 
     time: int
@@ -30,7 +30,7 @@ class Change(NamedTuple):
     renames: list[tuple[bytes, bytes]]
 
 
-NO_CHANGE = Change(0, 0, b"", [], [])
+NO_CHANGE = FileChange(0, 0, b"", [], [])
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def read_graph(git: Git, head: str, base: str | None = None) -> Graph:
     return Graph(order, line, unreadable)
 
 
-def read_changes(git: Git, graph: Graph) -> Iterator[tuple[list[bytes], dict[bytes, Change]]]:
+def read_changes(git: Git, graph: Graph) -> Iterator[tuple[list[bytes], dict[bytes, FileChange]]]:
     """Batches of the graph's commits, in order, each with what its readable commits changed."""
     batches = [graph.order[start : start + _BATCH] for start in range(0, len(graph.order), _BATCH)]
     readable = [[commit for commit in batch if commit not in graph.unreadable] for batch in batches]
@@ -97,7 +97,7 @@ def _log(git: Git, commits: Sequence[bytes]) -> bytes:
         return git.run(*_LOG, "-M100%", stdin=request, timeout=PATIENCE)
 
 
-def _parse(output: bytes) -> dict[bytes, Change]:
+def _parse(output: bytes) -> dict[bytes, FileChange]:
     changes = {}
     fields = iter(output.split(b"\0"))
     field = next(fields)
@@ -115,5 +115,5 @@ def _parse(output: bytes) -> dict[bytes, Change]:
             paths.append(path)
             field = next(fields)
         kind = labels.commit_kind(author.decode(errors="replace"), subject.decode(errors="replace"))
-        changes[commit] = Change(int(time or 0), kind, bytes(statuses), paths, renames)
+        changes[commit] = FileChange(int(time or 0), kind, bytes(statuses), paths, renames)
     return changes

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history import gitlog
 
 Array = NDArray[Any]

@@ -12,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from cheap_labor.base import errors, files
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history.advice import FEWEST_COMMITS, Advisor
 
 if TYPE_CHECKING:
+    from cheap_labor.history.cache import HistoryCache
     from cheap_labor.history.journal import Journal
-    from cheap_labor.history.learned import Learned
-    from cheap_labor.history.mined import MinedAdvisor
+    from cheap_labor.history.model_advisor import MinedAdvisor
 
 _RETRY_SECONDS = 30
 _PROGRESS_SECONDS = 0.3
@@ -45,7 +45,7 @@ class LiveHistory:
         """`on_change` is called, on any thread, when `advisor` or `status` changed."""
         self.advisor: Advisor | None = None
         self.status = HistoryStatus("mining", MINING)
-        self.learned: Learned | None = None
+        self.learned: HistoryCache | None = None
         self._git = git
         self._on_change = on_change
         self._lock = threading.Lock()
@@ -127,19 +127,19 @@ class LiveHistory:
             self._earlier = None
             return None, HistoryStatus("thin", thin_note(0))
         from cheap_labor.history import gitlog
-        from cheap_labor.history.learned import Learned, cache_file  # numpy is slow to import
+        from cheap_labor.history.cache import HistoryCache, cache_file  # numpy is slow to import
 
         marker = gitlog.shallow_marker(self._git)
         shallow = files.signature(marker)
         cache = cache_file(self._git)
         if self.learned is None or self._shallow != (marker, shallow):
-            self.learned = Learned.from_file(cache)
+            self.learned = HistoryCache.from_file(cache)
         self._shallow = marker, shallow
 
         known = self.learned.towards(self._git, head)
         if not known.is_near(self._git, head):
             self._cache_tried.set()
-            known = Learned.from_bytes(self._mine(head, cache))
+            known = HistoryCache.from_bytes(self._mine(head, cache))
         self.learned, timeline = known.caught_up(self._git, head, gitlog.read_tree(self._git, head))
         advisor = self.learned.advisor(self._git, timeline)
         cut = functools.partial(_at, advisor, self.learned.journal) if advisor else None

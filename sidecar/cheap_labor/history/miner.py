@@ -11,14 +11,14 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from cheap_labor.base import errors, files, places
-from cheap_labor.base.git import Git
+from cheap_labor.base import errors, files, state_dirs
+from cheap_labor.git.gateway import Git
 from cheap_labor.history import gitlog
-from cheap_labor.history.learned import Learned
+from cheap_labor.history.cache import HistoryCache
 
 
 def mine(git: Git, head: str, cache: Path | None) -> bytes:
-    known = Learned.from_file(cache).towards(git, head)
+    known = HistoryCache.from_file(cache).towards(git, head)
     learned, _ = known.caught_up(
         git, head, gitlog.read_tree(git, head), lambda share: print(share, flush=True)
     )
@@ -26,7 +26,7 @@ def mine(git: Git, head: str, cache: Path | None) -> bytes:
     if cache:
         # Without a cache, as in a read-only home, the next start is only slower.
         with suppress(OSError):
-            places.make_folders()
+            state_dirs.make_folders()
             files.write_atomically(cache, content, 0o600)
     return content
 

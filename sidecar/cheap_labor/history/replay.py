@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 from cheap_labor.history import calibration, gitlog
 from cheap_labor.history.advice import FEWEST_COMMITS
+from cheap_labor.history.cache import REFRESH
+from cheap_labor.history.commit_table import ARTIFACT, CommitTable
 from cheap_labor.history.journal import Array, Journal
-from cheap_labor.history.learned import REFRESH
-from cheap_labor.history.timeline import ARTIFACT, Timeline
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ def tested_commits(journal: Journal, length: int = calibration.WINDOW) -> Array:
     return commits[np.searchsorted(readable, commits) >= first]
 
 
-def timeline_before(git: Git, journal: Journal, commit: int) -> Timeline:
+def timeline_before(git: Git, journal: Journal, commit: int) -> CommitTable:
     landed = np.flatnonzero(journal.on_line[:commit])[-1]
     paths = set(gitlog.read_tree(git, journal.commit_id(landed)))
     for pending in range(landed + 1, commit):
         paths |= {path for path, status in journal.changes(pending).items() if status in "AR"}
-    return Timeline.of(journal.first(commit), paths)
+    return CommitTable.of(journal.first(commit), paths)
 
 
 def blocks(commits: Array) -> list[list[int]]:
@@ -45,7 +45,7 @@ def blocks(commits: Array) -> list[list[int]]:
     return [commits[start : start + REFRESH].tolist() for start in range(0, len(commits), REFRESH)]
 
 
-def round_of(git: Git, journal: Journal, block: list[int]) -> tuple[Timeline, list[Trial]]:
+def round_of(git: Git, journal: Journal, block: list[int]) -> tuple[CommitTable, list[Trial]]:
     trials = [trial for commit in block for trial in _trials(journal, commit)]
     return timeline_before(git, journal, block[0]), trials
 

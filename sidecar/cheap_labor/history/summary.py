@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from cheap_labor.base.git import Git
-from cheap_labor.history import calibration, fragility, portable
+from cheap_labor.git.gateway import Git
+from cheap_labor.history import calibration, export, fragility
 from cheap_labor.history.advice import MOST_PARTNERS
-from cheap_labor.history.counts import FEWEST_TOGETHER
+from cheap_labor.history.artifact_advisor import RecordedFragility, RecordedPair
+from cheap_labor.history.cache import HistoryCache
+from cheap_labor.history.commit_table import CommitTable
 from cheap_labor.history.journal import Journal
-from cheap_labor.history.learned import Learned
-from cheap_labor.history.recorded import RecordedFragility, RecordedPair
-from cheap_labor.history.scoring import shipped_weights
-from cheap_labor.history.timeline import Timeline
+from cheap_labor.history.pair_advisor import FEWEST_TOGETHER
+from cheap_labor.history.scores import shipped_weights
 
 _LEAST_SHARE = 0.2
 
@@ -30,7 +30,7 @@ class Summary:
 
 def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
     """The same journal and paths always give the same summary."""
-    timeline = Timeline.of(journal, paths)
+    timeline = CommitTable.of(journal, paths)
     pairs = sorted(set(_pairs(timeline)), key=lambda pair: (pair.first, pair.second))
     paired = {path for pair in pairs for path in (pair.first, pair.second)}
     records = {path: fragility.record(journal, timeline, file) for file, path in enumerate(timeline.paths)}
@@ -49,12 +49,12 @@ def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
         )
         for path in listed
     ]
-    advisor = Learned(journal, calibration.calibrate(timeline, shipped_weights())).advisor(git, timeline)
-    extras, entries = portable.export(advisor, journal) if advisor else ({}, {})
+    advisor = HistoryCache(journal, calibration.calibrate(timeline, shipped_weights())).advisor(git, timeline)
+    extras, entries = export.export(advisor, journal) if advisor else ({}, {})
     return Summary(timeline.commit_count, pairs, fragile, extras, entries)
 
 
-def _pairs(timeline: Timeline) -> Iterator[RecordedPair]:
+def _pairs(timeline: CommitTable) -> Iterator[RecordedPair]:
     """Each file's most frequent partners."""
     changes = timeline.commits_of.sizes.tolist()
     for file in np.flatnonzero(timeline.commits_of.sizes >= FEWEST_TOGETHER).tolist():

@@ -10,30 +10,30 @@ from typing import Any, Literal
 
 from cheap_labor.base import storage
 from cheap_labor.base.events import Signal
-from cheap_labor.base.redaction import redact
-from cheap_labor.base.wording import shortened
-from cheap_labor.consent.gate import Approval, Gate, Request
+from cheap_labor.base.phrases import shortened
+from cheap_labor.consent.gate import Approval, ApprovalRequest, Gate
+from cheap_labor.redaction.mask import redact
 
-State = Literal["waiting", "running", "done", "incomplete", "failed", "cancelled", "lost"]
+JobState = Literal["waiting", "running", "done", "incomplete", "failed", "cancelled", "lost"]
 
 _MOST_STEPS = 500
 
 
 @dataclass(frozen=True)
-class Outcome:
-    state: State
+class JobOutcome:
+    state: JobState
     text: str
 
 
 @dataclass
-class Record:
+class JobRecord:
     """`data` is the kind's own JSON, such as a Codex thread, a checkpoint or tokens spent."""
 
     id: str
     folder: str
     kind: str
     title: str
-    state: State = "running"
+    state: JobState = "running"
     started: float = field(default_factory=time.time)
     ended: float | None = None
     steps: list[str] = field(default_factory=list)
@@ -51,7 +51,7 @@ def record_path(job_id: str) -> Path:
 
 
 class Job:
-    def __init__(self, record: Record, gate: Gate, changed: Signal) -> None:
+    def __init__(self, record: JobRecord, gate: Gate, changed: Signal) -> None:
         self.record = record
         self.cancelled = threading.Event()
         self.approvals: list[Approval] = []
@@ -88,12 +88,12 @@ class Job:
             storage.save(record_path(self.id), self.record)
         self._changed.emit()
 
-    def require(self, request: Request) -> None:
+    def require(self, request: ApprovalRequest) -> None:
         """Waits for the human where `request` needs them. Raises `Declined` unless they approve."""
         if self._gate.needs_answer(request):
             self.await_answer(self.ask(request))
 
-    def ask(self, request: Request) -> Approval:
+    def ask(self, request: ApprovalRequest) -> Approval:
         approval = self._gate.ask(request)
         with self._progress:
             self.approvals = [*self.approvals, approval]

@@ -10,10 +10,10 @@ from pathlib import Path
 from cheap_labor.base import paths, storage
 from cheap_labor.base.errors import UserError, explain, log
 from cheap_labor.base.events import Signal
-from cheap_labor.base.redaction import redact
-from cheap_labor.base.wording import one_line, shortened
-from cheap_labor.consent.gate import Approval, Declined, Gate, Request
-from cheap_labor.jobs.job import Job, Outcome, Record, record_path
+from cheap_labor.base.phrases import one_line, shortened
+from cheap_labor.consent.gate import Approval, ApprovalRequest, Declined, Gate
+from cheap_labor.jobs.job import Job, JobOutcome, JobRecord, record_path
+from cheap_labor.redaction.mask import redact
 
 MOST_ACTIVE = 100
 _MOST_KEPT = 500
@@ -21,7 +21,7 @@ _CANCEL_SECONDS = 15
 _TURN_SECONDS = 30
 _LOST = "The sidecar stopped under this job. codex_reply resumes a Codex job."
 
-Work = Callable[[Job], Outcome]
+Work = Callable[[Job], JobOutcome]
 
 
 class Busy(UserError):
@@ -38,13 +38,13 @@ class Jobs:
 
     def recover(self) -> None:
         """Loads the stored jobs. Those that an earlier sidecar left unfinished are lost."""
-        records = [storage.load(path, Record) for path in storage.state_path("jobs").glob("*.json")]
+        records = [storage.load(path, JobRecord) for path in storage.state_path("jobs").glob("*.json")]
         for record in sorted(filter(None, records), key=lambda record: record.started):
             job = self._jobs[record.id] = Job(record, self._gate, self.changed)
             if record.is_active:
                 saved = record.data.get("checkpoint")
                 undo = f"\nTo undo what it changed, roll back to checkpoint: {saved}" if saved else ""
-                self._finish(job, Outcome("lost", _LOST + undo))
+                self._finish(job, JobOutcome("lost", _LOST + undo))
 
     def start(
         self,
@@ -54,13 +54,15 @@ class Jobs:
         work: Work,
         *,
         writes: bool = False,
-        request: Request | None = None,
+        request: ApprovalRequest | None = None,
     ) -> Job:
         """Runs `work` once `request`, if any, is approved. One job at a time `writes` in a project."""
-        record = Record(secrets.token_hex(4), str(folder), kind, shortened(one_line(redact(title)), 200))
+        record = JobRecord(secrets.token_hex(4), str(folder), kind, shortened(one_line(redact(title)), 200))
         return self.resume(Job(record, self._gate, self.changed), work, writes=writes, request=request)
 
-    def resume(self, job: Job, work: Work, *, writes: bool = False, request: Request | None = None) -> Job:
+    def resume(
+        self, job: Job, work: Work, *, writes: bool = False, request: ApprovalRequest | None = None
+    ) -> Job:
         """Runs more work under a job that has ended."""
         with self._lock:
             if job.id in self._jobs and job.record.is_active:
@@ -78,7 +80,7 @@ class Jobs:
             job.update()
             approval = job.ask(request) if request and self._gate.needs_answer(request) else None
         except Exception as error:
-            self._finish(job, Outcome("failed", explain(error)))
+            self._finish(job, JobOutcome("failed", explain(error)))
             raise
         threading.Thread(target=self._run, args=(job, work, writes, approval), daemon=True).start()
         self.changed.emit()
@@ -144,12 +146,12 @@ class Jobs:
             with self.writing(job.folder, job) if writes else nullcontext():
                 outcome = work(job)
         except Declined as error:
-            outcome = Outcome("cancelled", str(error))
+            outcome = JobOutcome("cancelled", str(error))
         except Exception as error:
-            outcome = Outcome("cancelled" if job.cancelled.is_set() else "failed", explain(error))
+            outcome = JobOutcome("cancelled" if job.cancelled.is_set() else "failed", explain(error))
         self._finish(job, outcome)
 
-    def _finish(self, job: Job, outcome: Outcome) -> None:
+    def _finish(self, job: Job, outcome: JobOutcome) -> None:
         for approval in job.approvals:
             self._gate.withdraw(approval)
         try:

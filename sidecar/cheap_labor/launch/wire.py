@@ -8,7 +8,7 @@ import _socket  # `socket` itself takes 4 ms to import
 import os
 
 from cheap_labor import __version__
-from cheap_labor.base import places
+from cheap_labor.base import state_dirs
 
 ACCEPTED = b"+"
 LENGTH_DIGITS = 12
@@ -31,9 +31,9 @@ def try_door(door: str, first_bytes: bytes = b"", timeout: float | None = None) 
     """None if no sidecar runs, or if it is making way for a newer one."""
     connection = _socket.socket(_socket.AF_UNIX)
     try:
-        places.require_private(places.socket_folder())
+        state_dirs.require_private(state_dirs.socket_folder())
         connection.settimeout(timeout)
-        connection.connect(places.sidecar_socket())
+        connection.connect(state_dirs.sidecar_socket())
         connection.sendall(_greeting(door) + first_bytes)
         if connection.recv(1) == ACCEPTED:
             return connection

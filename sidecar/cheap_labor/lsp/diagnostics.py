@@ -7,13 +7,13 @@ from lsprotocol import types
 from lsprotocol.types import DiagnosticRelatedInformation as Related
 from lsprotocol.types import DiagnosticSeverity as Severity
 
-from cheap_labor.base.wording import listed, one_line, printable, shortened
+from cheap_labor.base.phrases import listed, one_line, printable, shortened
 from cheap_labor.evidence.artifact import UnreadableArtifact
-from cheap_labor.guard import report
+from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.artifact_text import ArtifactText
-from cheap_labor.lsp.snapshot import Snapshot
-from cheap_labor.project.sources import ArtifactFile
+from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.project.evidence import ArtifactFile
 from cheap_labor.review.freshness import Review
 
 SOURCE = "cheap-labor"
@@ -31,7 +31,7 @@ def whole_line(line: int, column: int = 0) -> types.Range:
     return types.Range(types.Position(line, column), types.Position(line, _END_OF_LINE))
 
 
-def of_project(snapshot: Snapshot, *, with_related: bool) -> ByUri:
+def of_project(snapshot: ProjectView, *, with_related: bool) -> ByUri:
     folder = snapshot.folder
     found: ByUri = {}
     for assessment in snapshot.decision.findings:
@@ -52,7 +52,7 @@ def _of_assessment(assessment: Assessment, related: list[Related]) -> types.Diag
     headline = f"{assessment.action.upper()}: changed without {lacking}.\n" if lacking else ""
     return types.Diagnostic(
         whole_line(0),
-        headline + report.message(assessment),
+        headline + messages.message(assessment),
         severity,
         code=assessment.action,
         source=SOURCE,
@@ -60,7 +60,7 @@ def _of_assessment(assessment: Assessment, related: list[Related]) -> types.Diag
     )
 
 
-def _related(snapshot: Snapshot, assessment: Assessment) -> list[Related]:
+def _related(snapshot: ProjectView, assessment: Assessment) -> list[Related]:
     partners = [_missing(snapshot, path) for path in assessment.missing[:_MOST_RELATED]]
     partners += [(each.path, f"Probably missing: {one_line(each.because)}") for each in assessment.mined]
     return [
@@ -69,7 +69,7 @@ def _related(snapshot: Snapshot, assessment: Assessment) -> list[Related]:
     ]
 
 
-def _missing(snapshot: Snapshot, partner: str) -> tuple[str, str]:
+def _missing(snapshot: ProjectView, partner: str) -> tuple[str, str]:
     """A place to go to, and a remark. An editor can't open a folder or a glob."""
     if files := snapshot.files_in(partner):
         return files[-1], f"Missing partner: any file in {one_line(partner)}"
@@ -86,7 +86,7 @@ def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
             yield finding.path, types.Diagnostic(place, message, severity, source=source)
 
 
-def _of_artifact(snapshot: Snapshot) -> list[types.Diagnostic]:
+def _of_artifact(snapshot: ProjectView) -> list[types.Diagnostic]:
     """Finding the places means reading all of the text, which a save of another file mustn't wait for."""
     folder = snapshot.folder
     file, stale = folder.project.artifact_file(), snapshot.stale_rules

@@ -16,7 +16,7 @@ from pygls.exceptions import JsonRpcException
 
 from cheap_labor.base import storage
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import printable, shortened
+from cheap_labor.base.phrases import printable, shortened
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.documents import FileDiff
 from cheap_labor.lsp.folders import path_of

@@ -8,12 +8,12 @@ from urllib.parse import quote, urlsplit
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.wording import printable
+from cheap_labor.base.phrases import printable
 from cheap_labor.consent.gate import Approval
-from cheap_labor.hub import Hub
-from cheap_labor.jobs.job import Record
+from cheap_labor.jobs.job import JobRecord
 from cheap_labor.lsp.folders import Folder, path_of
-from cheap_labor.workbench import checkpoints, comparing
+from cheap_labor.state import SidecarState
+from cheap_labor.timeline import checkpoints, compare
 
 _LARGEST_SHOWN = 20 << 20
 
@@ -31,41 +31,41 @@ def at_commit(folder: Folder, commit: str, path: str) -> str:
     return _uri(folder.uri(path), "commit", str(folder.root), commit, path)
 
 
-def at_checkpoint(file_uri: str, bench: Path, checkpoint_id: str, path: str) -> str:
-    return _uri(file_uri, "checkpoint", str(bench), checkpoint_id, path)
+def at_checkpoint(file_uri: str, workdir: Path, checkpoint_id: str, path: str) -> str:
+    return _uri(file_uri, "checkpoint", str(workdir), checkpoint_id, path)
 
 
-def in_tree(file_uri: str, bench: Path, tree: str, path: str) -> str:
-    return _uri(file_uri, "tree", str(bench), tree, path)
+def in_tree(file_uri: str, workdir: Path, tree: str, path: str) -> str:
+    return _uri(file_uri, "tree", str(workdir), tree, path)
 
 
 def of_approval(approval: Approval) -> str:
     return _uri(f"/Approval {approval.id}.diff", "approval", approval.id)
 
 
-def of_job(record: Record) -> str:
+def of_job(record: JobRecord) -> str:
     # An editor keeps a document for as long as its URI stays the same.
     return _uri(f"/Job {record.id}.txt", "job", record.id, f"{record.step_count} {record.state}")
 
 
-def text_of(hub: Hub, uri: str) -> str:
+def text_of(sidecar: SidecarState, uri: str) -> str:
     """A document that can't be had says why."""
     try:
         if file := path_of(uri):
             return _decoded(files.read_regular(file, _LARGEST_SHOWN))
         match json.loads(base64.b16decode(urlsplit(uri).query)):
             case ["commit", root, commit, path]:
-                return _decoded(hub.projects.open(Path(root)).content_at(commit, path) or b"")
-            case ["checkpoint", bench, checkpoint_id, path]:
-                checkpoint = checkpoints.find(Path(bench), checkpoint_id)
-                return _decoded(comparing.content_at(Path(bench), checkpoint, path) or b"")
-            case ["tree", bench, tree, path]:
-                return _decoded(comparing.content_in(Path(bench), tree, path) or b"")
+                return _decoded(sidecar.projects.open(Path(root)).content_at(commit, path) or b"")
+            case ["checkpoint", workdir, checkpoint_id, path]:
+                checkpoint = checkpoints.find(Path(workdir), checkpoint_id)
+                return _decoded(compare.content_at(Path(workdir), checkpoint, path) or b"")
+            case ["tree", workdir, tree, path]:
+                return _decoded(compare.content_in(Path(workdir), tree, path) or b"")
             case ["approval", approval_id]:
-                request = hub.gate.find(approval_id).request
+                request = sidecar.gate.find(approval_id).request
                 return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")
             case ["job", job_id, _]:
-                record = hub.jobs.find(job_id).record
+                record = sidecar.jobs.find(job_id).record
                 return printable(
                     "\n".join([f"{record.title}: {record.state}", "", *record.steps, "", record.result])
                 )

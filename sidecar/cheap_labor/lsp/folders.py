@@ -13,13 +13,13 @@ from lsprotocol.types import Diagnostic
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.git import find_root
 from cheap_labor.evidence import artifact
 from cheap_labor.evidence.verify import Verification
+from cheap_labor.git.gateway import find_root
 from cheap_labor.history.advice import Observation
-from cheap_labor.hub import Hub
 from cheap_labor.project.project import Project
 from cheap_labor.project.registry import Projects
+from cheap_labor.state import SidecarState
 
 Verified = Mapping[Observation, Verification]
 
@@ -76,11 +76,11 @@ class Folder:
     def note_verified(self, head: str | None, results: Verified) -> None:
         self._verified = head, {**self.verified_at(head), **results}
 
-    def benches(self, hub: Hub) -> list[Path]:
+    def workdirs(self, sidecar: SidecarState) -> list[Path]:
         """Where plans and checkpoints may be: a chat can work in any folder of the project."""
         opened = [each.resolve() for each in self.opened]
-        called_in = [call.folder for call in hub.calls.recent(self.root) if call.folder]
-        worked_in = [job.folder for job in hub.jobs.listed(self.root)]
+        called_in = [call.folder for call in sidecar.calls.recent(self.root) if call.folder]
+        worked_in = [job.folder for job in sidecar.jobs.listed(self.root)]
         known = dict.fromkeys([self.root, *opened, *called_in, *worked_in])
         return [
             each for each in known if each.is_relative_to(self.root) and find_root(each) in (self.root, None)
@@ -133,7 +133,7 @@ class Folders:
         path = path_of(uri)
         innermost_first = sorted(self.current, key=lambda each: -len(each.root.parts))
         for folder in innermost_first if path else ():
-            if key := folder.project.naming.key(str(path)):
+            if key := folder.project.path_keys.key(str(path)):
                 return folder, key
         return None
 

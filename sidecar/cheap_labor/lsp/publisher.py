@@ -9,12 +9,12 @@ from anyio.to_thread import run_sync
 from lsprotocol import types
 
 from cheap_labor.base.errors import log
-from cheap_labor.hub import Hub
 from cheap_labor.lsp import diagnostics, snapshot
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.folders import Folder, Folders, path_of
-from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.snapshot import ProjectView
 from cheap_labor.lsp.views import changes, decorations, fragile, status, work
+from cheap_labor.state import SidecarState
 
 # After each redraw, so that a build that writes files, or a job that streams steps, can't keep us busy.
 _REST_SECONDS = 0.03
@@ -24,11 +24,11 @@ _LOOK_AGAIN_SECONDS = 2
 class Publisher:
     """Projects and work are redrawn apart, so a slow `git status` never delays an approval."""
 
-    def __init__(self, hub: Hub, env: Mapping[str, str], connection: Connection) -> None:
-        self.folders = Folders(hub.projects, env, self.project_changed)
-        self._hub, self._connection = hub, connection
+    def __init__(self, sidecar: SidecarState, env: Mapping[str, str], connection: Connection) -> None:
+        self.folders = Folders(sidecar.projects, env, self.project_changed)
+        self._sidecar, self._connection = sidecar, connection
         self._uris: list[str] = []
-        self._snapshots: dict[Folder, Snapshot] = {}
+        self._snapshots: dict[Folder, ProjectView] = {}
         self._outdated: set[Folder] = set()
         self._projects_due, self._work_due, self._drawn = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._look_due = asyncio.Event()
@@ -38,7 +38,7 @@ class Publisher:
         self._lenses: object = None
 
     async def run(self) -> None:
-        unsubscribe = self._hub.changed.subscribe(lambda: self._soon(self._work_due.set))
+        unsubscribe = self._sidecar.changed.subscribe(lambda: self._soon(self._work_due.set))
         try:
             await asyncio.gather(
                 self._repeat(self._projects_due, self._publish_projects),
@@ -64,7 +64,7 @@ class Publisher:
 
         self._soon(note)
 
-    async def snapshot_for(self, uri: str) -> tuple[Snapshot, str] | None:
+    async def snapshot_for(self, uri: str) -> tuple[ProjectView, str] | None:
         """The latest drawing of the project that holds a file, and the file's key."""
         await self.first_drawn()
         found = await run_sync(self.folders.locate, uri)
@@ -125,7 +125,7 @@ class Publisher:
             state["decorations"] = decorations.draw(snapshots)
         return state, self._differing_problems(snapshots)
 
-    def _differing_problems(self, snapshots: Sequence[Snapshot]) -> list[types.PublishDiagnosticsParams]:
+    def _differing_problems(self, snapshots: Sequence[ProjectView]) -> list[types.PublishDiagnosticsParams]:
         with_related = self._connection.supports("textDocument.publishDiagnostics.relatedInformation")
         found: diagnostics.ByUri = {}
         for each in snapshots:
@@ -136,7 +136,7 @@ class Publisher:
 
     def _draw_work(self) -> dict[str, Any]:
         folders = self.folders.current
-        return {"work": work.draw(self._hub, folders), "status": status.of_work(self._hub, folders)}
+        return {"work": work.draw(self._sidecar, folders), "status": status.of_work(self._sidecar, folders)}
 
     def _send_state(self, source: str, state: dict[str, Any]) -> None:
         self._status[source] = state["status"]

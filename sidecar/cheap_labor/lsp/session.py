@@ -13,31 +13,33 @@ from lsprotocol import types
 
 from cheap_labor.base.errors import explain
 from cheap_labor.consent.gate import MOST_WAITING
-from cheap_labor.hub import Client, Hub
-from cheap_labor.lsp import assists, documents
-from cheap_labor.lsp.commands.call import Call, Target
+from cheap_labor.lsp import documents, lenses_and_actions
+from cheap_labor.lsp.commands.call import CommandCall, Target
 from cheap_labor.lsp.commands.catalog import COMMANDS, Command
 from cheap_labor.lsp.commands.work import announce_approval
 from cheap_labor.lsp.connection import Connection, converter
 from cheap_labor.lsp.dialogs import Dialogs, Dismissed
 from cheap_labor.lsp.publisher import Publisher
+from cheap_labor.state import Client, SidecarState
 
 
 async def serve_editor(
-    hub: Hub, client: Client, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    sidecar: SidecarState, client: Client, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
     await run_sync(converter)
     connection = Connection(writer)
     with ExitStack() as cleanup:
-        _Session(hub, client, connection, cleanup).register()
+        _Session(sidecar, client, connection, cleanup).register()
         await connection.listen(reader)
 
 
 class _Session:
-    def __init__(self, hub: Hub, client: Client, connection: Connection, cleanup: ExitStack) -> None:
-        self._hub, self._client, self._connection, self._cleanup = hub, client, connection, cleanup
-        self._publisher = Publisher(hub, client.env, connection)
-        self._dialogs = Dialogs(connection, functools.partial(documents.text_of, hub))
+    def __init__(
+        self, sidecar: SidecarState, client: Client, connection: Connection, cleanup: ExitStack
+    ) -> None:
+        self._sidecar, self._client, self._connection, self._cleanup = sidecar, client, connection, cleanup
+        self._publisher = Publisher(sidecar, client.env, connection)
+        self._dialogs = Dialogs(connection, functools.partial(documents.text_of, sidecar))
         self._announced: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
         # A command waits for a person, so it mustn't hold one of the threads that all doors share.
@@ -70,7 +72,7 @@ class _Session:
         self._publisher.change_folders(added=[root] if root and not uris else uris)
 
     def _initialized(self, _: object) -> None:
-        gate, loop = self._hub.gate, self._connection.loop
+        gate, loop = self._sidecar.gate, self._connection.loop
 
         def on_approvals() -> None:
             loop.call_soon_threadsafe(self._announce_approvals)
@@ -96,19 +98,19 @@ class _Session:
 
     async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
         found = await self._publisher.snapshot_for(params.text_document.uri)
-        return await run_sync(assists.lenses, *found) if found else []
+        return await run_sync(lenses_and_actions.lenses, *found) if found else []
 
     async def _code_actions(self, params: types.CodeActionParams) -> Sequence[object]:
         found = await self._publisher.snapshot_for(params.text_document.uri)
-        actions = await run_sync(assists.code_actions, *found, params) if found else []
+        actions = await run_sync(lenses_and_actions.code_actions, *found, params) if found else []
         takes_actions = self._connection.supports("textDocument.codeAction.codeActionLiteralSupport")
         return actions if takes_actions else [action.command for action in actions]
 
     async def _document(self, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
-        return types.TextDocumentContentResult(await run_sync(documents.text_of, self._hub, params.uri))
+        return types.TextDocumentContentResult(await run_sync(documents.text_of, self._sidecar, params.uri))
 
     def _announce_approvals(self) -> None:
-        waiting = [approval.id for approval in self._hub.gate.waiting()]
+        waiting = [approval.id for approval in self._sidecar.gate.waiting()]
         for approval_id in waiting:
             if approval_id not in self._announced:
                 self._spawn(self._run(announce_approval, {"id": approval_id}))
@@ -126,7 +128,9 @@ class _Session:
             try:
                 with suppress(Dismissed, CancelledError):
                     folders = self._publisher.folders
-                    command(Call(self._hub, self._client, folders, self._dialogs, Target.of(target)))
+                    command(
+                        CommandCall(self._sidecar, self._client, folders, self._dialogs, Target.of(target))
+                    )
             except Exception as error:
                 self._dialogs.say(explain(error), types.MessageType.Error)
 

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from cheap_labor.base.errors import explain
-from cheap_labor.base.wording import listed
+from cheap_labor.base.phrases import listed
 from cheap_labor.evidence.rules import Rules
-from cheap_labor.guard.decision import Assessment, Decision, Evidence, describe, fragile_files
+from cheap_labor.guard import judge, waivers
+from cheap_labor.guard.decision import Assessment, Decision, describe, fragile_files
 from cheap_labor.history.live import MINING
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.project import judging, waiving
 from cheap_labor.project.change import Change
+from cheap_labor.project.evidence import Evidence
 from cheap_labor.review import freshness
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class ProjectView:
     """`fragile` holds every flagged file, folder and glob, changed or not, in the order of its view."""
 
     folder: Folder
@@ -60,26 +61,26 @@ class Snapshot:
         return {path for path in untracked if not os.path.lexists(self.folder.root / path)}
 
 
-def take(folder: Folder) -> Snapshot:
+def take(folder: Folder) -> ProjectView:
     """Never fails: a project that can't be read is shown as unavailable, with the cause."""
     try:
         return _read(folder)
     except Exception as error:
-        return Snapshot(folder, Change(), Decision([], unavailable=explain(error)), Evidence(Rules()))
+        return ProjectView(folder, Change(), Decision([], unavailable=explain(error)), Evidence(Rules()))
 
 
-def _read(folder: Folder) -> Snapshot:
+def _read(folder: Folder) -> ProjectView:
     project = folder.project
     change = project.change()
-    decision = _with_remarks(folder, judging.judge_change(project, change))
+    decision = _with_remarks(folder, judge.judge_change(project, change))
     evidence = project.evidence(change.baseline)
     fragile = {each.path: each for each in fragile_files(evidence)}
     _note_verifications(folder, change, [*decision.assessments, *fragile.values()])
     review = freshness.newest(project, change)
     if review and change.files.keys().isdisjoint(review.receipt.subject.files):
         review = None  # it was of another change
-    waivers = waiving.in_force(project, change.baseline)
-    return Snapshot(folder, change, decision, evidence, fragile, waivers, project.tracked(), review)
+    waived = waivers.in_force(project, change.baseline)
+    return ProjectView(folder, change, decision, evidence, fragile, waived, project.tracked(), review)
 
 
 def _with_remarks(folder: Folder, decision: Decision) -> Decision:

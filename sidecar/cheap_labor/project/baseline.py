@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.git import Git
-from cheap_labor.base.git_listings import Difference, differences
+from cheap_labor.git.gateway import Git
+from cheap_labor.git.listings import Difference, differences
 
 # On a long branch, only this much of the past can cover today's work.
 RECENT_COMMITS = 20

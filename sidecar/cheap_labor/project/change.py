@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from cheap_labor.base import files
-from cheap_labor.base.git import Git
-from cheap_labor.base.git_listings import blob_id, differences
+from cheap_labor.git.gateway import Git
+from cheap_labor.git.listings import blob_id, differences
 from cheap_labor.project.baseline import Baseline, changed_contents
 
 # Past these, one `git status` of everything is quicker than asking about each file.
@@ -15,7 +15,7 @@ _MOST_ASKED = 64
 _MOST_REMEMBERED = 1000
 _FILES_A_CALL = 500
 
-Status = Literal["added", "modified", "deleted"]
+FileStatus = Literal["added", "modified", "deleted"]
 
 
 class Uncommitted(NamedTuple):
@@ -30,7 +30,7 @@ class Uncommitted(NamedTuple):
 @dataclass(frozen=True)
 class Change:
     baseline: Baseline = field(default_factory=Baseline)
-    files: dict[str, Status] = field(default_factory=dict)
+    files: dict[str, FileStatus] = field(default_factory=dict)
     uncommitted: dict[str, Uncommitted] = field(default_factory=dict)
 
     @property
@@ -44,7 +44,9 @@ def scan(git: Git, baseline: Baseline, paths: Collection[str] | None = None) -> 
     committed = baseline.committed
     if paths is not None:
         committed = {path: committed[path] for path in paths if path in committed}
-    found: dict[str, Status] = {path: _status(blobs.base, blobs.head) for path, blobs in committed.items()}
+    found: dict[str, FileStatus] = {
+        path: _status(blobs.base, blobs.head) for path, blobs in committed.items()
+    }
     doubtful = {}
     for path, entry in uncommitted.items():
         base = committed[path].base if path in committed else entry.head
@@ -136,7 +138,7 @@ def _split(change: Change) -> tuple[set[str], set[str]]:
     return change.files.keys() - change.earlier, change.earlier
 
 
-def _status(before: object, after: object) -> Status:
+def _status(before: object, after: object) -> FileStatus:
     return "deleted" if not after else "modified" if before else "added"
 
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
-from cheap_labor.base.git import Git
 from cheap_labor.base.storage import Store
-from cheap_labor.guard.decision import Evidence
+from cheap_labor.git.gateway import Git
 from cheap_labor.history.live import LiveHistory
-from cheap_labor.project import sources
+from cheap_labor.project import evidence
 from cheap_labor.project.baseline import Baseline, BaselineCache, find_baseline
 from cheap_labor.project.change import Change, ChangeCache, scan
-from cheap_labor.project.naming import Naming
-from cheap_labor.project.watching import Watcher
+from cheap_labor.project.evidence import Evidence
+from cheap_labor.project.path_keys import PathKeys
+from cheap_labor.project.watcher import Watcher
 
 
 @dataclass
@@ -32,13 +32,13 @@ class Project:
 
     def __init__(self, root: Path, is_repository: bool, artifact_path: Path | None = None) -> None:
         self.root = root
-        self.naming = Naming(root, self.tracked)
+        self.path_keys = PathKeys(root, self.tracked)
         self.changed = Signal()
         self.last_used = time.monotonic()
         self.git = Git(root) if is_repository else None
         self.history = LiveHistory(self.git, self.changed.emit) if self.git else None
         self.watcher = Watcher(root, self.git, artifact_path, self.changed.emit)
-        self._artifact = sources.ArtifactCache(root, artifact_path)
+        self._artifact = evidence.ArtifactCache(root, artifact_path)
         self._baselines = BaselineCache(self.git) if self.git else None
         self._changes = ChangeCache(self.git) if self.git else None
 
@@ -47,7 +47,7 @@ class Project:
             raise UserError(f"{self.root} is not in a git repository. Run `git init` there first.")
         return self.git
 
-    def artifact_file(self) -> sources.ArtifactFile:
+    def artifact_file(self) -> evidence.ArtifactFile:
         return self._artifact.current()
 
     def evidence(
@@ -57,7 +57,7 @@ class Project:
         self.await_history(0, baseline)
         if self.history and wait:
             self.history.wait()
-        return sources.gather(self.artifact_file(), self.history, as_of)
+        return evidence.gather(self.artifact_file(), self.history, as_of)
 
     def evidence_before(self, baseline: Baseline, *, wait: bool = False) -> Evidence:
         """For judging a whole change: a short branch's commits mustn't be their own precedent."""

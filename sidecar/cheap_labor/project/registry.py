@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from cheap_labor.base import files, paths
-from cheap_labor.base.git import find_root
 from cheap_labor.evidence import artifact
+from cheap_labor.git.gateway import find_root
 from cheap_labor.project.project import Project
 
 _UNUSED_SECONDS = 15 * 60

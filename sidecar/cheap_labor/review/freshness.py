@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from cheap_labor.base.wording import count
+from cheap_labor.base.phrases import count
 from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
 from cheap_labor.review import receipts, scope
 from cheap_labor.review.receipts import Receipt
-from cheap_labor.review.verdict import Finding
+from cheap_labor.review.verdict import ReviewFinding
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,12 @@ class Review:
     unreviewed: frozenset[str]
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[ReviewFinding]:
         """Gravest first."""
         order = ("error", "warning", "info")
         return sorted(self.receipt.verdict.findings, key=lambda each: order.index(each.severity))
 
-    def is_stale(self, finding: Finding) -> bool:
+    def is_stale(self, finding: ReviewFinding) -> bool:
         return finding.path in self.stale if finding.path else bool(self.stale)
 
     @property

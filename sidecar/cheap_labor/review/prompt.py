@@ -3,7 +3,7 @@
 from typing import Any, get_args
 
 from cheap_labor.review.providers import Unavailable, quoted
-from cheap_labor.review.verdict import Outcome, Severity, Verdict
+from cheap_labor.review.verdict import PassOrBlock, Severity, Verdict
 
 _INSTRUCTIONS = (
     "Review this code change. You get its diff, and what the repository's history records about its files. "
@@ -30,7 +30,7 @@ _FINDING = _object(
     path=_TEXT, line={"type": "integer"}, severity={**_TEXT, "enum": list(get_args(Severity))}, message=_TEXT
 )
 _SCHEMA = _object(
-    verdict={**_TEXT, "enum": list(get_args(Outcome))},
+    verdict={**_TEXT, "enum": list(get_args(PassOrBlock))},
     findings={"type": "array", "items": _FINDING},
     evidence=_TEXTS,
     checked=_TEXTS,

@@ -6,8 +6,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.redaction import MASK, redact
-from cheap_labor.base.wording import one_line, shortened
+from cheap_labor.base.phrases import one_line, shortened
+from cheap_labor.redaction.mask import MASK, redact
 
 _SHORTEST_KEY = 12
 

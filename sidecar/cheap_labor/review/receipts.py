@@ -13,12 +13,12 @@ from pydantic import BaseModel
 
 from cheap_labor.base import bridge_folder, files, sensitive
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.redaction import redact_values
-from cheap_labor.base.wording import count, one_line, shortened
+from cheap_labor.base.phrases import count, one_line, shortened
 from cheap_labor.project.project import Project
+from cheap_labor.redaction.mask import redact_values
 from cheap_labor.review import scope
 from cheap_labor.review.scope import Digests
-from cheap_labor.review.verdict import Finding, Verdict
+from cheap_labor.review.verdict import ReviewFinding, Verdict
 
 _FOLDER = "reviews"
 _TIME = "%Y-%m-%dT%H-%M-%S.%fZ"
@@ -113,13 +113,13 @@ def _read(project: Project, name: str) -> Receipt:
     keys = subject.files.keys() | verdict.citedFiles.keys()
     if any(each.path and each.path not in keys for each in verdict.findings):
         raise ValueError("a finding's file has no digest")
-    if keys and set(project.naming.typed_keys(keys, project.root)) != keys:
+    if keys and set(project.path_keys.typed_keys(keys, project.root)) != keys:
         raise ValueError("a path is not one of the project's")
     folder = bridge_folder.locate(project.root, f"{_FOLDER}/{name}")
     return Receipt(folder, _time_of(name), subject, verdict, verdict.citedFiles)
 
 
-def _placed(project: Project, finding: Finding, path: str, reviewed: Digests) -> Finding:
+def _placed(project: Project, finding: ReviewFinding, path: str, reviewed: Digests) -> ReviewFinding:
     """The finding at its file's key. A path or a line that doesn't exist moves into the message."""
     key = _key_of(project, path, reviewed)
     if key is None:
@@ -135,7 +135,7 @@ def _placed(project: Project, finding: Finding, path: str, reviewed: Digests) ->
 def _key_of(project: Project, path: str, reviewed: Digests) -> str | None:
     """A model may leave a diff's prefix on."""
     spellings = (path, path.removeprefix("b/"), path.removeprefix("a/"))
-    keys = list(filter(None, map(project.naming.key, spellings)))
+    keys = list(filter(None, map(project.path_keys.key, spellings)))
     present = (key for key in keys if os.path.isfile(project.root / key) and not sensitive.is_inside_git(key))
     return next((key for key in keys if key in reviewed), None) or next(present, None)
 

@@ -6,17 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cheap_labor.base.redaction import redact
-from cheap_labor.base.wording import count, listed, one_line
-from cheap_labor.guard import report
-from cheap_labor.project import checking
+from cheap_labor.base.phrases import count, listed, one_line
+from cheap_labor.files import diffs
+from cheap_labor.guard import check, messages
 from cheap_labor.project.project import Project
-from cheap_labor.review import exchange, prompt, providers, receipts, scope, supplied
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction.mask import redact
+from cheap_labor.review import external_diff, http, prompt, providers, receipts, scope
 from cheap_labor.review.providers import Provider, Unavailable
 from cheap_labor.review.receipts import Receipt, Subject
 from cheap_labor.review.scope import Digests
-from cheap_labor.workbench import diffs
-from cheap_labor.workbench.bench import Workbench
 
 LARGEST_DIFF = 400_000
 _MOST_EVIDENCE = 20_000
@@ -47,17 +46,17 @@ def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -
     `diff` is one that was supplied in this process's working folder. With none: the whole current change.
     """
     provider = providers.choose(env)
-    bench = Workbench(project.root, project)
+    workdir = Workdir(project.root, project)
     if diff is None:
-        diff, files = _current_change(bench)
+        diff, files = _current_change(workdir)
     else:
         _require_small(diff)
-        diff, files = supplied.bound(bench, diff, Path.cwd())
+        diff, files = external_diff.bound(workdir, diff, Path.cwd())
     if not diff.strip():
         raise Unavailable("There is no change to review.")
     _require_small(diff)
-    findings = checking.decide_on(project, list(files)).findings
-    evidence = redact("\n".join(map(report.message, findings)))[:_MOST_EVIDENCE]
+    findings = check.decide_on(project, list(files)).findings
+    evidence = redact("\n".join(map(messages.message, findings)))[:_MOST_EVIDENCE]
     request = prompt.request(provider.model, _sendable(provider, diff), _sendable(provider, evidence))
     return Prepared(project, provider, diff, files, request)
 
@@ -74,7 +73,7 @@ def send(prepared: Prepared, receipts_folder: Path | None = None) -> Receipt:
     )
     folder = receipts.begin(project, subject, prepared.request, prepared.diff, receipts_folder)
     try:
-        reply = exchange.ask(provider, prepared.request)
+        reply = http.ask(provider, prepared.request)
         verdict = prompt.verdict_in(reply)
     except Unavailable as error:
         receipts.keep_response(folder, error.response or {"error": str(error)})
@@ -85,12 +84,12 @@ def send(prepared: Prepared, receipts_folder: Path | None = None) -> Receipt:
     return receipts.complete(project, folder, subject, verdict)
 
 
-def _current_change(bench: Workbench) -> tuple[str, Digests]:
-    bench.project.require_git()
-    change = bench.project.change()
-    files = scope.digests(bench.folder, change.files)
+def _current_change(workdir: Workdir) -> tuple[str, Digests]:
+    workdir.project.require_git()
+    change = workdir.project.change()
+    files = scope.digests(workdir.folder, change.files)
     try:
-        return diffs.uncommitted(bench, change, since=change.baseline.base), files
+        return diffs.uncommitted(workdir, change, since=change.baseline.base), files
     except diffs.TooLarge as error:
         raise _too_large() from error
 

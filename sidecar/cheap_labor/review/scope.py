@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from cheap_labor.base import files, paths
-from cheap_labor.base.redaction import FILE_SECTION
+from cheap_labor.redaction.mask import FILE_SECTION
 
 # By key. None stands for a file that doesn't exist.
 Digests = dict[str, str | None]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-Outcome = Literal["PASS", "BLOCK"]
+PassOrBlock = Literal["PASS", "BLOCK"]
 Severity = Literal["error", "warning", "info"]
 
 ADVISORY = "A review is advice: it doesn't change the guard's decision, and PASS is no guarantee."
@@ -18,7 +18,7 @@ def _line(value: object) -> object:
     return min(max(value, 1), _LAST_LINE) if isinstance(value, int) else value or 1
 
 
-class Finding(BaseModel, frozen=True):
+class ReviewFinding(BaseModel, frozen=True):
     # In a receipt, a key of the project, or "" for a finding about no file.
     path: str = ""
     line: Annotated[int, BeforeValidator(_line)] = 1
@@ -27,8 +27,8 @@ class Finding(BaseModel, frozen=True):
 
 
 class Verdict(BaseModel):
-    verdict: Outcome
-    findings: Annotated[list[Finding], Field(max_length=MOST_FINDINGS)]
+    verdict: PassOrBlock
+    findings: Annotated[list[ReviewFinding], Field(max_length=MOST_FINDINGS)]
     evidence: list[str]
     checked: list[str]
     gaps: list[str]

@@ -11,9 +11,9 @@ from tomlkit.exceptions import TOMLKitError
 
 from cheap_labor.base import files, paths
 from cheap_labor.base.errors import UserError
-from cheap_labor.guard import wiring
-from cheap_labor.setup import our_tables, toml_text
-from cheap_labor.setup.our_tables import SERVER_PATH, Removal, is_marked, runs_our_hook
+from cheap_labor.codex import hook_events
+from cheap_labor.setup import managed_toml, toml_text
+from cheap_labor.setup.managed_toml import SERVER_PATH, Removal, is_marked, runs_our_hook
 from cheap_labor.setup.toml_text import KeyPath
 
 NAME = ".codex/config.toml"
@@ -61,10 +61,10 @@ class CodexConfig:
                 f"{NAME} has a [mcp_servers.cheap-labor] that cheap-labor didn't write, so nothing was "
                 "changed. Remove or rename that table, and try again."
             )
-        blocks = [our_tables.server_text()] if self.server is None else []
+        blocks = [managed_toml.server_text()] if self.server is None else []
         if hooks:
             blocks += [
-                our_tables.hook_text(event) for event in wiring.EVENTS if not self.hook_commands(event)
+                managed_toml.hook_text(event) for event in hook_events.EVENTS if not self.hook_commands(event)
             ]
         if not blocks:
             return False
@@ -81,7 +81,7 @@ class CodexConfig:
         """For a file that `has_ours`."""
         tables, removal = toml_text.tables(self._text), Removal()
         we_made_it = not (self._bom or tables[0].text) and is_marked(tables[1])
-        text = "".join(our_tables.without_ours(tables, removal))
+        text = "".join(managed_toml.without_ours(tables, removal))
         if not self._text.endswith("\n"):
             text = re.sub(r"\r?\n\Z", "", text)
         if text or not we_made_it:

@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from cheap_labor.base import files, places, storage
+from cheap_labor.base import files, state_dirs, storage
 
 # After the PATH come the launcher that `install` leaves and the extension's private environment.
 _SEARCH = "d=${CHEAP_LABOR_HOME:-$HOME/.local/state/cheap-labor}; PATH=$PATH:$d/bin:$d/venv/bin"
@@ -22,6 +22,6 @@ def path() -> Path:
 
 def write() -> None:
     """Makes this installation findable even if Codex's PATH lacks it."""
-    places.make_folders()
+    state_dirs.make_folders()
     script = f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", _ENTRY])} "$@"\n'
     files.write_atomically(path(), script.encode(errors="surrogateescape"), 0o700)

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cheap_labor.base import bridge_folder, files, places, storage
+from cheap_labor.base import bridge_folder, files, state_dirs, storage
+from cheap_labor.base.check_result import CheckResult
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.wording import listed
+from cheap_labor.base.phrases import listed
 from cheap_labor.consent import grants, tokens
 from cheap_labor.launch import control
 from cheap_labor.setup import installed, trust
 from cheap_labor.setup.codex_config import NAME, CodexConfig
-from cheap_labor.setup.findings import Finding
 from cheap_labor.setup.install import Consent
-from cheap_labor.setup.tunnel import profile, service
 from cheap_labor.setup.uninstall import unregister
+from cheap_labor.tunnel import profile, service
 
 # CHEAP_LABOR_HOME may name a folder that holds the user's own things too, so ours go by name.
 _STATE = (
@@ -50,13 +50,13 @@ def known_projects(current: Path | None) -> list[Path]:
     return sorted(folder for folder in known if folder and folder.is_dir())
 
 
-def from_machine(projects: list[Path], agreed: Consent) -> Iterator[Finding]:
+def from_machine(projects: list[Path], agreed: Consent) -> Iterator[CheckResult]:
     """Asks about each thing. The state goes last, as it is what remembers the projects."""
     for root in projects:
         try:
             yield from _from_project(root, agreed)
         except (UserError, OSError) as error:
-            yield Finding("project", "fail", f"{root}: {explain(error)}")
+            yield CheckResult("project", "fail", f"{root}: {explain(error)}")
     yield from _from_tunnel(agreed)
     if (state := storage.state_path()).exists():
         if agreed(f"Delete every checkpoint, backup, grant and setting, in {state}?"):
@@ -74,7 +74,7 @@ def left_to_the_user() -> list[str]:
     ]
 
 
-def _from_project(root: Path, agreed: Consent) -> Iterator[Finding]:
+def _from_project(root: Path, agreed: Consent) -> Iterator[CheckResult]:
     if CodexConfig(root).has_ours:
         if agreed(f"Remove our MCP server and hooks from {root / NAME}?"):
             yield from unregister(root)
@@ -83,32 +83,32 @@ def _from_project(root: Path, agreed: Consent) -> Iterator[Finding]:
     if os.path.lexists(folder := root / bridge_folder.NAME):
         if agreed(f"Delete the plans, job output and reviews in {folder}?"):
             files.delete(folder)
-            yield Finding("plans", "ok", f"Deleted {folder}.")
+            yield CheckResult("plans", "ok", f"Deleted {folder}.")
         else:
             yield _kept("plans", folder)
 
 
-def _from_tunnel(agreed: Consent) -> Iterator[Finding]:
+def _from_tunnel(agreed: Consent) -> Iterator[CheckResult]:
     if profile.is_ours():
         if agreed("Stop the tunnel, and delete its profile and log?"):
             service.stop()
             files.delete(profile.file(), *profile.logs())
-            yield Finding("tunnel", "ok", "Stopped, and its profile and log deleted.")
+            yield CheckResult("tunnel", "ok", "Stopped, and its profile and log deleted.")
         else:
             yield _kept("tunnel", profile.file())
     # Beside another program's profile, the key is that program's.
     if profile.key_file().exists() and (profile.is_ours() or not profile.file().exists()):
         if agreed(f"Delete the runtime key, {profile.key_file()}?"):
             files.delete(profile.key_file())
-            yield Finding("key", "ok", "Deleted.")
+            yield CheckResult("key", "ok", "Deleted.")
         else:
             yield _kept("key", profile.key_file())
 
 
-def _delete_state(state: Path) -> Finding:
+def _delete_state(state: Path) -> CheckResult:
     service.stop()
     control.call_if_running("stop")
-    sockets = Path(places.socket_folder())
+    sockets = Path(state_dirs.socket_folder())
     # Each document has a lock beside it, and may have damaged copies.
     documents = [f"{path.name}*" for path in state.glob("*.json") if storage.is_document(path)]
     for pattern in (*documents, *_STATE):
@@ -120,9 +120,9 @@ def _delete_state(state: Path) -> Finding:
         with suppress(OSError):
             folder.rmdir()
     if state.exists() and (others := sorted(os.listdir(state))):
-        return Finding("state", "ok", f"Deleted ours. {state} still holds {listed(others)}.")
-    return Finding("state", "ok", f"Deleted {state}.")
+        return CheckResult("state", "ok", f"Deleted ours. {state} still holds {listed(others)}.")
+    return CheckResult("state", "ok", f"Deleted {state}.")
 
 
-def _kept(name: str, path: Path) -> Finding:
-    return Finding(name, "off", f"Kept {path}.")
+def _kept(name: str, path: Path) -> CheckResult:
+    return CheckResult(name, "off", f"Kept {path}.")

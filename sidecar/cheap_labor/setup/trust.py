@@ -10,15 +10,15 @@ from pathlib import Path
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from cheap_labor.app_server import AppServer, Json
 from cheap_labor.base import environment
+from cheap_labor.base.check_result import CheckResult
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count
-from cheap_labor.codex.app_server import AppServer, Json
-from cheap_labor.guard import wiring
+from cheap_labor.base.phrases import count
+from cheap_labor.codex import hook_events
 from cheap_labor.setup import toml_text, worktrees
 from cheap_labor.setup.codex_config import CodexConfig
-from cheap_labor.setup.findings import Finding
-from cheap_labor.setup.our_tables import HOOK, runs_our_hook
+from cheap_labor.setup.managed_toml import HOOK, runs_our_hook
 
 _DECIDING_KEYS = ("projects", "hooks", "features", "project_root_markers")
 _OFFLINE = {"features.plugins": False, "features.apps": False, "analytics.enabled": False}
@@ -74,10 +74,12 @@ def grant(root: Path) -> None:
             )
 
 
-def finding(root: Path, trust: Trust) -> Finding:
+def finding(root: Path, trust: Trust) -> CheckResult:
     checkout = worktrees.hook_checkout(root)
     config, loaded = CodexConfig(root), CodexConfig(checkout)
-    wired = [event for event in wiring.EVENTS if config.hook_commands(event) or loaded.hook_commands(event)]
+    wired = [
+        event for event in hook_events.EVENTS if config.hook_commands(event) or loaded.hook_commands(event)
+    ]
     # `install` refuses a server that was wired by hand.
     is_by_hand = config.server is not None and not config.has_ours
     fix = "Start `codex` here and trust the project" if is_by_hand else "Run `cheap-labor install --trust`"
@@ -98,11 +100,11 @@ def finding(root: Path, trust: Trust) -> Finding:
         return _warning(detail, f"{opening} /hooks in Codex to review and trust them.")
     if not all(hook["enabled"] for hook in trust.hooks):
         return _warning("A hook of ours is turned off.", "Type /hooks in Codex to turn it on.")
-    return Finding("trust", "ok", f"Codex trusts this project{' and the hooks' if wired else ''}.")
+    return CheckResult("trust", "ok", f"Codex trusts this project{' and the hooks' if wired else ''}.")
 
 
-def _warning(detail: str, fix: str) -> Finding:
-    return Finding("trust", "warn", detail, fix)
+def _warning(detail: str, fix: str) -> CheckResult:
+    return CheckResult("trust", "warn", detail, fix)
 
 
 def _ask(server: AppServer, root: Path) -> Trust:

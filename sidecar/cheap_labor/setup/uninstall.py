@@ -3,58 +3,58 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from cheap_labor.base.check_result import CheckResult
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.wording import listed
-from cheap_labor.codex.confining import grants as sandbox_grants
+from cheap_labor.base.phrases import listed
 from cheap_labor.consent import grants, tokens
 from cheap_labor.launch import control
+from cheap_labor.sandbox import extra_access
 from cheap_labor.setup import extension, installed
 from cheap_labor.setup.codex_config import NAME, CodexConfig
-from cheap_labor.setup.findings import Finding
 
 
-def from_repository(root: Path) -> Iterator[Finding]:
+def from_repository(root: Path) -> Iterator[CheckResult]:
     try:
         yield from unregister(root)
     except (UserError, OSError) as error:
-        yield Finding("config", "fail", explain(error))
+        yield CheckResult("config", "fail", explain(error))
     if installed.made_grant(root):
         if root in grants.allowed_folders():
             _withdraw_grant(root)
-            yield Finding("folder", "ok", f"Withdrew ChatGPT's access to {root}.")
+            yield CheckResult("folder", "ok", f"Withdrew ChatGPT's access to {root}.")
         installed.note(root, made_grant=False)
 
 
-def still_allowed(root: Path) -> Iterator[Finding]:
+def still_allowed(root: Path) -> Iterator[CheckResult]:
     if allowed := grants.covering(root):
         detail = f"ChatGPT can still open it, as you allowed {allowed}."
-        yield Finding("folder", "warn", detail, "`cheap-labor revoke` ends that.")
+        yield CheckResult("folder", "warn", detail, "`cheap-labor revoke` ends that.")
 
 
-def from_editor() -> Finding:
+def from_editor() -> CheckResult:
     try:
         extension.editor_cli()
     except UserError as error:
-        return Finding("extension", "warn", "UNAVAILABLE, so it was not removed.", str(error))
+        return CheckResult("extension", "warn", "UNAVAILABLE, so it was not removed.", str(error))
     try:
-        return Finding("extension", "ok", "Removed." if extension.uninstall() else "It wasn't installed.")
+        return CheckResult("extension", "ok", "Removed." if extension.uninstall() else "It wasn't installed.")
     except UserError as error:
-        return Finding("extension", "fail", str(error), "Remove it in the Extensions view.")
+        return CheckResult("extension", "fail", str(error), "Remove it in the Extensions view.")
 
 
-def unregister(root: Path) -> Iterator[Finding]:
+def unregister(root: Path) -> Iterator[CheckResult]:
     config = CodexConfig(root)
     if not config.has_ours:
-        yield Finding("config", "ok", f"{root / NAME} holds nothing that we wrote.")
+        yield CheckResult("config", "ok", f"{root / NAME} holds nothing that we wrote.")
         return
     removal = config.remove()
-    yield Finding("config", "ok", f"Removed our tables from {root / NAME}.")
+    yield CheckResult("config", "ok", f"Removed our tables from {root / NAME}.")
     if removal.commented_out:
         names = listed([each.partition("=")[0].strip() for each in removal.commented_out])
-        yield Finding("config", "warn", f"Your own lines in our tables stay there as comments: {names}.")
+        yield CheckResult("config", "warn", f"Your own lines in our tables stay there as comments: {names}.")
     if removal.moved_hooks:
         detail = "Your own hooks moved up, and Codex trusts a hook by its position."
-        yield Finding("trust", "warn", detail, "Type /hooks in Codex to trust them again.")
+        yield CheckResult("trust", "warn", detail, "Type /hooks in Codex to trust them again.")
 
 
 def _withdraw_grant(root: Path) -> None:
@@ -63,6 +63,6 @@ def _withdraw_grant(root: Path) -> None:
     if control.call_if_running("revoke", folder=str(root)) is None:
         grants.revoke(root)
         tokens.revoke(root)
-        sandbox_grants.clear(root)
+        extra_access.clear(root)
     for folder in theirs:
         grants.allow(folder)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cheap_labor.base.git import Git
+from cheap_labor.git.gateway import Git
 
 
 def hook_checkout(root: Path) -> Path:

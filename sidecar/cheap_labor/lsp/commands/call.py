@@ -7,12 +7,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.hub import Client, Hub
 from cheap_labor.lsp import snapshot
 from cheap_labor.lsp.dialogs import Choice, Dialogs
 from cheap_labor.lsp.folders import Folder, Folders
 from cheap_labor.project.project import Project
-from cheap_labor.workbench.bench import Workbench
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.state import Client, SidecarState
 
 
 class Target(BaseModel):
@@ -24,7 +24,7 @@ class Target(BaseModel):
     partner: str | None = None
     line: int | None = None
     id: str = ""
-    bench: str | None = None
+    workdir: str | None = None
 
     @classmethod
     def of(cls, argument: object) -> "Target":
@@ -35,8 +35,8 @@ class Target(BaseModel):
 
 
 @dataclass
-class Call:
-    hub: Hub
+class CommandCall:
+    sidecar: SidecarState
     client: Client
     folders: Folders
     dialogs: Dialogs
@@ -57,12 +57,12 @@ class Call:
         return self.folder.project
 
     @property
-    def bench(self) -> Workbench:
+    def workdir(self) -> Workdir:
         """The folder that a chat works in, which may be a part of the project."""
-        return Workbench(Path(self.target.bench or self.folder.root), self.project)
+        return Workdir(Path(self.target.workdir or self.folder.root), self.project)
 
     @functools.cached_property
-    def snapshot(self) -> snapshot.Snapshot:
+    def snapshot(self) -> snapshot.ProjectView:
         return snapshot.take(self.folder)
 
     @property

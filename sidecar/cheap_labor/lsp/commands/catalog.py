@@ -2,29 +2,20 @@
 
 from collections.abc import Callable
 
-from cheap_labor.lsp.commands import (
-    browsing,
-    checkpoints,
-    explaining,
-    reviews,
-    rules,
-    upkeep,
-    verifying,
-    work,
-)
-from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.commands import checkpoints, explain, open_files, project, reviews, rules, verify, work
+from cheap_labor.lsp.commands.call import CommandCall
 
-Command = Callable[[Call], None]
+Command = Callable[[CommandCall], None]
 
 COMMANDS: dict[str, Command] = {
-    "open": browsing.open_file,
-    "openDiff": browsing.open_diff,
-    "openChange": browsing.open_change,
-    "chooseBase": browsing.choose_base,
-    "explain": explaining.explain,
+    "open": open_files.open_file,
+    "openDiff": open_files.open_diff,
+    "openChange": open_files.open_change,
+    "chooseBase": open_files.choose_base,
+    "explain": explain.explain,
     "waive": rules.waive,
-    "verify": verifying.verify,
-    "verifyAll": verifying.verify_all,
+    "verify": verify.verify,
+    "verifyAll": verify.verify_all,
     "markFragile": rules.mark_fragile,
     "keepPair": rules.keep_pair,
     "showApproval": work.show_approval,
@@ -35,10 +26,10 @@ COMMANDS: dict[str, Command] = {
     "cancelJob": work.cancel_job,
     "openJobChange": checkpoints.open_job_change,
     "checkpoint": checkpoints.take,
-    "compare": checkpoints.compare,
+    "compare": checkpoints.show_since,
     "restore": checkpoints.restore,
     "review": reviews.review,
     "openReceipt": reviews.open_receipt,
-    "runTests": upkeep.run_tests,
-    "generate": upkeep.generate,
+    "runTests": project.run_tests,
+    "generate": project.generate,
 }

@@ -1,47 +1,47 @@
 """Commands on checkpoints: take one, compare with one, restore one."""
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count
+from cheap_labor.base.phrases import count
 from cheap_labor.lsp import documents
-from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.documents import FileDiff
 from cheap_labor.lsp.views.rows import clock
-from cheap_labor.workbench import checkpoints, comparing, rollback
-from cheap_labor.workbench.bench import Workbench
-from cheap_labor.workbench.checkpoints import Checkpoint
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.timeline import checkpoints, compare, rollback
+from cheap_labor.timeline.checkpoints import Checkpoint
 
 _MOST_LISTED = 12
 
 
-def take(call: Call) -> None:
+def take(call: CommandCall) -> None:
     """Of the whole project, even if VS Code hands over a focused row that is about a part of it."""
-    bench = Workbench(call.folder.root, call.project)
+    workdir = Workdir(call.folder.root, call.project)
     note = call.dialogs.text("Take a checkpoint", "What is it for?", ["Taken in the editor"])
     with call.dialogs.progress("Taking a checkpoint"):
-        checkpoints.take(bench, note, "named")
+        checkpoints.take(workdir, note, "named")
 
 
-def compare(call: Call) -> None:
-    _show_since(call, call.bench, call.target.id, "Since checkpoint")
+def show_since(call: CommandCall) -> None:
+    _show_since(call, call.workdir, call.target.id, "Since checkpoint")
 
 
-def open_job_change(call: Call) -> None:
+def open_job_change(call: CommandCall) -> None:
     """A job that is still going, or was lost, has no outcome. It is compared with the present."""
-    job = call.hub.jobs.find(call.target.id)
-    bench, data = call.hub.bench(job.folder), job.record.data
+    job = call.sidecar.jobs.find(call.target.id)
+    workdir, data = call.sidecar.workdir(job.folder), job.record.data
     if outcome := data.get("outcome_tree"):
-        checkpoint = checkpoints.find(bench.folder, data["checkpoint"])
-        diffs = _between(call, bench, checkpoint, outcome, data["changed"])
+        checkpoint = checkpoints.find(workdir.folder, data["checkpoint"])
+        diffs = _between(call, workdir, checkpoint, outcome, data["changed"])
         call.dialogs.show_changes(f"Job {job.id}, begun at {clock(checkpoint.created)}", diffs)
     else:
-        _show_since(call, bench, data["checkpoint"], f"Since job {job.id} began at")
+        _show_since(call, workdir, data["checkpoint"], f"Since job {job.id} began at")
 
 
-def restore(call: Call) -> None:
-    bench = call.bench
-    checkpoint = checkpoints.find(bench.folder, call.target.id)
+def restore(call: CommandCall) -> None:
+    workdir = call.workdir
+    checkpoint = checkpoints.find(workdir.folder, call.target.id)
     with call.dialogs.progress("Comparing with the checkpoint"):
-        shown = rollback.plan(bench, checkpoint, by_human=True)
+        shown = rollback.plan(workdir, checkpoint, by_human=True)
     if not shown.steps:
         return call.dialogs.say(f"Nothing differs from that checkpoint. {shown.describe()}")
     call.dialogs.confirm(
@@ -54,33 +54,35 @@ def restore(call: Call) -> None:
     return call.dialogs.say(f"Restored {restored}. To undo that, restore the newest checkpoint.")
 
 
-def _restore_as_shown(call: Call, checkpoint: Checkpoint, shown: rollback.Plan) -> None:
-    bench = call.bench
-    with call.dialogs.progress("Restoring the checkpoint"), call.hub.jobs.writing(bench.folder):
-        planned = rollback.plan(bench, checkpoint, by_human=True)
+def _restore_as_shown(call: CommandCall, checkpoint: Checkpoint, shown: rollback.Plan) -> None:
+    workdir = call.workdir
+    with call.dialogs.progress("Restoring the checkpoint"), call.sidecar.jobs.writing(workdir.folder):
+        planned = rollback.plan(workdir, checkpoint, by_human=True)
         if planned.steps != shown.steps:
             raise UserError("Files changed while you were asked, so nothing was restored. Try again.")
-        rollback.perform(bench, planned)
+        rollback.perform(workdir, planned)
 
 
-def _between(call: Call, bench: Workbench, start: Checkpoint, tree: str, paths: list[str]) -> list[FileDiff]:
-    statuses = comparing.differences(bench.folder, start.snapshot.tree, tree)
+def _between(
+    call: CommandCall, workdir: Workdir, start: Checkpoint, tree: str, paths: list[str]
+) -> list[FileDiff]:
+    statuses = compare.differences(workdir.folder, start.snapshot.tree, tree)
     diffs = []
     for path in sorted(statuses.keys() & paths):
-        uri, status = call.folder.uri(bench.prefix + path), statuses[path]
-        before = None if status == "A" else documents.at_checkpoint(uri, bench.folder, start.id, path)
-        after = None if status == "D" else documents.in_tree(uri, bench.folder, tree, path)
+        uri, status = call.folder.uri(workdir.prefix + path), statuses[path]
+        before = None if status == "A" else documents.at_checkpoint(uri, workdir.folder, start.id, path)
+        after = None if status == "D" else documents.in_tree(uri, workdir.folder, tree, path)
         diffs.append(FileDiff(uri, before, after))
     return diffs
 
 
-def _show_since(call: Call, bench: Workbench, checkpoint_id: str, title: str) -> None:
-    checkpoint = checkpoints.find(bench.folder, checkpoint_id)
+def _show_since(call: CommandCall, workdir: Workdir, checkpoint_id: str, title: str) -> None:
+    checkpoint = checkpoints.find(workdir.folder, checkpoint_id)
     with call.dialogs.progress("Comparing with the checkpoint"):
-        steps = rollback.plan(bench, checkpoint, by_human=True).steps
+        steps = rollback.plan(workdir, checkpoint, by_human=True).steps
     diffs = []
     for step in steps:
-        uri = call.folder.uri(bench.prefix + step.path)
-        before = step.blob and documents.at_checkpoint(uri, bench.folder, checkpoint.id, step.path)
+        uri = call.folder.uri(workdir.prefix + step.path)
+        before = step.blob and documents.at_checkpoint(uri, workdir.folder, checkpoint.id, step.path)
         diffs.append(FileDiff(uri, before, step.replaces and uri))
     call.dialogs.show_changes(f"{title} {clock(checkpoint.created)}", diffs)

@@ -3,8 +3,8 @@
 from lsprotocol.types import MessageType
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.wording import count
-from cheap_labor.lsp.commands.call import Call
+from cheap_labor.base.phrases import count
+from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
 from cheap_labor.lsp.views.rows import clock, joined
 from cheap_labor.review import receipts, reviewer
@@ -12,7 +12,7 @@ from cheap_labor.review.providers import Unavailable
 from cheap_labor.review.verdict import ADVISORY
 
 
-def review(call: Call) -> None:
+def review(call: CommandCall) -> None:
     project, dialogs = call.project, call.dialogs
     try:
         with dialogs.progress("Preparing the review"):
@@ -27,7 +27,7 @@ def review(call: Call) -> None:
         dialogs.say(f"Review: {verdict.verdict}, with {count(len(verdict.findings), 'finding')}. {ADVISORY}")
 
 
-def open_receipt(call: Call) -> None:
+def open_receipt(call: CommandCall) -> None:
     choices = [
         Choice(each, joined(each.verdict.verdict, clock(each.time.timestamp())), each.reviewer, "output")
         for each in receipts.listed(call.project)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import artifact, manual_edits
+from cheap_labor.guard import citations, waivers
 from cheap_labor.guard.decision import describe
 from cheap_labor.history.advice import Observation
 from cheap_labor.lsp.artifact_text import ArtifactText
-from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.project import citing, waiving
 
 _USUAL_WAIVERS = (
     "This change doesn't affect it",
@@ -19,13 +19,13 @@ _USUAL_WAIVERS = (
 _USUAL_FRAGILITY = ("Changes here have caused regressions", "Other code depends on its exact behaviour")
 
 
-def waive(call: Call) -> None:
+def waive(call: CommandCall) -> None:
     path, partner = (call.path, call.target.partner) if call.target.partner else _pick_missing(call)
     reason = call.dialogs.text(f"Waive {partner}", f"Why can {path} change without it?", _USUAL_WAIVERS)
-    waiving.waive(call.project, path, partner, reason)
+    waivers.waive(call.project, path, partner, reason)
 
 
-def mark_fragile(call: Call) -> None:
+def mark_fragile(call: CommandCall) -> None:
     path, project = call.path, call.project
     mined = describe(path, call.snapshot.evidence)
     if path in call.snapshot.evidence.rules.fragile:
@@ -39,19 +39,19 @@ def mark_fragile(call: Call) -> None:
     return open_rule(call, path)
 
 
-def keep_pair(call: Call) -> None:
+def keep_pair(call: CommandCall) -> None:
     path, partner, project = call.path, call.target.partner, call.project
     if not partner:
         raise UserError("Choose the pair in Current Changes, or from a quick fix.")
     require_editable(call)
     with call.dialogs.progress("Recording the rule"):
-        evidence = citing.joint_commits(project.require_git(), path, partner)
+        evidence = citations.joint_commits(project.require_git(), path, partner)
         manual_edits.keep_pair(project.root, project.artifact_file().name, path, partner, evidence)
     project.changed.emit()
     call.dialogs.say(f"{path} and {partner} are now a team rule. Commit workspace.json to share it.")
 
 
-def open_rule(call: Call, path: str) -> None:
+def open_rule(call: CommandCall, path: str) -> None:
     name = call.project.artifact_file().name or artifact.LOCATION
     rule = call.project.evidence().rules.fragility(path)
     text, section = ArtifactText(call.folder.root, name), ("manual", "fragileFiles")
@@ -60,7 +60,7 @@ def open_rule(call: Call, path: str) -> None:
     call.dialogs.open(call.folder.uri(name), text.range_of(location).start.line + 1)
 
 
-def require_editable(call: Call) -> None:
+def require_editable(call: CommandCall) -> None:
     """Writing under an unsaved buffer would leave the user to choose which edit to lose."""
     name = call.project.artifact_file().name
     if name and call.dialogs.is_unsaved(call.folder.uri(name)):
@@ -68,12 +68,12 @@ def require_editable(call: Call) -> None:
     require_readable(call)
 
 
-def require_readable(call: Call) -> None:
+def require_readable(call: CommandCall) -> None:
     if error := call.project.artifact_file().error:
         raise UserError(str(error))
 
 
-def _pick_missing(call: Call) -> tuple[str, str]:
+def _pick_missing(call: CommandCall) -> tuple[str, str]:
     choices = [
         Choice((each.path, partner), partner, f"partner of {each.path}", "circle-large-outline")
         for each in call.snapshot.decision.findings
@@ -85,9 +85,9 @@ def _pick_missing(call: Call) -> tuple[str, str]:
     return call.dialogs.pick("Waive which partner?", choices)
 
 
-def _pick_evidence(call: Call) -> Sequence[Observation]:
+def _pick_evidence(call: CommandCall) -> Sequence[Observation]:
     git, head = call.project.git, call.snapshot.change.baseline.head
-    commits = citing.commits_of(git, call.path) if git and head else []
+    commits = citations.commits_of(git, call.path) if git and head else []
     choices: list[Choice[Sequence[Observation]]] = [
         Choice([each], each.claim, icon="git-commit") for each in commits
     ]

@@ -3,14 +3,14 @@
 from lsprotocol.types import MessageType
 
 from cheap_labor.lsp import documents
-from cheap_labor.lsp.commands.call import Call
+from cheap_labor.lsp.commands.call import CommandCall
 
 _LONGEST_NOTICE = 600
 
 
-def announce_approval(call: Call) -> None:
+def announce_approval(call: CommandCall) -> None:
     """The notification. It offers Approve only once all of the action has been shown."""
-    approval = call.hub.gate.find(call.target.id)
+    approval = call.sidecar.gate.find(call.target.id)
     request = approval.request
     # A notification drops line ends, and one inside a command matters.
     lines = " ⏎ ".join(filter(str.strip, request.detail.split("\n")))
@@ -26,26 +26,26 @@ def announce_approval(call: Call) -> None:
     return answers[call.dialogs.offer(message, list(answers), MessageType.Warning)](call)
 
 
-def show_approval(call: Call) -> None:
-    call.dialogs.open(documents.of_approval(call.hub.gate.find(call.target.id)))
+def show_approval(call: CommandCall) -> None:
+    call.dialogs.open(documents.of_approval(call.sidecar.gate.find(call.target.id)))
 
 
-def approve(call: Call) -> None:
-    call.hub.gate.answer(call.target.id, approve=True)
+def approve(call: CommandCall) -> None:
+    call.sidecar.gate.answer(call.target.id, approve=True)
 
 
-def approve_always(call: Call) -> None:
-    call.hub.gate.answer(call.target.id, approve=True, remember=True)
+def approve_always(call: CommandCall) -> None:
+    call.sidecar.gate.answer(call.target.id, approve=True, remember=True)
 
 
-def deny(call: Call) -> None:
-    call.hub.gate.answer(call.target.id, approve=False)
+def deny(call: CommandCall) -> None:
+    call.sidecar.gate.answer(call.target.id, approve=False)
 
 
-def show_job(call: Call) -> None:
-    call.dialogs.open(documents.of_job(call.hub.jobs.find(call.target.id).record))
+def show_job(call: CommandCall) -> None:
+    call.dialogs.open(documents.of_job(call.sidecar.jobs.find(call.target.id).record))
 
 
-def cancel_job(call: Call) -> None:
+def cancel_job(call: CommandCall) -> None:
     with call.dialogs.progress("Cancelling the job"):
-        call.hub.jobs.cancel(call.hub.jobs.find(call.target.id))
+        call.sidecar.jobs.cancel(call.sidecar.jobs.find(call.target.id))

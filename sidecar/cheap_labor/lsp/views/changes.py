@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from cheap_labor.base.wording import count, printable
-from cheap_labor.guard import report
+from cheap_labor.base.phrases import count, printable
+from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Action, Assessment
-from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.snapshot import ProjectView
 from cheap_labor.lsp.views import partners, review
 from cheap_labor.lsp.views.fragile import evidence_rows
 from cheap_labor.lsp.views.rows import (
@@ -21,7 +21,7 @@ from cheap_labor.lsp.views.rows import (
     row,
     view,
 )
-from cheap_labor.project.change import Status
+from cheap_labor.project.change import FileStatus
 
 LOOKS: dict[Action, tuple[str, str, str]] = {
     "deny": ("DENY", "error", ERROR),
@@ -34,7 +34,7 @@ _MOST_UNFOLDED, _MOST_EXPANDED = 12, 4
 _MOST_FILES = 5000
 
 
-def draw(snapshots: Sequence[Snapshot], faults: Sequence[str] = ()) -> dict[str, Any]:
+def draw(snapshots: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
     """`faults` are about the window's folders that have no project."""
     denied = sum(each.action == "deny" for snapshot in snapshots for each in snapshot.decision.assessments)
     has_one_base = len(snapshots) == 1 and snapshots[0].change.baseline.base
@@ -46,7 +46,7 @@ def draw(snapshots: Sequence[Snapshot], faults: Sequence[str] = ()) -> dict[str,
     )
 
 
-def summary(snapshot: Snapshot) -> str:
+def summary(snapshot: ProjectView) -> str:
     findings = snapshot.decision.findings
     if missing := {path for each in findings for path in each.all_missing}:
         return f"{count(len(missing), 'partner')} missing"
@@ -55,11 +55,11 @@ def summary(snapshot: Snapshot) -> str:
     return f"{count(len(snapshot.change.files), 'file')} changed"
 
 
-def _against(snapshot: Snapshot) -> str:
+def _against(snapshot: ProjectView) -> str:
     return f"against {snapshot.change.baseline.label}"
 
 
-def _message(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> str:
+def _message(snapshots: Sequence[ProjectView], faults: Sequence[str]) -> str:
     if not snapshots and not faults:
         return "Open a folder to have its changes checked."
     lines = list(faults)
@@ -69,9 +69,9 @@ def _message(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> str:
     return printable("\n".join(lines))
 
 
-def _remarks(snapshot: Snapshot) -> list[str]:
+def _remarks(snapshot: ProjectView) -> list[str]:
     decision = snapshot.decision
-    lines = [report.unavailable(decision.unavailable)] if decision.unavailable else []
+    lines = [messages.unavailable(decision.unavailable)] if decision.unavailable else []
     if not snapshot.change.files and snapshot.change.baseline.base:
         lines.append(f"No changes {_against(snapshot)}.")
     lines += decision.notes
@@ -81,7 +81,7 @@ def _remarks(snapshot: Snapshot) -> list[str]:
     return lines
 
 
-def _rows(snapshot: Snapshot) -> list[Row]:
+def _rows(snapshot: ProjectView) -> list[Row]:
     if not snapshot.change.files:
         return []
     findings = snapshot.decision.findings
@@ -99,7 +99,7 @@ def _rows(snapshot: Snapshot) -> list[Row]:
     return [*rows, review.draw(snapshot.folder, snapshot.review)] if snapshot.review else rows
 
 
-def _decision_row(snapshot: Snapshot) -> Row:
+def _decision_row(snapshot: ProjectView) -> Row:
     decision = snapshot.decision
     label, icon, color = LOOKS[decision.action]
     if decision.unavailable and decision.action in ("none", "annotate"):
@@ -109,7 +109,7 @@ def _decision_row(snapshot: Snapshot) -> Row:
         label,
         summary(snapshot),
         key="decision",
-        tooltip=report.text(decision, 1500) or quiet,
+        tooltip=messages.text(decision, 1500) or quiet,
         icon=icon,
         color=color,
         target=snapshot.folder.target(),
@@ -118,12 +118,12 @@ def _decision_row(snapshot: Snapshot) -> Row:
     )
 
 
-def _folded(snapshot: Snapshot, label: str, assessments: Sequence[Assessment]) -> Row:
+def _folded(snapshot: ProjectView, label: str, assessments: Sequence[Assessment]) -> Row:
     children = capped(assessments, _MOST_FILES, lambda each: _file(snapshot, each))
     return row(label, f"{len(assessments):,}", icon="files", children=children)
 
 
-def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) -> Row:
+def _file(snapshot: ProjectView, assessment: Assessment, may_expand: bool = False) -> Row:
     folder, path = snapshot.folder, assessment.path
     status = snapshot.change.files[path]
     word, icon, color = LOOKS[assessment.action]
@@ -131,7 +131,7 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
         # With a URI, a row gets the Explorer's badges too, which would crowd a flagged file's name out.
         looks = {"uri": folder.uri(path)}
     else:
-        looks = {"icon": icon, "color": color, "tooltip": f"{word}: {report.message(assessment)}"}
+        looks = {"icon": icon, "color": color, "tooltip": f"{word}: {messages.message(assessment)}"}
     return file_row(
         path,
         assessment.tier,
@@ -145,13 +145,13 @@ def _file(snapshot: Snapshot, assessment: Assessment, may_expand: bool = False) 
     )
 
 
-def _actions(assessment: Assessment, status: Status) -> list[str]:
+def _actions(assessment: Assessment, status: FileStatus) -> list[str]:
     if status == "deleted":
         return ["explain"]
     return ["open", "explain"] if assessment.fragile == "manual" else ["open", "explain", "markFragile"]
 
 
-def _details(snapshot: Snapshot, assessment: Assessment, color: str) -> list[Row]:
+def _details(snapshot: ProjectView, assessment: Assessment, color: str) -> list[Row]:
     if assessment.action == "none" and not assessment.waived and not assessment.stale:
         return []
     return [*evidence_rows(snapshot.folder, assessment), *partners.of_file(snapshot, assessment, color)]

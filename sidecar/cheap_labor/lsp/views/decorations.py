@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from cheap_labor.base.wording import listed, one_line, shortened
+from cheap_labor.base.phrases import listed, one_line, shortened
 from cheap_labor.guard.decision import Assessment
-from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.snapshot import ProjectView
 
 Mark = dict[str, str]
 
 _MOST_OF_A_GLOB = 10
 
 
-def draw(snapshots: Sequence[Snapshot]) -> list[Mark]:
+def draw(snapshots: Sequence[ProjectView]) -> list[Mark]:
     return [
         {"uri": snapshot.folder.uri(path), **mark}
         for snapshot in snapshots
@@ -19,7 +19,7 @@ def draw(snapshots: Sequence[Snapshot]) -> list[Mark]:
     ]
 
 
-def _marks(snapshot: Snapshot) -> Iterator[tuple[str, Mark]]:
+def _marks(snapshot: ProjectView) -> Iterator[tuple[str, Mark]]:
     """The least important first: a file's last mark wins."""
     findings = snapshot.decision.findings
     for assessment in findings:
@@ -39,7 +39,7 @@ def _marks(snapshot: Snapshot) -> Iterator[tuple[str, Mark]]:
             yield assessment.path, _mark("✕", f"Denied: changed without {lacks}", "list.errorForeground")
 
 
-def _standing_for(snapshot: Snapshot, partner: str) -> list[str]:
+def _standing_for(snapshot: ProjectView, partner: str) -> list[str]:
     """A file or a folder has a row of its own in the Explorer. A glob has only its files, if they are few."""
     files = snapshot.files_in(partner)
     if not files or (snapshot.folder.root / partner).is_dir():
@@ -47,7 +47,7 @@ def _standing_for(snapshot: Snapshot, partner: str) -> list[str]:
     return files if len(files) <= _MOST_OF_A_GLOB else []
 
 
-def _fragile(snapshot: Snapshot) -> Iterator[Assessment]:
+def _fragile(snapshot: ProjectView) -> Iterator[Assessment]:
     yield from snapshot.fragile.values()
     rules, tracked = snapshot.evidence.rules, snapshot.tracked
     if not rules.fragile.keys() <= tracked:

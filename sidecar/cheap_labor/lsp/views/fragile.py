@@ -5,17 +5,17 @@ from itertools import zip_longest
 from typing import Any
 
 from cheap_labor.evidence.verify import Verification
-from cheap_labor.guard import report
+from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.history.advice import Observation
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.snapshot import ProjectView
 from cheap_labor.lsp.views.rows import GOOD, WARNING, Row, by_project, capped, file_row, row, view
 
 _MOST_FILES, _MOST_EVIDENCE = 500, 5
 
 
-def draw(snapshots: Sequence[Snapshot], faults: Sequence[str] = ()) -> dict[str, Any]:
+def draw(snapshots: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
     rows = by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots])
     total = sum(len(snapshot.fragile) for snapshot in snapshots)
     message = "" if rows else "No file is recorded as fragile."
@@ -50,18 +50,18 @@ def _observation(observation: Observation, verification: Verification | None) ->
     )
 
 
-def _rows(snapshot: Snapshot) -> list[Row]:
+def _rows(snapshot: ProjectView) -> list[Row]:
     return capped(list(snapshot.fragile.values()), _MOST_FILES, lambda each: _file(snapshot, each))
 
 
-def _file(snapshot: Snapshot, assessment: Assessment) -> Row:
+def _file(snapshot: ProjectView, assessment: Assessment) -> Row:
     folder, path, is_rule = snapshot.folder, assessment.path, assessment.fragile == "manual"
     source = "stale rule: no such file" if path in snapshot.stale_rules else "team rule"
     return file_row(
         path,
         source if is_rule else "history",
         assessment.tier,
-        tooltip=report.message(assessment),
+        tooltip=messages.message(assessment),
         uri=folder.uri(path),
         target=folder.target(path=path),
         click="open" if (folder.root / path).is_file() else "explain",

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from cheap_labor.guard import report
+from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.history.advice import Suggestion
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.snapshot import ProjectView
 from cheap_labor.lsp.views.rows import GOOD, Row, capped, file_row, joined, row
 
 _MOST_PARTNERS = 30
@@ -16,7 +16,7 @@ _LEAST_PROBABILITY = 0.1
 _Entry = tuple[str, str, Row]
 
 
-def of_file(snapshot: Snapshot, assessment: Assessment, color: str) -> list[Row]:
+def of_file(snapshot: ProjectView, assessment: Assessment, color: str) -> list[Row]:
     """`color` is for those that are missing."""
 
     def draw(entry: _Entry) -> Row:
@@ -30,7 +30,7 @@ def of_file(snapshot: Snapshot, assessment: Assessment, color: str) -> list[Row]
     return capped(list(_entries(snapshot, assessment, color)), _MOST_PARTNERS, draw)
 
 
-def suggested(snapshot: Snapshot) -> list[Row]:
+def suggested(snapshot: ProjectView) -> list[Row]:
     decision = snapshot.decision
     shown = {path for each in decision.findings for path in (*each.all_missing, *each.waived)}
     children = [
@@ -43,12 +43,12 @@ def suggested(snapshot: Snapshot) -> list[Row]:
     return [row("Probably also needs", icon="lightbulb", children=children, expanded=True)]
 
 
-def _entries(snapshot: Snapshot, assessment: Assessment, color: str) -> Iterator[_Entry]:
+def _entries(snapshot: ProjectView, assessment: Assessment, color: str) -> Iterator[_Entry]:
     missing = {"icon": "circle-large-outline", "color": color, "actions": ["waive"]}
     for partner in assessment.missing:
         yield partner, "missing", missing
     for each in assessment.mined:
-        fields = {**missing, "actions": ["waive", "keepPair"], "tooltip": report.suggestion_line(each)}
+        fields = {**missing, "actions": ["waive", "keepPair"], "tooltip": messages.suggestion_line(each)}
         yield each.path, f"probably missing: {each.because}", fields
     reasons = snapshot.waivers.get(assessment.path, {})
     for partner in assessment.waived:
@@ -63,7 +63,7 @@ def _suggestion(folder: Folder, suggestion: Suggestion) -> Row:
     return file_row(
         suggestion.path,
         joined(f"{suggestion.probability:.0%}", suggestion.because),
-        tooltip=report.suggestion_line(suggestion),
+        tooltip=messages.suggestion_line(suggestion),
         uri=folder.uri(suggestion.path),
         target=folder.target(path=suggestion.source, partner=suggestion.path),
         click="open",

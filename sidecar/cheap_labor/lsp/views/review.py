@@ -1,10 +1,10 @@
 """The review, at the foot of Current Changes."""
 
-from cheap_labor.base.wording import count
+from cheap_labor.base.phrases import count
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views.rows import ERROR, INFO, MUTED, WARNING, Row, capped, clock, joined, row
 from cheap_labor.review.freshness import Review
-from cheap_labor.review.verdict import ADVISORY, Finding, Severity
+from cheap_labor.review.verdict import ADVISORY, ReviewFinding, Severity
 
 _COLORS: dict[Severity, str] = {"error": ERROR, "warning": WARNING, "info": INFO}
 _MOST_FINDINGS, _MOST_GAPS = 200, 10
@@ -33,7 +33,7 @@ def draw(folder: Folder, review: Review) -> Row:
     )
 
 
-def _finding(folder: Folder, review: Review, finding: Finding) -> Row:
+def _finding(folder: Folder, review: Review, finding: ReviewFinding) -> Row:
     is_stale = review.is_stale(finding)
     remark = "the file has changed since" if is_stale else None
     place = finding.path and f"{finding.path}:{finding.line}"

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from cheap_labor.base.wording import one_line, printable, shortened
+from cheap_labor.base.phrases import one_line, printable, shortened
 
 Row = dict[str, Any]
 Item = TypeVar("Item")

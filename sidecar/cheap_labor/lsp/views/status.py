@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from cheap_labor.base.wording import count, printable, shortened
-from cheap_labor.guard import report
+from cheap_labor.base.phrases import count, printable, shortened
+from cheap_labor.guard import messages
 from cheap_labor.guard.decision import SEVERITY
-from cheap_labor.hub import Hub
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import Snapshot
+from cheap_labor.lsp.snapshot import ProjectView
 from cheap_labor.lsp.views import changes
 from cheap_labor.lsp.views.rows import inert
+from cheap_labor.state import SidecarState
 
 Item = dict[str, str]
 
 _UNAVAILABLE = "$(question) Guard unavailable"
 
 
-def of_decision(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> list[Item]:
+def of_decision(snapshots: Sequence[ProjectView], faults: Sequence[str]) -> list[Item]:
     """The gravest decision among the window's projects."""
     changed = [each for each in snapshots if each.change.files or _is_broken(each)]
     if not changed:
@@ -24,30 +24,30 @@ def of_decision(snapshots: Sequence[Snapshot], faults: Sequence[str]) -> list[It
     worst = max(changed, key=lambda each: (SEVERITY[each.decision.action], bool(each.decision.unavailable)))
     decision = worst.decision
     place = f" in {worst.folder.root.name}" if len(snapshots) > 1 else ""
-    tooltip = report.text(decision, 600) or f"{changes.summary(worst)}. Nothing flagged doesn't mean safe."
+    tooltip = messages.text(decision, 600) or f"{changes.summary(worst)}. Nothing flagged doesn't mean safe."
     alarm = "error" if decision.action == "deny" else "warning" if _is_broken(worst) else ""
     return [_item("decision", _headline(worst) + inert(place), tooltip, "changes", alarm)]
 
 
-def of_work(hub: Hub, folders: Sequence[Folder]) -> list[Item]:
+def of_work(sidecar: SidecarState, folders: Sequence[Folder]) -> list[Item]:
     items = []
-    if waiting := hub.gate.waiting():
+    if waiting := sidecar.gate.waiting():
         titles = "\n".join(approval.request.title for approval in waiting[:10])
         text = f"$(bell-dot) {count(len(waiting), 'approval')} waiting"
         items.append(_item("approval", text, titles, "work", "warning"))
-    jobs = dict.fromkeys(job for folder in folders for job in hub.jobs.listed(folder.root))
+    jobs = dict.fromkeys(job for folder in folders for job in sidecar.jobs.listed(folder.root))
     if running := [job.record for job in jobs if job.record.state == "running"]:
         label = inert(shortened(running[0].title, 32)) if len(running) == 1 else f"{len(running)} jobs"
         tooltip = "\n".join(line for record in running for line in (record.title, *record.steps[-1:]))
         items.append(_item("job", f"$(sync~spin) {label}", tooltip, "work"))
-    if windows := hub.codex.quota.current_windows:
+    if windows := sidecar.codex.quota.current_windows:
         left = max(0, 100 - max(window.used_percent for window in windows))
         tooltip = "\n".join(["Codex quota, as last reported:", *map(str, windows)])
         items.append(_item("quota", f"$(dashboard) Codex {left:.0f}% left", tooltip, "work"))
     return items
 
 
-def _headline(snapshot: Snapshot) -> str:
+def _headline(snapshot: ProjectView) -> str:
     action = snapshot.decision.action
     if snapshot.decision.unavailable and action != "deny":
         return _UNAVAILABLE
@@ -55,7 +55,7 @@ def _headline(snapshot: Snapshot) -> str:
     return f"$({icon}) {word}" if action == "none" else f"$({icon}) {word}: {changes.summary(snapshot)}"
 
 
-def _is_broken(snapshot: Snapshot) -> bool:
+def _is_broken(snapshot: ProjectView) -> bool:
     """There are rules, or there may be, and they aren't being applied."""
     return bool(snapshot.decision.unavailable and snapshot.folder.project.artifact_file().name)
 

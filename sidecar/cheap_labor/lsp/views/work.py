@@ -6,11 +6,11 @@ from typing import Any
 
 from cheap_labor.base import bridge_folder
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.wording import count
+from cheap_labor.base.phrases import count
+from cheap_labor.call_log import CallRecord
 from cheap_labor.codex.usage import Tokens
 from cheap_labor.consent.gate import Approval
-from cheap_labor.hub import Hub
-from cheap_labor.jobs.job import Record, State
+from cheap_labor.jobs.job import JobRecord, JobState
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views.rows import (
     ERROR,
@@ -26,10 +26,11 @@ from cheap_labor.lsp.views.rows import (
     row,
     view,
 )
-from cheap_labor.project.activity import CallRecord
-from cheap_labor.workbench import checkpoints, plans
+from cheap_labor.plans import plan_files
+from cheap_labor.state import SidecarState
+from cheap_labor.timeline import checkpoints
 
-_JOB_LOOKS: dict[State, tuple[str, str]] = {
+_JOB_LOOKS: dict[JobState, tuple[str, str]] = {
     "waiting": ("watch", WARNING),
     "running": ("sync~spin", ""),
     "done": ("pass", GOOD),
@@ -38,7 +39,7 @@ _JOB_LOOKS: dict[State, tuple[str, str]] = {
     "cancelled": ("circle-slash", MUTED),
     "lost": ("question", WARNING),
 }
-_TASK_LOOKS: dict[plans.Status, tuple[str, str, str]] = {
+_TASK_LOOKS: dict[plan_files.TaskStatus, tuple[str, str, str]] = {
     "todo": ("", "circle-large-outline", MUTED),
     "in-progress": ("in progress", "arrow-right", INFO),
     "done": ("done", "check", GOOD),
@@ -47,45 +48,45 @@ _TASK_LOOKS: dict[plans.Status, tuple[str, str, str]] = {
 _MOST_DETAIL_LINES, _MOST_STEPS, _MOST_LISTED, _MOST_TASKS = 8, 5, 20, 100
 
 
-def draw(hub: Hub, folders: Sequence[Folder]) -> dict[str, Any]:
+def draw(sidecar: SidecarState, folders: Sequence[Folder]) -> dict[str, Any]:
     """Every approval is shown, since the project that asks may be open in no window."""
-    waiting = hub.gate.waiting()
+    waiting = sidecar.gate.waiting()
     rows = [_approval(approval, folders) for approval in waiting]
-    rows += by_project([(folder.root.name, _project(hub, folder)) for folder in folders])
+    rows += by_project([(folder.root.name, _project(sidecar, folder)) for folder in folders])
     tooltip = f"{count(len(waiting), 'approval')} waiting"
     return view(rows, badge=waiting and {"value": len(waiting), "tooltip": tooltip})
 
 
-def _project(hub: Hub, folder: Folder) -> list[Row]:
-    records = [job.record for job in hub.jobs.listed(folder.root)]
+def _project(sidecar: SidecarState, folder: Folder) -> list[Row]:
+    records = [job.record for job in sidecar.jobs.listed(folder.root)]
     ended = [record for record in records if not record.is_active][:_MOST_LISTED]
-    calls = hub.calls.recent(folder.root)
-    benches = folder.benches(hub)
-    saved = [(each, bench) for bench in benches for each in checkpoints.listed(bench, _MOST_LISTED)]
+    calls = sidecar.calls.recent(folder.root)
+    workdirs = folder.workdirs(sidecar)
+    saved = [(each, workdir) for workdir in workdirs for each in checkpoints.listed(workdir, _MOST_LISTED)]
     saved.sort(key=lambda entry: -entry[0].created)
     return [
         *(_job(folder, record) for record in records if _has_begun(record)),
-        *(each for bench in benches for each in _plan(folder, bench)),
+        *(each for workdir in workdirs for each in _plan(folder, workdir)),
         *_section("Checkpoints", "archive", [_checkpoint(folder, *entry) for entry in saved[:_MOST_LISTED]]),
         *_section("Finished jobs", "history", [_job(folder, record) for record in ended]),
         *_section("Recent calls", "plug", list(map(_call, calls[:_MOST_LISTED]))),
     ]
 
 
-def _has_begun(record: Record) -> bool:
+def _has_begun(record: JobRecord) -> bool:
     """A job that only waits for its approval is shown as that approval."""
     return record.is_active and (record.state == "running" or bool(record.steps))
 
 
-def _plan(folder: Folder, bench: Path) -> list[Row]:
-    file = (bench / bridge_folder.NAME / "TASKS.md").relative_to(folder.root).as_posix()
-    label = "Plan" if bench == folder.root else f"Plan for {bench.name}"
+def _plan(folder: Folder, workdir: Path) -> list[Row]:
+    file = (workdir / bridge_folder.NAME / "TASKS.md").relative_to(folder.root).as_posix()
+    label = "Plan" if workdir == folder.root else f"Plan for {workdir.name}"
     try:
-        tasks = plans.tasks(bench)
+        tasks = plan_files.tasks(workdir)
     except (UserError, OSError) as error:
         return [row(label, explain(error), icon="warning", color=WARNING)]
 
-    def draw_task(task: plans.Task) -> Row:
+    def draw_task(task: plan_files.Task) -> Row:
         remark, icon, color = _TASK_LOOKS[task.status]
         target = folder.target(path=file, line=task.line + 1)
         return row(task.text, joined(remark, task.note), icon=icon, color=color, target=target, click="open")
@@ -98,14 +99,14 @@ def _plan(folder: Folder, bench: Path) -> list[Row]:
     return [row(label, tally, icon="checklist", children=children, expanded=done < len(tasks))]
 
 
-def _checkpoint(folder: Folder, checkpoint: checkpoints.Checkpoint, bench: Path) -> Row:
+def _checkpoint(folder: Folder, checkpoint: checkpoints.Checkpoint, workdir: Path) -> Row:
     return row(
         checkpoint.note or checkpoint.id,
         joined(clock(checkpoint.created), checkpoint.kind),
         key=checkpoint.id,
         tooltip=checkpoint.summary,
         icon="bookmark" if checkpoint.kind == "named" else "circle-small",
-        target=folder.target(id=checkpoint.id, bench=str(bench)),
+        target=folder.target(id=checkpoint.id, workdir=str(workdir)),
         click="compare",
         actions=["compare", "restore"],
     )
@@ -135,7 +136,7 @@ def _approval(approval: Approval, folders: Sequence[Folder]) -> Row:
     )
 
 
-def _job(folder: Folder, record: Record) -> Row:
+def _job(folder: Folder, record: JobRecord) -> Row:
     icon, color = _JOB_LOOKS[record.state]
     leads: Row = {"target": folder.target(id=record.id), "click": "showJob"}
     tokens = Tokens(**record.data.get("tokens", {}))

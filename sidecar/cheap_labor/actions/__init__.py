@@ -1,0 +1,1 @@
+"""Each workflow, once: lock, judge, ask, apply, record. Every door calls these."""

@@ -1,1 +1,0 @@
-"""What the sandbox shows and hides, and the Codex server that enforces it."""

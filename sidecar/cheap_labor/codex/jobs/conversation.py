@@ -1,0 +1,180 @@
+"""One job's talk with Codex, on an app-server of its own, so that closing it ends all of its commands."""
+
+import math
+import queue
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from cheap_labor.app_server import EXITED, AppServer, CodexError, Json
+from cheap_labor.base import settings, state_dirs
+from cheap_labor.codex import models, quota, usage
+from cheap_labor.codex.jobs import progress, thread_config
+from cheap_labor.codex.jobs.escalation import Escalations
+from cheap_labor.codex.usage import Tokens
+from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.sandbox.policy import Policy, profile_name
+
+_WORK_ITEMS = ("commandExecution", "fileChange")
+_CANCELLED = "job/cancelled"
+# Codex announces work a moment after it starts, and file times are coarse.
+_SLACK_SECONDS = 1.0
+_TICK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class TurnResult:
+    """`cut_short` says why the job can't go on."""
+
+    message: str
+    cut_short: JobOutcome | None = None
+
+
+class Conversation:
+    def __init__(self, job: Job, policy: Policy, hook_command: str | None) -> None:
+        """With a `hook_command` Codex may write, and the guard watches."""
+        self.escalations = Escalations(job, policy)
+        self.notes: list[str] = []
+        self._job = job
+        self._writes = hook_command is not None
+        self._events: queue.Queue[tuple[str, Json]] = queue.Queue()
+        self._patches: dict[str, Json] = {}
+        self._spans: dict[str, tuple[float, float]] = {}
+        self._thread = ""
+        self._turn: str | None = None
+        self._message = ""
+        self._partial_answers: list[str] = []
+        self._limits = settings.current()
+        self.seconds_left = self._limits.job_minutes * 60
+        self._clock = time.monotonic()
+        self._earlier = self._tokens = Tokens(**job.record.data.get("tokens", {}))
+        self._server = AppServer(
+            job.folder,
+            config=thread_config.server_config(policy, hook_command),
+            env={"CHEAP_LABOR_HOME": state_dirs.state_folder(), "PATH": policy.outer_path},
+            on_notification=self._notice,
+            on_request=self._answer,
+        )
+
+    def close(self) -> None:
+        """Returns once all of Codex's commands have ended."""
+        self._server.close()
+
+    def open(self, model: str | None) -> None:
+        quota.require_available(self._server)
+        self._choice = models.choose(self._server, model)
+        self.notes += filter(None, [self._choice.note])
+        earlier = self._job.record.data.get("thread")
+        self._thread = thread_config.open_thread(
+            self._server, self._job.folder, self._choice, earlier, writes=self._writes
+        )
+
+    def take_turn(self, prompt: str, after_work: Callable[[], None] = lambda: None) -> TurnResult:
+        self._message, self._partial_answers = "", []
+        if stop := self._reason_to_stop():
+            return TurnResult("", stop)
+        params = {
+            "threadId": self._thread,
+            "input": [{"type": "text", "text": prompt}],
+            "model": self._choice.model,
+            "effort": self._choice.effort,
+            "permissions": profile_name("write" if self._writes else "read"),
+        }
+        self._turn = self._server.request("turn/start", params)["turn"]["id"]
+        # Only now has Codex stored something to resume.
+        self._job.store(thread=self._thread, model=self._choice.model)
+        try:
+            with self._job.on_cancel(lambda: self._events.put((_CANCELLED, {}))):
+                cut_short = self._follow(after_work)
+        finally:
+            self._turn = None
+        with suppress(CodexError):
+            self._server.request("thread/backgroundTerminals/clean", {"threadId": self._thread}, timeout=5)
+        return TurnResult(self._message, cut_short)
+
+    def steer(self, prompt: str) -> bool:
+        """False if no turn is running."""
+        params = {"threadId": self._thread, "input": [{"type": "text", "text": prompt}]}
+        with suppress(CodexError):
+            if turn := self._turn:
+                self._server.request("turn/steer", params | {"expectedTurnId": turn}, timeout=10)
+                return True
+        return False
+
+    def was_working(self, moment: float) -> bool:
+        """Whether a command or a patch was under way, and none that the human was asked about."""
+        items = {item for item, (start, end) in list(self._spans.items()) if start <= moment <= end}
+        return bool(items) and items.isdisjoint(self.escalations.asked_about)
+
+    def _notice(self, method: str, params: Json) -> None:
+        if method in ("item/started", "item/completed") and (item := params["item"])["type"] in _WORK_ITEMS:
+            now = time.time()
+            start, _ = self._spans.get(item["id"], (now - _SLACK_SECONDS, 0))
+            self._spans[item["id"]] = start, math.inf if method == "item/started" else now
+            if item["type"] == "fileChange":
+                self._patches[item["id"]] = item
+        if not method.lower().endswith("delta"):
+            self._events.put((method, params))
+
+    def _answer(self, method: str, params: Json) -> Json | None:
+        return self.escalations.answer(method, params, self._patches.get(params.get("itemId", "")))
+
+    def _follow(self, after_work: Callable[[], None]) -> JobOutcome | None:
+        while not (stop := self._reason_to_stop()):
+            try:
+                method, params = self._events.get(timeout=_TICK_SECONDS)
+            except queue.Empty:
+                method, params = "", {}
+            if method == EXITED:
+                return JobOutcome("failed", params["message"])
+            if method == "turn/completed":
+                return progress.failure(params["turn"])
+            self._take_in(method, params)
+            if method == "item/completed" and params["item"]["type"] in _WORK_ITEMS:
+                after_work()
+        self._interrupt()
+        return stop
+
+    def _interrupt(self) -> None:
+        """Codex reports the last request's tokens only as the turn ends."""
+        with suppress(CodexError, queue.Empty):
+            turn = {"threadId": self._thread, "turnId": self._turn}
+            self._server.request("turn/interrupt", turn, timeout=3)
+            while (event := self._events.get(timeout=2))[0] != "turn/completed":
+                self._take_in(*event)
+
+    def _reason_to_stop(self) -> JobOutcome | None:
+        then, self._clock = self._clock, time.monotonic()
+        if not self._job.approvals:
+            self.seconds_left -= self._clock - then
+        if self._job.cancelled.is_set():
+            return JobOutcome("cancelled", "The job was cancelled, and Codex's commands were ended.")
+        if self.seconds_left <= 0:
+            minutes = self._limits.job_minutes
+            return JobOutcome("incomplete", f"Codex didn't finish in {minutes:g} minutes (`job_minutes`).")
+        if (self._tokens - self._earlier).total >= self._limits.token_budget:
+            budget = self._limits.token_budget
+            return JobOutcome(
+                "incomplete", f"Codex used up the budget of {budget:,} tokens (`token_budget`)."
+            )
+        return None
+
+    def _take_in(self, method: str, params: Json) -> None:
+        if method == "thread/tokenUsage/updated":
+            total = Tokens.reported(params["tokenUsage"]["total"])
+            if total.total > self._tokens.total:
+                usage.record(total - self._tokens)
+                self._tokens = total
+                self._job.store(tokens=asdict(total))
+        elif method == "account/rateLimits/updated":
+            quota.note(params["rateLimits"])
+        elif method == "item/completed" and params["item"]["type"] == "agentMessage":
+            self._message = "\n\n".join([*self._partial_answers, params["item"]["text"]])
+            if params["item"].get("phase") == "partial_answer":
+                self._partial_answers.append(params["item"]["text"])
+        elif method == "model/rerouted":
+            self._job.store(model=params["toModel"])
+            self.notes.append(f"Codex's provider ran this on {params['toModel']}, not {params['fromModel']}.")
+        if step := progress.step(self._job.folder, method, params):
+            self._job.step(step)

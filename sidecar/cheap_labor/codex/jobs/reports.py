@@ -1,0 +1,86 @@
+"""The result of a run that implements: what matters most first, then as much of the diff as fits."""
+
+import shlex
+from dataclasses import dataclass
+
+from cheap_labor.base import phrases
+from cheap_labor.base.errors import UserError
+from cheap_labor.commands.changes import Changes
+from cheap_labor.commands.results import CommandResult
+from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction.mask import FILE_SECTION, Masked, redact
+from cheap_labor.timeline import compare
+
+_SUMMARY_ROOM = 3_000
+_ROOM = 15_500
+_DENIED = JobOutcome("incomplete", "Codex says that it has finished, but the guard denies the change.")
+
+
+@dataclass(frozen=True)
+class JobReport:
+    """`summary` is Codex's last message."""
+
+    outcome: JobOutcome
+    changes: Changes
+    verification: str
+    notes: list[str]
+    summary: str
+
+    def deliver(self, job: Job, workdir: Workdir) -> JobOutcome:
+        """The job's outcome. Where its text shows files whole is stored, so that a review can cover them."""
+        is_denied = self.outcome.state == "done" and self.changes.decision.action == "deny"
+        outcome = _DENIED if is_denied else self.outcome
+        text = self._text(outcome.text, first_checkpoint=job.record.data["checkpoint"])
+        diff, whole = _diff(workdir, self.changes, _ROOM - len(text)) if self.changes.paths else ("", 0)
+        start = len(text) + 1
+        job.store(
+            unreported="", diff_span=[start, start + whole], signatures=self.changes.signatures(workdir)
+        )
+        return JobOutcome(outcome.state, lines(text, diff))
+
+    def _text(self, reason: str, first_checkpoint: str) -> Masked:
+        since = self.changes.since.id
+        undo = f', and rollback(id="{since}") undoes the changes below' if self.changes.paths else ""
+        summary = phrases.shortened(redact(self.summary), _SUMMARY_ROOM)
+        return lines(
+            reason and f"{reason} codex_reply continues the job{undo}.",
+            self.changes.verdict,
+            self.verification,
+            *self.notes,
+            f"checkpoint: {since}",
+            f'With its earlier runs: git_diff(since="{first_checkpoint}")'
+            if first_checkpoint != since
+            else "",
+            summary and f"Codex's summary:\n{summary}",
+            self.changes.summary,
+        )
+
+
+def verification(verify: list[str] | None, result: CommandResult | None) -> str:
+    if not verify:
+        return "verify: none was given, so we tested nothing"
+    line = phrases.shortened(shlex.join(verify), 200)
+    if result is None:
+        return f"verify: not run on the last turn ({line})"
+    if result.passed:
+        return f"verify: passed ({line})"
+    return f"verify: {'stopped' if result.stopped_because else 'failed'} ({line})\n{result}"
+
+
+def lines(*parts: str) -> Masked:
+    return Masked("\n".join(redact(part) for part in parts if part))
+
+
+def _diff(workdir: Workdir, changes: Changes, room: int) -> tuple[str, int]:
+    """As much of the diff as fits in `room`, and how much of that is files shown whole."""
+    rest = f'[The rest of the diff: git_diff(since="{changes.since.id}"), with `path` or `offset`]'
+    try:
+        diff = compare.diff_between(workdir, changes.since.snapshot.tree, changes.tree)
+    except UserError:  # too large to hold
+        return rest, 0
+    if len(diff) <= room:
+        return diff, len(diff)
+    end = diff.rfind("\n", 0, max(room, 0)) + 1
+    whole = max(section.start() for section in FILE_SECTION.finditer(diff) if section.start() <= end)
+    return Masked(diff[:end] + rest), whole

@@ -1,0 +1,64 @@
+"""One run of a Codex job, which can be steered while it lasts, and the kind of run that only explores."""
+
+import threading
+from abc import ABC, abstractmethod
+from contextlib import closing
+
+from cheap_labor.base import phrases
+from cheap_labor.codex.jobs.conversation import Conversation
+from cheap_labor.codex.jobs.reports import lines
+from cheap_labor.codex.usage import Tokens
+from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.sandbox.sandbox import Sandbox
+
+
+class CodexRun(ABC):
+    """`prompt` is the task or question, or the follow-up where the job already has a thread."""
+
+    def __init__(self, workdir: Workdir, sandbox: Sandbox, prompt: str, model: str | None) -> None:
+        self._workdir, self._sandbox, self._prompt, self._model = workdir, sandbox, prompt, model
+        self._conversation: Conversation | None = None
+        self._unsent: list[str] | None = []
+        self._lock = threading.Lock()
+
+    @abstractmethod
+    def run(self, job: Job) -> JobOutcome: ...
+
+    def steer(self, prompt: str) -> bool:
+        """Joins the running turn, or the next. False once the run is ending."""
+        if self._conversation and self._conversation.steer(prompt):
+            return True
+        with self._lock:
+            if self._unsent is not None:
+                self._unsent.append(prompt)
+            return self._unsent is not None
+
+    def _steering(self, *, or_end: bool) -> list[str]:
+        """What came between turns. With `or_end`, finding nothing closes the run to more."""
+        with self._lock:
+            unsent = self._unsent or []
+            self._unsent = None if or_end and not unsent else []
+            return unsent
+
+    def _footer(self, job: Job, conversation: Conversation) -> list[str]:
+        refused = list(dict.fromkeys(conversation.escalations.refused))
+        return [
+            *conversation.notes,
+            *(f"Refused approval: {phrases.shortened(each, 300)}" for each in refused[:5]),
+            "Your last codex_reply came too late. Send it again." if self._steering(or_end=True) else "",
+            f"tokens: {Tokens(**job.record.data.get('tokens', {}))} on {job.record.data.get('model')}",
+        ]
+
+
+class Exploration(CodexRun):
+    def run(self, job: Job) -> JobOutcome:
+        with closing(Conversation(job, self._sandbox.prepare(), hook_command=None)) as conversation:
+            self._conversation = conversation
+            conversation.open(self._model)
+            turn = conversation.take_turn(self._prompt)
+            while not turn.cut_short and (more := self._steering(or_end=True)):
+                turn = conversation.take_turn("\n\n".join(more))
+        silence = JobOutcome("incomplete", "Codex gave no answer. Ask again with codex_reply.")
+        outcome = turn.cut_short or (JobOutcome("done", "") if turn.message.strip() else silence)
+        return JobOutcome(outcome.state, lines(outcome.text, *self._footer(job, conversation), turn.message))

@@ -1,1 +1,0 @@
-"""One command, from its words to its result."""

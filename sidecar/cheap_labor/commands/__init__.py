@@ -1,0 +1,1 @@
+"""run_command: one command, from its words to its result."""

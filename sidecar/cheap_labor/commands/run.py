@@ -1,0 +1,145 @@
+"""`run_command`: confined by the sandbox, or else approved by the human. Never classified."""
+
+import json
+import os
+import shlex
+import shutil
+from collections.abc import Callable
+from typing import Literal
+
+from cheap_labor.base import paths, phrases
+from cheap_labor.base.errors import UserError
+from cheap_labor.commands import results
+from cheap_labor.commands.changes import conclude
+from cheap_labor.commands.results import CommandResult
+from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.runner import Jobs
+from cheap_labor.process.execution import Command, start_unconfined
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.sandbox import toolchains
+from cheap_labor.sandbox.command_server import NoSandbox
+from cheap_labor.sandbox.quarantine.crash_recovery import quarantined
+from cheap_labor.sandbox.quarantine.detect import Quarantine
+from cheap_labor.sandbox.sandbox import Sandbox
+from cheap_labor.timeline import checkpoints
+
+AskedAccess = Literal["read", "write", "full"]
+
+_ROOM = 11_000
+# A reading command that ends this soon never becomes a job.
+_QUICK_SECONDS = 3.0
+_CONFINED = (
+    "It runs in the sandbox, where it can change the project's files. "
+    "A checkpoint is taken first, of all that git doesn't ignore."
+)
+_UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
+
+
+def run(
+    jobs: Jobs, sandbox: Sandbox, workdir: Workdir, command: Command, access: AskedAccess
+) -> Job | CommandResult:
+    if access == "full":
+        return _unconfined(jobs, workdir, command, _UNCONFINED)
+    try:
+        policy = sandbox.prepare()
+    except NoSandbox as cause:
+        return _unconfined(jobs, workdir, command, f"{_UNCONFINED}\nWhy there is no sandbox: {cause}")
+    if access == "write":
+        return _writing(jobs, sandbox, workdir, command)
+    execution = sandbox.start(command, "read", policy)
+
+    def result() -> CommandResult:
+        return results.collect(execution, workdir.folder, _ROOM, ("read", policy))
+
+    def work(job: Job) -> JobOutcome:
+        results.wait_for(execution, job)
+        return _outcome(job, result())
+
+    if execution.ends_within(min(_QUICK_SECONDS, command.seconds)):
+        return result()
+    try:
+        return jobs.start(workdir.folder, "command", shlex.join(command.words), work)
+    except UserError:
+        execution.stop("no job could be started")
+        raise
+
+
+def run_writing(
+    job: Job, sandbox: Sandbox, quarantine: Quarantine, command: Command, room: int
+) -> CommandResult:
+    policy = sandbox.prepare()
+    execution = sandbox.start(command, "write", policy)
+    try:
+        results.wait_for(execution, job)
+    finally:
+        quarantine.check()
+    return results.collect(execution, job.folder, room, ("write", policy))
+
+
+def _writing(jobs: Jobs, sandbox: Sandbox, workdir: Workdir, command: Command) -> Job:
+    def perform(job: Job) -> tuple[CommandResult, list[str]]:
+        with quarantined(jobs, job, workdir, sandbox.policy_builder) as quarantine:
+            return run_writing(job, sandbox, quarantine, command, _ROOM), quarantine.watch.notes
+
+    return _start(jobs, workdir, command, _request(workdir, command, "write", _CONFINED), perform)
+
+
+def _unconfined(jobs: Jobs, workdir: Workdir, command: Command, warning: str) -> Job:
+    _refuse_if_ambiguous(workdir, command)
+
+    def perform(job: Job) -> tuple[CommandResult, list[str]]:
+        execution = start_unconfined(command)
+        results.wait_for(execution, job)
+        return results.collect(execution, workdir.folder, _ROOM, None), []
+
+    return _start(jobs, workdir, command, _request(workdir, command, "full", warning), perform)
+
+
+def _refuse_if_ambiguous(workdir: Workdir, command: Command) -> None:
+    """Or a `pip install` that was retried with access=full would change the user's own Python."""
+    name, folders = command.words[0], toolchains.project_programs(workdir.folder, command.cwd)
+    if "/" not in name and (own := shutil.which(name, path=os.pathsep.join(folders))):
+        raise UserError(
+            f"Outside the sandbox the project's tools aren't on the PATH, so nothing was run. For the "
+            f"project's {name}, give the command as {os.path.relpath(own, command.cwd)}. For another, give "
+            "its full path."
+        )
+
+
+def _request(workdir: Workdir, command: Command, access: AskedAccess, warning: str) -> ApprovalRequest:
+    line, folder = shlex.join(command.words), paths.relative(workdir.folder, str(command.cwd))
+    return ApprovalRequest(
+        workdir.folder,
+        f"Run with {'no sandbox' if access == 'full' else 'write access'}: {phrases.shortened(line, 120)}",
+        f"{warning}\n\nIn {command.cwd}:\n{line}",
+        even_in_auto=access == "full",
+        remember_as=json.dumps([access, folder, *command.words]),
+        fingerprint=command.cwd.resolve,
+    )
+
+
+def _start(
+    jobs: Jobs,
+    workdir: Workdir,
+    command: Command,
+    request: ApprovalRequest,
+    perform: Callable[[Job], tuple[CommandResult, list[str]]],
+) -> Job:
+    line = shlex.join(command.words)
+
+    def work(job: Job) -> JobOutcome:
+        checkpoint = checkpoints.take(workdir, f"before {line}")
+        job.store(checkpoint=checkpoint.id)
+        result, notes = perform(job)
+        changes = conclude(job, workdir, checkpoint, first=checkpoint)
+        return _outcome(job, result, *notes, changes.verdict, f"checkpoint: {checkpoint.id}", changes.summary)
+
+    return jobs.start(workdir.folder, "command", line, work, writes=True, request=request)
+
+
+def _outcome(job: Job, result: CommandResult, *preamble: str) -> JobOutcome:
+    text = "\n".join(filter(None, [*preamble, str(result)]))
+    if result.stopped_because:
+        return JobOutcome("cancelled" if job.cancelled.is_set() else "incomplete", text)
+    return JobOutcome("done", text)

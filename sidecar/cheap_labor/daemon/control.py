@@ -1,0 +1,123 @@
+"""What the terminal can ask of the sidecar. This door is the human's: no tool reaches it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from cheap_labor import __version__
+from cheap_labor.base import environment
+from cheap_labor.consent import grants, tokens
+from cheap_labor.consent.gate import Approval
+from cheap_labor.daemon.lifetime import Lifetime
+from cheap_labor.guard import check, waivers
+from cheap_labor.project.project import Project
+from cheap_labor.sandbox import extra_access
+from cheap_labor.state import Client, SidecarState
+from cheap_labor.timeline import checkpoints, rollback
+
+
+class Control:
+    """Each public method is a call. It runs in a worker thread, and takes and returns JSON."""
+
+    def __init__(self, sidecar: SidecarState, lifetime: Lifetime, client: Client) -> None:
+        self._sidecar, self._lifetime, self._client = sidecar, lifetime, client
+
+    def status(self) -> dict[str, Any]:
+        sidecar, connections = self._sidecar, self._lifetime.connections
+        return {
+            "pid": os.getpid(),
+            "version": __version__,
+            "started": self._lifetime.started,
+            "editors": connections.get("lsp", 0),
+            "agents": connections.get("mcp", 0) + connections.get("bridge", 0),
+            "tunnel": bool(connections.get("hold")),
+            "projects": sorted({str(project.root) for project in sidecar.projects.listed()}),
+            "activeJobs": len(sidecar.jobs.active()),
+            "waitingApprovals": len(sidecar.gate.waiting()),
+            "lastBridgeCall": sidecar.calls.last_by_door.get("http"),
+        }
+
+    def stop(self) -> dict[str, Any]:
+        """The door ends the sidecar after this answer."""
+        return self.status()
+
+    def allow(self, folder: str) -> None:
+        environment.remember(self._client.env)
+        grants.allow(Path(folder))
+
+    def revoke(self, folder: str) -> dict[str, Any]:
+        withdrawn = grants.revoke(Path(folder))
+        sessions = tokens.revoke(Path(folder))
+        extra_access.clear(Path(folder))
+        for job in self._sidecar.jobs.listed(Path(folder)):
+            self._sidecar.jobs.cancel(job)
+        above = grants.covering(Path(folder))
+        return {"grants": len(withdrawn), "sessions": sessions, "stillAllowedBy": above and str(above)}
+
+    def settings_changed(self) -> None:
+        for project in self._sidecar.projects.listed():
+            project.changed.emit()
+
+    def approvals(self) -> list[dict[str, Any]]:
+        return list(map(_described, self._sidecar.gate.waiting()))
+
+    def approval(self, approval_id: str) -> dict[str, Any]:
+        return _described(self._sidecar.gate.find(approval_id))
+
+    def answer(self, approval_id: str, approve: bool, remember: bool = False) -> None:
+        self._sidecar.gate.answer(approval_id, approve=approve, remember=remember)
+
+    def jobs(self) -> list[dict[str, Any]]:
+        return [vars(job.record) | {"steps": [], "result": ""} for job in self._sidecar.jobs.listed()]
+
+    def job(self, job_id: str, cancel: bool) -> dict[str, Any]:
+        job = self._sidecar.jobs.find(job_id)
+        if cancel:
+            self._sidecar.jobs.cancel(job)
+        return vars(job.record)
+
+    def save_usage(self) -> None:
+        self._sidecar.codex.save_usage()
+
+    def check(self, options: dict[str, Any]) -> tuple[str, bool] | None:
+        """None where the answer could differ from the one that the terminal would work out itself."""
+        if not environment.has_same_git_settings(self._client.env):
+            return None
+        answer = check.check(self._project(), self._client.cwd, check.Options(**options))
+        return None if self._lifetime.reason else answer  # stopping cuts the reading of history short
+
+    def waive(self, file: str, partner: str, reason: str) -> list[str]:
+        project = self._project()
+        keys = project.path_keys.typed_keys([file, partner], self._client.cwd)
+        waivers.waive(project, keys[0], keys[1], reason)
+        return keys
+
+    def base(self, revision: str | None, change: bool) -> str:
+        project = self._project()
+        if change:
+            project.choose_base(revision)
+        return project.baseline().label
+
+    def rollback(self, checkpoint_id: str | None, typed: list[str], preview: bool) -> str:
+        workdir = self._sidecar.workdir(checkpoints.folder_above(self._client.cwd))
+        target = checkpoints.find(workdir.folder, checkpoint_id)
+        only = [workdir.path(str(self._client.cwd / path), follow=False) for path in typed]
+        if preview:
+            planned = rollback.plan(workdir, target, only, by_human=True)
+            return f"{target.summary}\n{planned.describe(len(planned.steps)) or 'Nothing would change.'}"
+        with self._sidecar.jobs.writing(workdir.folder):
+            return rollback.perform(workdir, rollback.plan(workdir, target, only, by_human=True))
+
+    def _project(self) -> Project:
+        return self._sidecar.projects.open(self._client.cwd, self._client.env)
+
+
+def _described(approval: Approval) -> dict[str, Any]:
+    request = approval.request
+    return {
+        "id": approval.id,
+        "project": str(request.folder),
+        "title": request.title,
+        "detail": request.detail,
+        "canRemember": request.remember_as is not None,
+    }

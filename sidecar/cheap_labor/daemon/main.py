@@ -1,0 +1,78 @@
+"""The sidecar process: one event loop, with every door on it."""
+
+import asyncio
+import gc
+import importlib
+import os
+import signal
+from contextlib import suppress
+from typing import NoReturn
+
+import anyio
+
+from cheap_labor import __version__
+from cheap_labor.base import environment
+from cheap_labor.base.errors import log
+from cheap_labor.daemon.connections import LONGEST_MESSAGE, Doors
+from cheap_labor.daemon.lifetime import Lifetime
+from cheap_labor.daemon.logs import start_logging
+from cheap_labor.daemon.sockets import Sockets
+from cheap_labor.state import SidecarState
+
+_WORKER_THREADS = 200
+
+
+def serve(sockets: Sockets, *, in_terminal: bool = False) -> NoReturn:
+    start_logging(also_to_terminal=in_terminal)
+    os.chdir("/")
+    os.environ["PATH"] = environment.for_programs()["PATH"]  # finds git, whoever started us
+    try:
+        anyio.run(_serve, sockets)
+    except Exception:
+        log().exception("the sidecar failed")
+    os._exit(1)
+
+
+async def _serve(sockets: Sockets) -> None:
+    anyio.to_thread.current_default_thread_limiter().total_tokens = _WORKER_THREADS
+    sidecar = SidecarState()
+    sidecar.jobs.recover()
+    sidecar.codex.recover()
+    lifetime = Lifetime(sidecar)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, lifetime.end, number.name)
+    doors = Doors(sidecar, lifetime)
+    await asyncio.start_unix_server(doors.admit, sock=sockets.doors, limit=LONGEST_MESSAGE, backlog=256)
+    log().info("sidecar %s started, pid %d", __version__, os.getpid())
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(_serve_protocols, sidecar, doors, sockets)
+        tasks.start_soon(_keep_house, sidecar, lifetime, sockets)
+        await lifetime.ended.wait()
+        log().info("sidecar stopping: %s", lifetime.reason)
+        sockets.unlink()
+        with anyio.move_on_after(18):
+            await anyio.to_thread.run_sync(sidecar.close, abandon_on_cancel=True)
+        with anyio.move_on_after(2):
+            while sidecar.calls.any_running() or lifetime.connections.get("hook"):
+                await anyio.sleep(0.01)
+        # Worker threads may be blocked for good, so a normal exit could hang.
+        os._exit(0)
+
+
+async def _serve_protocols(sidecar: SidecarState, doors: Doors, sockets: Sockets) -> None:
+    """MCP and LSP take seconds to import. The hook and the terminal are served meanwhile."""
+    with anyio.move_on_after(0.3):
+        await doors.protocol_wanted.wait()  # lets the hook that started us have the processor first
+    transports = await anyio.to_thread.run_sync(importlib.import_module, "cheap_labor.mcp.transports")
+    doors.mcp_loaded.set()
+    gc.freeze()  # what is imported never becomes garbage, so collections needn't walk it
+    await transports.serve_http(sidecar, sockets.bridge)
+
+
+async def _keep_house(sidecar: SidecarState, lifetime: Lifetime, sockets: Sockets) -> None:
+    while True:
+        await lifetime.review()
+        if not sockets.are_ours():
+            lifetime.end("its socket was deleted")
+        with suppress(Exception):
+            await anyio.to_thread.run_sync(sidecar.release_unused)

@@ -1,0 +1,1 @@
+"""Changes that a chat drafts itself: text edits and commits."""

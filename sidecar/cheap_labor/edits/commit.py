@@ -1,0 +1,137 @@
+"""Commits the named files and no others. What else is staged stays staged."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from cheap_labor.base import files, sensitive, settings
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import count, listed, one_line
+from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.edits import replace
+from cheap_labor.files import file_list, text
+from cheap_labor.git.gateway import join_paths
+from cheap_labor.git.hooks import hooks_run_by_a_commit
+from cheap_labor.guard import judge, messages
+from cheap_labor.guard.decision import Decision
+from cheap_labor.history.live import MINING
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction.find import find_secrets
+from cheap_labor.redaction.mask import MASK
+
+_SECONDS = 600.0
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+@dataclass(frozen=True)
+class Commit:
+    message: str
+    keys: list[str]
+    untracked: list[str]
+    decision: Decision
+    request: ApprovalRequest
+
+
+def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> Commit:
+    """Raises if the guard denies the commit, or if it would add a secret."""
+    git = workdir.project.require_git()
+    if not message.strip() or "\0" in message or replace.MASK_START in message:
+        raise UserError(f"The commit message is blank, or holds a NUL or {MASK}. Write a plain one.")
+    if typed is not None and not typed:
+        raise UserError("`files` is empty. Name the files, or leave `files` out to commit every change.")
+    if any((git.directories[0] / name).exists() for name in _UNFINISHED):
+        raise UserError("A merge, rebase or similar is under way. The user must finish it first.")
+    change = workdir.project.change()
+    # A file that was staged as new and then deleted is in neither HEAD nor the work tree.
+    changed = [
+        key for key, entry in change.uncommitted.items() if file_list.is_listed(key) and entry.code != "AD"
+    ]
+    keys: list[str] = []
+    for name in typed or ["."]:
+        if not (below := workdir.keys_below(changed, workdir.path(name, follow=False))):
+            raise UserError(f"There is nothing to commit in {name}: it is unchanged, ignored or missing.")
+        keys += [key for key in below if key not in keys]
+    if settings.current().strict and not workdir.project.await_history(judge.PATIENCE_SECONDS):
+        raise UserError(f"{MINING} Strict mode needs it, so nothing was committed. Try again shortly.")
+    decision = judge.judge_finally(workdir.project, change, [key for key in keys if key in change.files])
+    if decision.action == "deny":
+        raise UserError(f"{messages.text(decision)}\nNothing was committed. {messages.way_out(decision)}")
+    doubts = _possible_secrets(workdir, keys, change.baseline.head)
+    hooks = hooks_run_by_a_commit(git)
+    title = f"Commit {count(len(keys), 'file')} to {change.baseline.branch or 'a detached HEAD'}"
+    detail = [
+        *([f"This runs, unsandboxed: {', '.join(hooks)}"] if hooks else []),
+        *([f"These add what may be a password: {listed(doubts)}"] if doubts else []),
+        f"Message: {message.strip()}",
+        *(one_line(f"{change.uncommitted[key].code} {key}") for key in keys),
+    ]
+
+    def fingerprint() -> object:
+        baseline = workdir.project.baseline()
+        contents = [files.digest(git.folder / place) for place in (*keys, *hooks_run_by_a_commit(git))]
+        return baseline.head, baseline.branch, contents
+
+    request = ApprovalRequest(
+        workdir.folder,
+        title + ", running its hooks" * bool(hooks),
+        "\n".join(detail),
+        bool(hooks or doubts),
+        fingerprint=fingerprint,
+    )
+    return Commit(
+        message, keys, [key for key in keys if change.uncommitted[key].code[1] == "?"], decision, request
+    )
+
+
+def perform(workdir: Workdir, commit: Commit) -> str:
+    git = workdir.project.require_git()
+    from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
+    # Hooks would inherit the variable that makes paths literal, so each path says so itself.
+    env = {"GIT_LITERAL_PATHSPECS": "0"}
+    if commit.untracked:
+        git.run("add", "--intent-to-add", *from_stdin, stdin=join_paths(commit.untracked), trusted=True)
+    try:
+        literal = join_paths([f":(literal){key}" for key in commit.keys])
+        arguments = ("commit", "--quiet", "--only", "--message", commit.message, *from_stdin)
+        git.run(*arguments, stdin=literal, env=env, trusted=True, timeout=_SECONDS)
+    except UserError:
+        with suppress(UserError):
+            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(commit.untracked))
+        raise
+    finally:
+        workdir.project.changed.emit()
+    made = git.text("rev-parse", "--short", "HEAD")
+    return f"Committed {made} with {count(len(commit.keys), 'file')}: {listed(commit.keys, 30)}"
+
+
+def _possible_secrets(workdir: Workdir, keys: list[str], head: str | None) -> list[str]:
+    """Refuses a new key or secret file. Returns the files that add a mere password, as tests often do."""
+    root, doubts = workdir.project.root, []
+    for key in keys:
+        if os.path.islink(root / key) or not os.path.isfile(root / key):
+            continue
+        source = ""
+        with suppress(UserError):
+            source = text.read_bytes(root, key).decode(errors="replace")
+        secrets = find_secrets(source, key)
+        if not secrets:
+            continue
+        before = workdir.project.content_at(head, key)
+        known = (before or b"").decode(errors="replace")
+        added = [secret for secret in secrets if source[secret.start : secret.end] not in known]
+        # In a secret file every value is masked. Only one that is named like a secret is surely one.
+        named = find_secrets(source) if sensitive.is_secret_file(key) else ()
+        certain = [
+            each
+            for each in added
+            if each.kind == "key" or any(each.start <= it.start < each.end for it in named)
+        ]
+        if certain := [each for each in certain if "XXXXXXXX" not in source[each.start : each.end]]:
+            line = source.count("\n", 0, certain[0].start) + 1
+            raise UserError(
+                f"{key} holds a secret at line {line}, so nothing was committed. "
+                "Leave it out with `files`, or ask the user to commit it."
+            )
+        doubts += [key] if added else []
+    return doubts

@@ -1,0 +1,210 @@
+"""A pack of edits, writes, moves and deletes: drafted in memory, judged, then applied as one."""
+
+import os
+import stat
+from dataclasses import dataclass
+
+from cheap_labor.base import files, sensitive
+from cheap_labor.base.case_folding import folded, may_ignore_case
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.paths import is_below
+from cheap_labor.base.phrases import listed, one_line
+from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.edits import replace
+from cheap_labor.files import diffs, text, transaction
+from cheap_labor.files.transaction import Write
+from cheap_labor.git.hooks import hook_paths_below
+from cheap_labor.guard import judge, messages
+from cheap_labor.guard.decision import Decision
+from cheap_labor.guard.judge import NewContent
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction.find import find_secrets
+from cheap_labor.redaction.mask import MASK, Masked
+from cheap_labor.timeline import checkpoints
+
+MOST_ITEMS = 200
+LARGEST_TEXT = 1_000_000
+LARGEST_EDITED = 10 << 20
+
+_LONGEST_SHOWN_FOR_APPROVAL = 40_000
+
+
+@dataclass
+class _File:
+    before: bytes | None
+    after: bytes | None
+    mode: int | None
+
+
+class Draft:
+    """Nothing reaches the disk before `apply`."""
+
+    def __init__(self, workdir: Workdir) -> None:
+        self._workdir = workdir
+        self._files: dict[str, _File] = {}
+        self._moved: dict[str, str] = {}
+        self._moved_secrets: list[str] = []
+
+    def delete(self, typed: str) -> None:
+        self._existing(self._writable(typed, follow=False), text.LARGEST).after = None
+
+    def move(self, typed_source: str, typed_target: str) -> None:
+        source, target = self._writable(typed_source, follow=False), self._writable(typed_target)
+        if source == target:
+            raise UserError(
+                f"{typed_source} and {typed_target} are one file. To change its case, move it twice."
+            )
+        old, new = self._existing(source, text.LARGEST), self._absent(target)
+        if stat.S_ISLNK(old.mode or 0):
+            raise UserError(f"{source} is a link, and moving it could change where it leads. Ask the user.")
+        new.after, new.mode, old.after = old.after, old.mode, None
+        self._moved[source] = target
+        content = (new.after or b"").decode(errors="surrogateescape")
+        if sensitive.is_secret_file(source) or _unmasked_by_move(content, source, target):
+            self._moved_secrets.append(source)
+
+    def write(self, typed: str, content: str) -> None:
+        _require_text(content)
+        if replace.MASK_START in content:
+            raise UserError(
+                f"The content holds {MASK}, which stands for a value that you can't see. Leave it out."
+            )
+        self._absent(self._writable(typed)).after = content.encode()
+
+    def edit(self, typed: str, search: str, replacement: str, *, every: bool) -> None:
+        _require_text(search + replacement)
+        if not search:
+            raise UserError("`search` is empty. Quote the text to replace, or use write_file for a new file.")
+        path = self._writable(typed)
+        path = self._moved[path] if path in self._moved and self._files[path].after is None else path
+        file = self._existing(path, LARGEST_EDITED)
+        assert file.after is not None
+        file.after = replace.replace(
+            file.after, path, search, replacement, every=every, largest=LARGEST_EDITED
+        )
+
+    @property
+    def paths(self) -> list[str]:
+        return [path for path, file in self._files.items() if file.before != file.after]
+
+    def judge(self) -> Decision:
+        """Raises if the guard denies."""
+        edits = [judge.ProposedEdit(self._workdir.key(path), self._result_of(path)) for path in self.paths]
+        decision = judge.judge_edits(self._workdir.project, edits)
+        if decision.action == "deny":
+            raise UserError(f"{messages.text(decision)}\nNo file was changed. {messages.way_out(decision)}")
+        return decision
+
+    def request(self) -> ApprovalRequest | None:
+        """What the human must approve first, if anything."""
+        hooks = hook_paths_below(self._workdir.project.git, self._workdir.folder)
+        run_unasked = [
+            path
+            for path in self.paths
+            if sensitive.runs_unasked(self._workdir.key(path)) or is_below(path.casefold(), hooks)
+        ]
+        reasons = [f"Change {listed(run_unasked)}, which tools run without asking"] if run_unasked else []
+        reasons += [f"Move {listed(self._moved_secrets)}, whose secrets may then be readable"] * bool(
+            self._moved_secrets
+        )
+        if not reasons:
+            return None
+        detail = self.diff(3, masked=False)
+        if len(detail) > _LONGEST_SHOWN_FOR_APPROVAL:
+            raise UserError(f"{reasons[0]}: the user must see all of that change. Make it in a smaller pack.")
+        return ApprovalRequest(self._workdir.folder, "; ".join(reasons), detail, fingerprint=self._on_disk)
+
+    def diff(self, context: int = 2, *, masked: bool = True) -> Masked:
+        parts = [one_line(f"moved {source} -> {target}") + "\n" for source, target in self._moved.items()]
+        origins = {target: source for source, target in self._moved.items()}
+        for path in self.paths:
+            file = self._files[path]
+            before = self._files[origins[path]].before if path in origins else file.before
+            if file.after is None:
+                parts += [] if path in self._moved else [one_line(f"deleted {path}") + "\n"]
+            elif before != file.after:
+                parts.append(diffs.between(path, before, file.after, context, masked=masked))
+        return Masked("".join(parts))
+
+    def apply(self) -> str:
+        """Returns the backup's id. The caller holds the right to write."""
+        backup = checkpoints.back_up(self._workdir, self.paths, f"before editing {listed(self.paths, 3)}")
+        if self._on_disk() != [self._files[path].before for path in self.paths]:
+            raise UserError(
+                "A file changed while this edit was being made, so nothing was written. Try again."
+            )
+        writes = [Write(path, self._files[path].after, self._files[path].mode) for path in self.paths]
+        transaction.apply(self._workdir, writes, backup.id)
+        return backup.id
+
+    def _result_of(self, path: str) -> NewContent:
+        return lambda: self._files[path].after
+
+    def _on_disk(self) -> list[bytes | None]:
+        return [self._read(path, text.LARGEST).before for path in self.paths]
+
+    def _writable(self, typed: str, *, follow: bool = True) -> str:
+        if typed.endswith("/"):
+            raise UserError(f"{typed} names a folder. Give each file's own path.")
+        path = self._workdir.path(typed, follow=follow)
+        if name := sensitive.protected_name(self._workdir.key(path)):
+            advice = (
+                "Use plan_write for plans."
+                if name == ".codex-bridge"
+                else "Ask the user to make that change."
+            )
+            raise UserError(f"{typed} is in {name}/, which no tool may write. {advice}")
+        return self._as_first_spelled(path)
+
+    def _as_first_spelled(self, path: str) -> str:
+        """Two spellings of a file that is not on disk yet would overwrite each other."""
+        if not may_ignore_case(self._workdir.folder):
+            return path
+        return next((each for each in self._files if folded(each) == folded(path)), path)
+
+    def _existing(self, path: str, limit: int) -> _File:
+        file = self._files[path] = self._files.get(path) or self._read(path, limit)
+        if file.after is None:
+            raise UserError(f"{path} doesn't exist. Check the path, or use write_file for a new file.")
+        return file
+
+    def _absent(self, path: str) -> _File:
+        if path not in self._files and not os.path.lexists(self._workdir.folder / path):
+            self._files[path] = _File(None, None, None)
+        if path not in self._files or self._files[path].after is not None:
+            raise UserError(
+                f"{path or '.'} exists already. Use edit_file, or delete and write it in one edit_pack."
+            )
+        if stat.S_ISLNK(self._files[path].mode or 0):
+            self._files[path].mode = None
+        return self._files[path]
+
+    def _read(self, path: str, limit: int) -> _File:
+        place = self._workdir.folder / path
+        if files.signature(place) is None:
+            return _File(None, None, None)
+        mode = place.lstat().st_mode
+        content = (
+            os.fsencode(os.readlink(place))
+            if stat.S_ISLNK(mode)
+            else text.read_bytes(self._workdir.folder, path, limit)
+        )
+        return _File(content, content, mode)
+
+
+def _require_text(content: str) -> None:
+    if len(content) > LARGEST_TEXT:
+        raise UserError(
+            f"The text has {len(content):,} characters, and the limit is {LARGEST_TEXT:,}. Split it."
+        )
+    if "\0" in content or content.encode(errors="replace").decode() != content:
+        raise UserError("The text holds a NUL or a broken character. These tools write plain text only.")
+
+
+def _unmasked_by_move(content: str, source: str, target: str) -> bool:
+    """What is masked depends on a file's name."""
+    there = find_secrets(content, target)
+    return any(
+        not any(new.start <= old.start and old.end <= new.end for new in there)
+        for old in find_secrets(content, source)
+    )

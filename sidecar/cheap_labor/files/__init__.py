@@ -1,0 +1,1 @@
+"""A project's files: listing, reading, searching, diffing and replacing them."""

@@ -1,0 +1,182 @@
+"""grep. Matching is on masked text, so no pattern can probe a secret.
+
+Git finds the files that hold a literal which the pattern needs, and only those are read.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import regex
+
+from cheap_labor.base import globs
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import one_line
+from cheap_labor.files import file_list, text
+from cheap_labor.files.search_pattern import compile_with_literals
+from cheap_labor.project.workdir import Workdir
+
+_SECONDS = 20.0
+_SECONDS_A_FILE = 2.0
+_LONGEST_LINE = 240
+
+
+@dataclass(frozen=True)
+class Query:
+    pattern: str
+    path: str = ""
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    ignore_case: bool = False
+    context: int = 0
+    most: int = 50
+    offset: int = 0
+
+
+@dataclass
+class Matches:
+    """`total` and `files` count everything; `lines` is one page of `shown` matches."""
+
+    lines: list[str] = field(default_factory=list)
+    shown: int = 0
+    total: int = 0
+    files: int = 0
+    skipped: list[str] = field(default_factory=list)
+
+
+def search(workdir: Workdir, query: Query, room: int) -> Matches:
+    deadline = time.monotonic() + _SECONDS
+    pattern, literals = compile_with_literals(query.pattern, query.ignore_case)
+    is_literal = literals == [query.pattern] and not query.ignore_case
+    rest_of_line = re.compile(re.escape(query.pattern) + ".*") if is_literal else None  # counts lines quickly
+    found = Matches()
+    for path in _candidates(workdir, query, literals):
+        try:
+            content = text.read_bytes(workdir.folder, path)
+        except (UserError, OSError):
+            found.skipped += [path] if os.path.isfile(workdir.folder / path) else []
+            continue
+        if not text.is_text(content) or not _holds(content, literals, query.ignore_case):
+            continue
+        source = text.shown(content, path)
+        is_page_full = room <= 0 or found.shown == query.most
+        if is_page_full and rest_of_line:
+            count = len(rest_of_line.findall(source))
+            found.total, found.files = found.total + count, found.files + bool(count)
+            continue
+        hits = dict(_hits(pattern, source, deadline))
+        wanted = (
+            []
+            if is_page_full
+            else list(hits)[max(0, query.offset - found.total) :][: query.most - found.shown]
+        )
+        lines = text.lines_of(source) if wanted else []
+        printed = -1
+        for number in wanted:
+            block = range(
+                max(printed + 1, number - query.context), min(len(lines), number + query.context + 1)
+            )
+            rows = [_row(path, each, lines[each], hits.get(each)) for each in block]
+            if (room := room - sum(len(row) + 1 for row in rows)) < 0 and found.shown:
+                break
+            found.lines += rows
+            found.shown += 1
+            printed = block.stop - 1
+        found.total += len(hits)
+        found.files += bool(hits)
+    return found
+
+
+def _row(path: str, number: int, line: str, column: int | None) -> str:
+    start = max(0, (column or 0) - 80) if len(line) > _LONGEST_LINE else 0
+    excerpt = (
+        "…" * bool(start) + line[start : start + _LONGEST_LINE] + "…" * (len(line) > start + _LONGEST_LINE)
+    )
+    mark = "-" if column is None else ":"
+    return f"{one_line(path)}{mark}{number + 1}{mark}{excerpt}"
+
+
+def _hits(pattern: "regex.Pattern[str]", source: str, deadline: float) -> Iterator[tuple[int, int]]:
+    """The line index and column of each line's first match."""
+    deadline = min(deadline, time.monotonic() + _SECONDS_A_FILE + len(source) / 2e6)
+    position = number = 0
+    try:
+        while position < len(source):
+            match = pattern.search(
+                source, position, timeout=max(0.001, deadline - time.monotonic()), concurrent=True
+            )
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            if match is None or (match.start() == len(source) and source.endswith("\n")):
+                return
+            start = source.rfind("\n", 0, match.start()) + 1
+            end = source.find("\n", match.start())
+            end = len(source) if end < 0 else end
+            number += source.count("\n", position, start)
+            if match.end() > end:  # a match may not run past its line
+                match = pattern.search(source, start, end, timeout=_SECONDS_A_FILE, concurrent=True)
+            if match:
+                yield number, match.start() - start
+            position, number = end + 1, number + 1
+    except (TimeoutError, MemoryError) as error:
+        raise UserError("The search took too long. Simplify the pattern, or narrow `path`.") from error
+
+
+def _candidates(workdir: Workdir, query: Query, literals: list[str]) -> list[str]:
+    top = workdir.folder / query.path
+    if top.is_file():
+        return [query.path]
+    if not top.is_dir():
+        raise UserError(
+            f"{query.path} {'is no regular file' if top.exists() else 'does not exist'}. Check the path."
+        )
+    prefix = f"{query.path}/" if query.path else ""
+    include, exclude = (
+        [globs.compiled(glob) for glob in group if glob] for group in (query.include, query.exclude)
+    )
+
+    def is_wanted(name: str) -> bool:
+        names = name, prefix + name
+        is_included = not include or any(glob.match(each) for glob in include for each in names)
+        return is_included and not any(glob.match(each) for glob in exclude for each in names)
+
+    wanted = sorted(filter(is_wanted, _files(top, literals, query.ignore_case)))
+    if include and not wanted and not any(map(is_wanted, _files(top, [], False))):
+        raise UserError('`include` selects no file. Give a list of globs, such as ["*.py", "docs/**"].')
+    return [prefix + name for name in wanted]
+
+
+def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
+    """Those that may hold a literal, in nested repositories too."""
+    if literals and not (top / ".gitmodules").exists():
+        nested: list[str] = []
+    else:
+        listed = file_list.list_files(top)
+        names, nested = listed.files, listed.nested
+    if literals:
+        git = file_list.git_for(top)
+        others = file_list.background_pool.submit(file_list.untracked, git)
+        flags = ["-l", "-z", "-F", "--no-full-name", "--no-recurse-submodules", *(["-i"] * ignore_case)]
+        wanted = [word for literal in literals for word in ("-e", literal)]
+        names = [*git.paths("grep", *flags, *wanted, ok=(0, 1)), *others.result()]
+        nested += [name[:-1] for name in names if name[-1] == "/"]
+    real = file_list.RealFolders(top)
+    found = {
+        name
+        for name in names
+        if file_list.is_listed(name) and real.hold(name) and not os.path.islink(f"{top}/{name}")
+    }
+    for folder in set(nested):
+        if real.hold(f"{folder}/") and (top / folder / ".git").exists():
+            found.update(f"{folder}/{name}" for name in _files(top / folder, literals, ignore_case))
+    return found
+
+
+def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:
+    content = content.lower() if ignore_case and literals else content
+    return not literals or any(
+        (each.lower() if ignore_case else each).encode() in content for each in literals
+    )

@@ -1,0 +1,1 @@
+"""Git: the gateway that starts it, and named queries with their parsers."""

@@ -1,0 +1,34 @@
+"""The repository's git hooks, which run unsandboxed when a commit is made."""
+
+import os
+from pathlib import Path
+
+from cheap_labor.base import paths
+from cheap_labor.git.gateway import Git
+
+_RUN_BY_A_COMMIT = (
+    *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"),
+    *("post-index-change", "reference-transaction"),
+)
+
+
+def hooks_run_by_a_commit(git: Git) -> list[str]:
+    folder = _folder(git)
+    scripts = [str(folder / name) for name in _RUN_BY_A_COMMIT if os.access(folder / name, os.X_OK)]
+    configured = git.run("config", "--get-regexp", r"^hook\..*\.command$", ok=(0, 1), trusted=True)
+    return scripts + os.fsdecode(configured).splitlines()
+
+
+def hook_paths_below(git: Git | None, top: Path) -> list[str]:
+    """The case-folded paths from `top` of the hooks' folder, and of any script that a link leads to."""
+    if git is None:
+        return []
+    folder = _folder(git)
+    places = [folder]
+    if folder.is_dir():
+        places += folder.iterdir()
+    return [path.casefold() for place in places if (path := paths.relative(top, os.path.realpath(place)))]
+
+
+def _folder(git: Git) -> Path:
+    return git.folder / os.fsdecode(git.run("rev-parse", "--git-path", "hooks", trusted=True)).rstrip("\n")

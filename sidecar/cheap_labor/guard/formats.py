@@ -1,0 +1,34 @@
+"""What `check` prints, in each of its formats. All of it is masked."""
+
+import json
+
+from cheap_labor.base.phrases import count
+from cheap_labor.guard import ci_formats, messages
+from cheap_labor.guard.decision import Decision
+from cheap_labor.redaction.mask import redact, redact_values
+
+_MOST_SHOWN = 12_000
+
+
+def printed(decision: Decision, output: str) -> str:
+    if output in ("json", "sarif"):
+        document = messages.as_json(decision) if output == "json" else ci_formats.sarif(decision)
+        return json.dumps(redact_values(document), indent=2)
+    if output == "github":
+        return redact(ci_formats.github(decision))
+    findings = redact(messages.text(decision, _MOST_SHOWN, suggest=3))
+    return "\n".join(filter(None, [*findings.split("\n"), _last_line(decision)]))
+
+
+def _last_line(decision: Decision) -> str:
+    files = count(len(decision.assessments), "file")
+    if not decision.assessments:
+        return "No change to judge."
+    if decision.action == "deny":
+        waiving = messages.waive_command(decision)
+        return f"{files} checked: denied. Change the missing partners, or waive one: `{waiving}`."
+    if decision.action != "none":
+        return f"{files} checked: {'warnings' if decision.action == 'warn' else 'notes'}, and no denial."
+    if decision.unavailable:
+        return f"{files} not checked."
+    return f"{files} checked: nothing is recorded against this change."

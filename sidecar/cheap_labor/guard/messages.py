@@ -1,0 +1,167 @@
+"""A decision in words and as JSON, the same for every door."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cheap_labor.base.phrases import count, listed, one_line, shortened
+from cheap_labor.guard.decision import Assessment, Decision
+from cheap_labor.history.advice import Observation, Partner, Suggestion
+
+NOTHING_RECORDED = "Nothing is recorded about this file, which doesn't make it safe to change."
+
+_LONGEST_QUOTE = 300
+
+
+def message(assessment: Assessment) -> str:
+    """One line on one file. It leaves the action to the caller."""
+    sentences = []
+    if assessment.fragile:
+        reason = f": {_quoted(assessment.reason)}" if assessment.reason else ""
+        sentences.append(f"{assessment.path} is fragile [{assessment.tier}]{reason}.")
+    if assessment.fragile == "mined":
+        # The reason has the counts already.
+        sentences += [f"See `{each.command}`." for each in assessment.evidence[:1] if each.command]
+    elif assessment.evidence:
+        sentences.append(
+            f"Evidence: {listed([_quoted(each.claim) for each in assessment.evidence], 3, '; ')}."
+        )
+    if assessment.missing:
+        subject = "It" if sentences else assessment.path
+        verb = "is" if len(assessment.missing) == 1 else "are"
+        sentences.append(
+            f"{subject} changes together with {listed(assessment.missing)}, which {verb} missing."
+        )
+    elif covered := assessment.covered:
+        sentences.append(f"Partners covered: {listed(covered)}.")
+    for suggestion in assessment.mined:
+        sentences.append(f"{suggestion.path} is probably missing: {_quoted(suggestion.because)}.")
+    if assessment.waived:
+        sentences.append(f"Waived for {assessment.path}: {listed(assessment.waived)}.")
+    if assessment.stale:
+        sentences.append(f"Stale rule for {assessment.path}: no longer there: {listed(assessment.stale)}.")
+    if assessment.verifications and assessment.tier != "VERIFIED":
+        sentences.append(
+            f"Not verified: {listed([_quoted(each.note) for each in assessment.verifications], 3)}."
+        )
+    return one_line(" ".join(sentences)) or NOTHING_RECORDED
+
+
+def text(decision: Decision, budget: int = 4000, *, suggest: int = 0) -> str:
+    """The findings, gravest first, in about `budget` characters. Empty if there is nothing to say."""
+    lines = [unavailable(decision.unavailable)] if decision.unavailable else []
+    findings = decision.findings
+    shown = _within((f"{_label(each)}: {message(each)}" for each in findings), budget)
+    lines += shown
+    if left_out := findings[len(shown) :]:
+        denied = sum(each.action == "deny" for each in left_out)
+        lines.append(
+            f"{count(len(left_out), 'more finding')} left out ({denied:,} denied); see `cheap-labor check`."
+        )
+    alarmed = {path for each in findings for path in each.all_missing}
+    others = [each for each in decision.suggestions if each.path not in alarmed and each.probability >= 0.1]
+    lines += [f"May also need {suggestion_line(each)}" for each in others[:suggest]]
+    return "\n".join([*lines, *map(one_line, decision.notes)])
+
+
+def verdict(decision: Decision) -> str:
+    """The action and its findings, for a reply about a change."""
+    findings = text(decision, 2500, suggest=3)
+    if decision.action == "none" and decision.unavailable:
+        return findings
+    heading = "guard: none (nothing recorded)" if decision.action == "none" else f"guard: {decision.action}"
+    return f"{heading}\n{findings}".rstrip()
+
+
+def unavailable(cause: str) -> str:
+    return f"Guard unavailable: {one_line(cause)}"
+
+
+def waive_command(decision: Decision) -> str:
+    denied = decision.findings[0]
+    return one_line(
+        shlex.join(["cheap-labor", "waive", denied.path, denied.all_missing[0], "--reason", "WHY"])
+    )
+
+
+def way_out(decision: Decision) -> str:
+    """What a model that was denied can do."""
+    return (
+        "Change the missing partners first, or in the same edit. If one needs no change, don't make a token "
+        f"edit: only the user can waive it, in the editor or with `{waive_command(decision)}`."
+    )
+
+
+def suggestion_line(suggestion: Suggestion) -> str:
+    return one_line(f"{suggestion.path} ({suggestion.probability:.0%}): {suggestion.because}")
+
+
+def rule_line(path: str, partners: Sequence[str]) -> str:
+    return (
+        one_line(f"By the team's rule, {path} changes together with {listed(partners)}.") if partners else ""
+    )
+
+
+def partner_line(path: str, partners: Sequence[Partner]) -> str:
+    cited = [
+        f"{each.path} ({each.together} of {each.changes} commits"
+        + (f", such as {each.commits[0][:8]})" if each.commits else ")")
+        for each in partners
+    ]
+    return one_line(f"{path} has often changed together with {listed(cited, 4)}.")
+
+
+def as_json(decision: Decision) -> dict[str, Any]:
+    return {**summary_json(decision), "assessments": list(map(assessment_json, decision.assessments))}
+
+
+def summary_json(decision: Decision) -> dict[str, Any]:
+    """Every key but `assessments`."""
+    suggestions = [
+        {"path": each.path, "probability": round(each.probability, 4), "because": each.because}
+        for each in decision.suggestions
+    ]
+    remarks = {"unavailable": decision.unavailable, "notes": list(decision.notes)}
+    return {"action": decision.action, "suggestions": suggestions, **{k: v for k, v in remarks.items() if v}}
+
+
+def assessment_json(assessment: Assessment) -> dict[str, Any]:
+    evidence = list(map(observation_json, assessment.evidence))
+    for record, verification in zip(evidence, assessment.verifications, strict=False):
+        record |= {"verified": verification.reproduced, "verification": verification.note}
+    remarks = {"stalePartners": assessment.stale, "waivedPartners": assessment.waived}
+    return {
+        "path": assessment.path,
+        "fragile": assessment.fragile is not None,
+        "tier": assessment.tier,
+        "reason": assessment.reason,
+        "evidence": evidence,
+        "coChangePartners": list(dict.fromkeys([*assessment.partners, *assessment.all_missing])),
+        "missingPartners": assessment.all_missing,
+        "action": assessment.action,
+        "message": message(assessment),
+        **{key: value for key, value in remarks.items() if value},
+    }
+
+
+def observation_json(observation: Observation) -> dict[str, Any]:
+    fields = {"claim": observation.claim, "command": observation.command, "output": observation.output}
+    return {key: value for key, value in fields.items() if value}
+
+
+def _label(assessment: Assessment) -> str:
+    return {"deny": "DENY", "warn": "WARN"}.get(assessment.action, "NOTE")
+
+
+def _quoted(words: str) -> str:
+    return shortened(words.strip().removesuffix("."), _LONGEST_QUOTE)
+
+
+def _within(lines: Iterable[str], budget: int) -> list[str]:
+    kept: list[str] = []
+    for line in lines:
+        budget -= len(line) + 1
+        if kept and budget < 0:
+            break
+        kept.append(line)
+    return kept

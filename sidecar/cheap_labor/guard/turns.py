@@ -1,0 +1,87 @@
+"""What one turn of an agent really changed, however it wrote the files."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from cheap_labor.base import files
+from cheap_labor.project.baseline import Baseline
+from cheap_labor.project.change import Change
+from cheap_labor.project.project import Project
+
+_MOST_SESSIONS = 200
+
+
+@dataclass
+class AgentTurn:
+    """`before` holds the digests of files as the turn found them; with `baseline`, of all that were dirty."""
+
+    id: str
+    before: dict[str, str | None] = field(default_factory=dict)
+    baseline: Baseline | None = None
+    started: float = field(default_factory=time.time)
+
+    def note_files(self, project: Project, keys: Iterable[str]) -> None:
+        """Before an edit whose files are known."""
+        if self.baseline is None:
+            self._note(project, keys)
+
+    def note_everything(self, project: Project) -> None:
+        """Before anything that could write any file."""
+        if self.baseline is None:
+            change = project.change()
+            self._note(project, change.uncommitted)
+            self.baseline = change.baseline
+
+    def changed(self, project: Project, change: Change) -> list[str]:
+        """The part of the current change that this turn made. A restored file is in neither."""
+        touched = {key for key, digest in self.before.items() if files.digest(project.root / key) != digest}
+        if self.baseline and project.git:
+            others = set(change.uncommitted)
+            then, now = self.baseline.head, change.baseline.head
+            if then and now and then != now:
+                # Only commits made in this turn: a checkout brings other people's.
+                made = (f"--since=@{int(self.started)}", "--first-parent", "--no-merges", f"{then}..{now}")
+                others.update(
+                    project.git.paths("log", "-z", "--format=", "--name-only", "--no-renames", *made)
+                )
+            touched |= others - self.before.keys()
+        return [key for key in change.files if key in touched]
+
+    def _note(self, project: Project, keys: Iterable[str]) -> None:
+        self.before |= {key: files.digest(project.root / key) for key in keys if key not in self.before}
+
+
+@dataclass
+class AgentSession:
+    """One agent's conversation in one project. `briefed` holds the files whose partners it was told."""
+
+    project: Project
+    turn: AgentTurn
+    briefed: set[str] = field(default_factory=set)
+
+
+class AgentSessions:
+    def __init__(self) -> None:
+        self._sessions: OrderedDict[str, dict[str, AgentSession]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def enter(
+        self, session_id: str, turn_id: str, project: Project, *, new_turn: bool = False
+    ) -> AgentSession:
+        with self._lock:
+            by_root = self._sessions[session_id] = self._sessions.pop(session_id, {})
+            if len(self._sessions) > _MOST_SESSIONS:
+                self._sessions.popitem(last=False)
+            session = by_root.setdefault(str(project.root), AgentSession(project, AgentTurn(turn_id)))
+            session.project = project
+            # A prompt that steers a running turn carries that turn's id.
+            if session.turn.id != turn_id or (new_turn and not turn_id):
+                session.turn = AgentTurn(turn_id)
+            return session
+
+    def in_turn(self, session_id: str, turn_id: str) -> list[AgentSession]:
+        with self._lock:
+            return [each for each in self._sessions.get(session_id, {}).values() if each.turn.id == turn_id]

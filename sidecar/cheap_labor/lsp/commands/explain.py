@@ -1,0 +1,106 @@
+"""The list behind a lens: a file's evidence, partners and commits. Each leads to the thing itself."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from cheap_labor.git.gateway import Git
+from cheap_labor.git.listings import differences
+from cheap_labor.guard import messages
+from cheap_labor.guard.decision import Assessment
+from cheap_labor.history.advice import Partner
+from cheap_labor.lsp import documents
+from cheap_labor.lsp.commands import open_files, rules, verify
+from cheap_labor.lsp.commands.call import CommandCall
+from cheap_labor.lsp.dialogs import Choice
+from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.views.rows import joined
+from cheap_labor.project.baseline import changed_contents
+
+_MOST_PARTNERS, _MOST_COMMITS, _MOST_SEARCHED = 10, 12, 100
+_COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
+
+Step = Choice[Callable[[], None]]
+
+
+class _Commit(NamedTuple):
+    id: str
+    date: str
+    subject: str
+
+
+def explain(call: CommandCall) -> None:
+    path, advisor = call.path, call.snapshot.evidence.advisor
+    assessment = call.snapshot.describe(path)
+    mined = advisor.partners(path)[:_MOST_PARTNERS] if advisor else ()
+    partners = _partners(call, mined)
+    if not assessment.fragile and not partners:
+        return call.dialogs.say(f"{path}: {messages.NOTHING_RECORDED}")
+    steps = [*_evidence(call, assessment), *partners, *_commits(call, assessment, mined)]
+    if assessment.fragile == "manual":
+        steps.append(Choice(partial(rules.open_rule, call, path), "Edit the rule", icon="edit"))
+    state = f"is fragile [{assessment.tier}]" if assessment.fragile else "has partners"
+    chosen = call.dialogs.pick(joined(f"{path} {state}", assessment.reason), steps)
+    return chosen()
+
+
+def _evidence(call: CommandCall, assessment: Assessment) -> list[Step]:
+    run_again = partial(verify.verify_files, call, [assessment.path])
+    return [
+        Choice(run_again, each.claim, each.command or "no command to verify", "history")
+        for each in assessment.evidence
+    ]
+
+
+def _partners(call: CommandCall, mined: Sequence[Partner]) -> list[Step]:
+    reasons = dict.fromkeys(call.snapshot.evidence.rules.partners(call.path), "team rule")
+    for each in mined:
+        record = f"together in {each.together} of {each.changes} commits"
+        reasons[each.path] = joined(reasons.get(each.path), record)
+    return [
+        Choice(partial(open_files.open_path, call, path), path, why, "link") for path, why in reasons.items()
+    ]
+
+
+def _commits(call: CommandCall, assessment: Assessment, mined: Sequence[Partner]) -> list[Step]:
+    git = call.project.git
+    if git is None or call.snapshot.change.baseline.head is None:
+        return []
+    with call.dialogs.progress("Reading the file's history"):
+        commits = _telling_commits(git, assessment, mined)
+    return [
+        Choice(partial(_show_commit, call, commit, subject), subject, joined(commit[:8], date), "git-commit")
+        for commit, date, subject in commits
+    ]
+
+
+def _telling_commits(git: Git, assessment: Assessment, mined: Sequence[Partner]) -> list[_Commit]:
+    """The commits that the evidence names by id or subject. If it names none, the file's latest."""
+    quoted = " ".join(f"{each.claim} {each.command} {each.output}" for each in assessment.evidence)
+    joint = [commit for each in mined for commit in each.commits[:2]]
+    ids = list(dict.fromkeys([*_COMMIT_ID.findall(quoted), *joint]))[:_MOST_COMMITS]
+    outputs = {line for each in assessment.evidence for line in (each.output or "").splitlines()}
+    latest = _log(git, f"--max-count={_MOST_SEARCHED}", "--", assessment.path)
+    cited = [commit for commit in latest if commit.subject in outputs]
+    cited += _log(git, "--no-walk", "--ignore-missing", *ids, "--") if ids else []
+    return list(dict.fromkeys(cited or latest))[:_MOST_COMMITS]
+
+
+def _log(git: Git, *arguments: str) -> list[_Commit]:
+    return [_Commit(*line.split(" ", 2)) for line in git.paths("log", "-z", "--format=%H %as %s", *arguments)]
+
+
+def _show_commit(call: CommandCall, commit: str, subject: str) -> None:
+    flags = ("--root", "--no-commit-id", "--diff-merges=first-parent")
+    changed = changed_contents(differences(call.project.require_git(), "diff-tree", *flags, commit))
+    folder = call.folder
+    diffs = [
+        FileDiff(
+            folder.uri(path),
+            blobs.base and documents.at_commit(folder, f"{commit}^", path),
+            blobs.head and documents.at_commit(folder, commit, path),
+        )
+        for path, blobs in changed.items()
+    ]
+    call.dialogs.show_changes(f"{commit[:8]} {subject}", diffs)

@@ -1,0 +1,36 @@
+"""Commands on the project as a whole: run its tests, and generate workspace.json."""
+
+import shlex
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.evidence import artifact
+from cheap_labor.evidence.write_generated import generate as write_artifact
+from cheap_labor.lsp.commands import rules
+from cheap_labor.lsp.commands.call import CommandCall
+from cheap_labor.lsp.dialogs import Choice
+from cheap_labor.project import test_commands
+
+
+def run_tests(call: CommandCall) -> None:
+    folders = dict.fromkeys([*(each.resolve() for each in call.folder.opened), call.folder.root])
+    choices = [
+        Choice((command, folder), shlex.join(command), f"in {folder.name}", "beaker")
+        for folder in folders
+        for command in test_commands.commands_for(folder)
+    ]
+    if not choices:
+        raise UserError(
+            f"No test command was found in {call.folder.root}. Put one in a `scripts/test` there."
+        )
+    command, folder = call.dialogs.pick_if_several("Run which tests?", choices)
+    call.dialogs.run_task(f"Tests of {folder.name}", command, folder)
+
+
+def generate(call: CommandCall) -> None:
+    git = call.project.require_git()
+    rules.require_editable(call)
+    with call.dialogs.progress("Generating workspace.json"):
+        outcome = write_artifact(git, write=True, in_use=call.project.artifact_file().name)
+    call.project.changed.emit()
+    done = f"Wrote {artifact.LOCATION}." if outcome.outdated else f"{artifact.LOCATION} is up to date."
+    call.dialogs.say(" ".join([done, *outcome.notes[:3]]))

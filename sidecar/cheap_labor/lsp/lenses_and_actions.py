@@ -1,0 +1,62 @@
+"""What is offered inside a file: one lens at the top of a fragile one, and quick fixes."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from cheap_labor.base.phrases import count, shortened
+from cheap_labor.guard.decision import Assessment
+from cheap_labor.lsp.diagnostics import SOURCE, whole_line
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.views.rows import inert, joined
+
+_MOST_PARTNERS = 5
+
+
+def lenses(snapshot: ProjectView, path: str) -> list[types.CodeLens]:
+    assessment = snapshot.describe(path)
+    if not assessment.fragile:
+        return []
+    partners = snapshot.evidence.rules.partners(path)
+    title = joined(
+        f"Fragile [{assessment.tier}]",
+        shortened(assessment.reason or "", 80),
+        count(len(partners), "partner") if partners else None,
+    )
+    return [types.CodeLens(whole_line(0), _command(title, "explain", snapshot.folder.target(path=path)))]
+
+
+def code_actions(snapshot: ProjectView, path: str, params: types.CodeActionParams) -> list[types.CodeAction]:
+    """Unasked, only on the first line, where the diagnostic is: no light bulb follows the cursor around."""
+    if params.range.start.line and params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
+        return []
+    ours = [each for each in params.context.diagnostics if each.source == SOURCE] or None
+    findings = (each for each in snapshot.decision.findings if each.path == path)
+    fixes = [fix for finding in findings for fix in _fixes(snapshot.folder, finding)]
+    actions = [types.CodeAction(fix.title, types.CodeActionKind.QuickFix, ours, command=fix) for fix in fixes]
+    if not snapshot.evidence.rules.fragility(path):
+        mark = _command("Mark this file as fragile…", "markFragile", snapshot.folder.target(path=path))
+        actions.append(types.CodeAction(mark.title, types.CodeActionKind.Source, command=mark))
+    wanted = params.context.only
+    return [action for action in actions if not wanted or action.kind in wanted]
+
+
+def _fixes(folder: Folder, finding: Assessment) -> Iterator[types.Command]:
+    pairs = {
+        partner: folder.target(path=finding.path, partner=partner)
+        for partner in finding.all_missing[:_MOST_PARTNERS]
+    }
+    for partner, pair in pairs.items():
+        yield _command(f"Open {partner}", "open", pair)
+    for partner, pair in pairs.items():
+        yield _command(f"Waive {partner}…", "waive", pair)
+    for mined in finding.mined:
+        if mined.path in pairs:
+            yield _command(f"Keep {mined.path} as a team rule", "keepPair", pairs[mined.path])
+    if any(each.command for each in finding.evidence):
+        yield _command("Verify the evidence", "verify", folder.target(path=finding.path))
+
+
+def _command(title: str, name: str, target: object) -> types.Command:
+    return types.Command(title=inert(title), command=f"cheapLabor.{name}", arguments=[target])

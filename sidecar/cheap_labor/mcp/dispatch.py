@@ -1,0 +1,88 @@
+"""Runs one call: finds its project, logs it, drops a duplicate, and answers in time."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from anyio.to_thread import run_sync
+
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.call_log import CallRecord
+from cheap_labor.consent import tokens
+from cheap_labor.files import transaction
+from cheap_labor.jobs.job import JobOutcome
+from cheap_labor.mcp import deduplicate, jobs
+from cheap_labor.mcp.replies import Reply
+from cheap_labor.mcp.tool import Tool, ToolCall
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.state import Client, SidecarState
+
+_LONGEST_CALL = 43.0
+
+_workers = ThreadPoolExecutor(128, "tool")
+
+
+class Dispatcher:
+    """With a `client`, every call is for the folder that it started in. Otherwise the token decides."""
+
+    def __init__(
+        self, sidecar: SidecarState, door: str, tools: Sequence[Tool], client: Client | None = None
+    ) -> None:
+        self._sidecar, self._door, self._client = sidecar, door, client
+        self._tools = {each.name: each for each in tools}
+        self._repeats = deduplicate.Deduplicator()
+
+    async def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+        record = self._sidecar.calls.received(self._door, name, arguments)
+        future, is_repeat = self._repeats.start_once(
+            str(arguments.get("session_token")),
+            (name, arguments),
+            lambda: _workers.submit(self._run, name, arguments, record),
+            writes=name in self._tools and self._tools[name].writes(arguments),
+        )
+        refusal: str | None = "the caller left before the reply"
+        try:
+            await asyncio.wait([asyncio.wrap_future(future)], timeout=_LONGEST_CALL)
+            reply = future.result() if future.done() else await run_sync(self._as_job, name, future, record)
+            refusal = reply.render() if reply.is_error else None
+        finally:
+            self._sidecar.calls.finished(record, refusal)
+        return deduplicate.noted(reply) if is_repeat else reply
+
+    def _run(self, name: str, arguments: Mapping[str, Any], record: CallRecord) -> Reply:
+        try:
+            if name not in self._tools:
+                raise UserError(f"There is no tool {name}. The tools are: {', '.join(self._tools)}.")
+            tool = self._tools[name]
+            workdir = self._workdir(arguments) if tool.needs_token else None
+            record.folder = workdir.folder if workdir else None
+            interruption = transaction.interruption(workdir) if workdir and not self._client else None
+            reply = tool.run(ToolCall(self._sidecar, workdir, str(arguments.get("session_token"))), arguments)
+            if not self._client:
+                self._sidecar.codex.count_call(name)
+            reply.warnings[:0] = [interruption] if interruption else []
+        except Exception as error:
+            return Reply(explain(error), is_error=True)
+        return reply
+
+    def _workdir(self, arguments: Mapping[str, Any]) -> Workdir:
+        if self._client:
+            project = self._sidecar.projects.open(self._client.cwd, self._client.env)
+            is_inside = self._client.cwd.is_relative_to(project.root)
+            return Workdir(self._client.cwd if is_inside else project.root, project)
+        if not isinstance(token := arguments.get("session_token"), str):
+            raise UserError("This tool needs session_token. Call init(project) to get one.")
+        folder = tokens.folder_of(token)
+        if not folder.is_dir() or folder.resolve() != folder:
+            raise UserError(f"{folder} was moved or deleted. Call init with the project's new place.")
+        return self._sidecar.workdir(folder)
+
+    def _as_job(self, name: str, future: "Future[Reply]", record: CallRecord) -> Reply:
+        if record.folder is None or self._client:
+            return Reply(f"{name} took too long. Ask for less, or try again shortly.", is_error=True)
+
+        def outcome(_: object) -> JobOutcome:
+            return JobOutcome("failed" if future.result().is_error else "done", future.result().render())
+
+        return jobs.job_reply(self._sidecar.jobs.start(record.folder, "call", name, outcome))

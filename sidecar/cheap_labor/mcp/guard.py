@@ -1,0 +1,158 @@
+"""The guard's four read-only tools."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.guard import judge, listed_paths, messages
+from cheap_labor.guard.decision import SEVERITY, describe, fragile_files
+from cheap_labor.mcp.replies import Reply
+from cheap_labor.mcp.tool import ToolCall, tool
+from cheap_labor.project.evidence import Evidence
+
+_LIMIT = 12_000
+_MOST_PARTNERS = 100
+
+Path = Annotated[str, Field(min_length=1)]
+
+
+@tool("reads")
+def workspace_get_file_context(call: ToolCall, path: Path) -> Reply:
+    """What history and the team's rules say about one file: fragility, evidence and partners."""
+    key, evidence = _key(call, path), _evidence(call)
+    facts = describe(key, evidence)
+    partners, mined_line = _partners(key, evidence)
+    fragility = None
+    if facts.fragile:
+        records = _fitted(map(messages.observation_json, facts.evidence), _LIMIT // 2)
+        fragility = _present(
+            {"tier": facts.tier, "reason": facts.reason, "score": facts.score, "evidence": records}
+        )
+    rule_line = messages.rule_line(key, evidence.rules.partners(key))
+    guidance = " ".join(
+        filter(None, [messages.message(facts) if facts.fragile else "", rule_line, mined_line])
+    )
+    artifact = call.project.artifact_file().artifact
+    data = {
+        "path": key,
+        "fragile": facts.fragile is not None,
+        "fragility": fragility,
+        "coChangePartners": partners[:_MOST_PARTNERS],
+        "guidance": guidance or messages.NOTHING_RECORDED,
+        "indexed": bool(artifact and key in artifact.generated.file_index),
+        **_cut(len(partners), len(partners[:_MOST_PARTNERS])),
+    }
+    return _reply(call, evidence, str(data["guidance"]), data)
+
+
+@tool("reads")
+def workspace_get_cochange_partners(call: ToolCall, path: Path) -> Reply:
+    """The files that change together with this one."""
+    key, evidence = _key(call, path), _evidence(call)
+    partners, mined_line = _partners(key, evidence)
+    shown = partners[:_MOST_PARTNERS]
+    text = " ".join(filter(None, [messages.rule_line(key, evidence.rules.partners(key)), mined_line]))
+    data = {"path": key, "partners": shown, "count": len(partners), **_cut(len(partners), len(shown))}
+    return _reply(call, evidence, text or f"No partner is recorded for {key}.", data)
+
+
+@tool("reads")
+def workspace_list_fragile_files(call: ToolCall, limit: Annotated[int, Field(ge=1, le=500)] = 50) -> Reply:
+    """The fragile files, highest score first."""
+    evidence = _evidence(call)
+    ranked = fragile_files(evidence)
+    rows = _fitted(
+        _present({"path": each.path, "reason": each.reason, "score": each.score}) for each in ranked[:limit]
+    )
+    artifact = call.project.artifact_file().artifact
+    data = {
+        "count": len(rows),
+        "total": len(ranked),
+        "framework": dict(list(artifact.generated.frameworks.items())[:30]) or None if artifact else None,
+        "files": rows,
+        **_cut(len(ranked[:limit]), len(rows)),
+    }
+    lines = [": ".join(filter(None, [row["path"], row.get("reason")])) for row in rows]
+    return _reply(call, evidence, "\n".join([f"{len(rows)} of {len(ranked)} fragile files", *lines]), data)
+
+
+@tool("reads")
+def workspace_assess_change(
+    call: ToolCall, paths: Annotated[list[Path], Field(min_length=1, max_length=200)]
+) -> Reply:
+    """The guard's decision on changing these files (up to 200), and the files probably missing."""
+    _evidence(call)
+    keys = listed_paths.keys_of(call.project, paths, call.workdir.folder)
+    decision = judge.judge_plan(call.project, keys)
+    assessments = decision.assessments
+    rows = _fitted(map(messages.assessment_json, assessments))
+    if len(rows) < len(assessments):
+        rows = _fitted(
+            map(messages.assessment_json, sorted(assessments, key=lambda each: -SEVERITY[each.action]))
+        )
+    data = {**messages.summary_json(decision), "assessments": rows, **_cut(len(assessments), len(rows))}
+    text = (
+        messages.text(decision, suggest=3)
+        or "Nothing is recorded about these files, which doesn't make them safe."
+    )
+    return Reply(f"action: {decision.action}", text, data=_with_version(call, data))
+
+
+def _key(call: ToolCall, path: str) -> str:
+    return call.project.path_keys.typed_key(path, call.workdir.folder)
+
+
+def _evidence(call: ToolCall) -> Evidence:
+    evidence = call.project.evidence()
+    if evidence.unavailable and evidence.advisor is None:
+        raise UserError(messages.unavailable(evidence.unavailable))
+    return evidence
+
+
+def _partners(key: str, evidence: Evidence) -> tuple[list[str], str]:
+    """The team's partners, then history's; and a line that cites history."""
+    mined = evidence.advisor.partners(key) if evidence.advisor else ()
+    names = dict.fromkeys([*evidence.rules.partners(key), *(partner.path for partner in mined)])
+    return list(names), messages.partner_line(key, mined) if mined else ""
+
+
+def _reply(call: ToolCall, evidence: Evidence, text: str, data: dict[str, Any]) -> Reply:
+    warnings = [messages.unavailable(evidence.unavailable)] if evidence.unavailable else []
+    remarks = _present({"unavailable": evidence.unavailable, "notes": list(evidence.notes) or None})
+    return Reply(text, *evidence.notes, warnings=warnings, data=_with_version(call, data | remarks))
+
+
+def _with_version(call: ToolCall, data: dict[str, Any]) -> dict[str, Any]:
+    artifact = call.project.artifact_file().artifact
+    return {**data, "workspaceVersion": artifact.version if artifact else None}
+
+
+def _fitted(rows: Iterable[dict[str, Any]], room: int = _LIMIT - 3000) -> list[dict[str, Any]]:
+    kept: list[dict[str, Any]] = []
+    for row in rows:
+        if (size := len(json.dumps(row))) > room and not kept:
+            row = _clipped(row)
+        elif size > room:
+            break
+        kept.append(row)
+        room -= size
+    return kept
+
+
+def _clipped(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _clipped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_clipped(item) for item in value[:8]]
+    return value[:300] if isinstance(value, str) else value
+
+
+def _cut(total: int, shown: int) -> dict[str, Any]:
+    return {"truncated": True, "omitted": total - shown, "characterLimit": _LIMIT} if shown < total else {}
+
+
+def _present(fields: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if value is not None}

@@ -1,0 +1,77 @@
+"""Calls that wait for the human or outlast a reply, and the two tools that follow them."""
+
+from collections.abc import Callable
+
+from cheap_labor.base import bridge_folder
+from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.mcp.replies import PAGE, Reply
+from cheap_labor.mcp.tool import ToolCall, tool
+from cheap_labor.redaction.mask import Masked
+
+_LONGEST_WAIT = 40.0
+# Starting may have taken a few of the call's seconds already.
+_FIRST_WAIT = 35.0
+_MOST_STEPS = 12
+
+
+def when_approved(
+    call: ToolCall, kind: str, request: ApprovalRequest | None, action: Callable[[], Reply]
+) -> Reply:
+    """Runs `action` now, or in a job once the human has approved `request`."""
+    if request is None or not call.sidecar.gate.needs_answer(request):
+        return action()
+
+    def work(_: Job) -> JobOutcome:
+        return JobOutcome("done", Masked(action().render()))
+
+    return job_reply(call.sidecar.jobs.start(request.folder, kind, request.title, work, request=request))
+
+
+def job_reply(job: Job) -> Reply:
+    """Where a job stands, with what is new since it was last reported."""
+    approvals, record = job.approvals, job.record
+    state = record.state
+    lines = [f"job: {job.id}", f"state: {state}"]
+    steps = job.new_steps()
+    if state in ("waiting", "running"):
+        skipped = f"({len(steps) - _MOST_STEPS} earlier steps)" if len(steps) > _MOST_STEPS else ""
+        asks = [approval.instructions for approval in approvals]
+        return Reply(*lines, *asks, skipped, *steps[-_MOST_STEPS:], "Call job_wait to follow it.")
+    rest = ""
+    if len(record.result) > PAGE:
+        bridge_folder.write(job.folder, f"jobs/{job.id}.md", record.result)
+        rest = f'All of it: read_file(path="{bridge_folder.NAME}/jobs/{job.id}.md").'
+    return Reply(*lines, Masked(record.result), rest=rest, is_error=state == "failed")
+
+
+def first_reply(call: ToolCall, job: Job) -> Reply:
+    """For the call that started `job`."""
+    return _follow(call, job, 0 if job.approvals else _FIRST_WAIT)
+
+
+def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
+    """Like `job_reply`, and a diff in the job's result counts as shown to this chat."""
+    job.wait(seconds)
+    # Read first: a job that ends in between has then been shown more than is noted, and never less.
+    result, data = job.record.result, job.record.data
+    reply = job_reply(job)
+    if result and "diff_span" in data:
+        start, end = data["diff_span"]
+        signatures = {key: seen and tuple(seen) for key, seen in data["signatures"].items()}
+        call.shown.note_diff(call.workdir, result[start:end], signatures)
+    return reply
+
+
+@tool("reads")
+def job_wait(call: ToolCall, job: str) -> Reply:
+    """Wait up to 40 s for a job, and report what is new. Repeat while it is waiting or running."""
+    return _follow(call, call.sidecar.jobs.find(job, call.workdir.folder), _LONGEST_WAIT)
+
+
+@tool("overwrites")
+def job_cancel(call: ToolCall, job: str) -> Reply:
+    """End a job and its commands. Files that it already changed stay."""
+    found = call.sidecar.jobs.find(job, call.workdir.folder)
+    call.sidecar.jobs.cancel(found)
+    return _follow(call, found, 0)

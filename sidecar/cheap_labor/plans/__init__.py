@@ -1,0 +1,1 @@
+"""PLAN.md, SPEC.md and TASKS.md."""

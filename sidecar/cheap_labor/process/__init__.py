@@ -1,0 +1,1 @@
+"""Child processes. All that is particular to Unix is here."""

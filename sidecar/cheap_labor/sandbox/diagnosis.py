@@ -1,0 +1,120 @@
+"""Tells, from a failed command's output, whether the sandbox is why it failed."""
+
+import os
+import re
+import shlex
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from cheap_labor.base import paths
+from cheap_labor.git import gateway
+from cheap_labor.sandbox.policy import GUARDED_BY_CODEX, Access, Policy
+
+# A wrong guess ends a job that another turn could have saved, so these are narrow.
+_READ_ONLY = re.compile(r"read-only file ?system|\bEROFS\b", re.IGNORECASE)
+_DENIED = re.compile(r"permission denied|\bEACCES\b|operation not permitted", re.IGNORECASE)
+_BUSY = re.compile(r"resource busy|\bEBUSY\b", re.IGNORECASE)
+# All that macOS's sandbox says, whether the path was read or written.
+_NOT_PERMITTED = re.compile(r"operation not permitted|\bEPERM\b", re.IGNORECASE)
+_MISSING = re.compile(r"no such file|\bENOENT\b|not found|can(?:not|'t) (?:find|open|cd)", re.IGNORECASE)
+_NO_NETWORK = re.compile(
+    r"could(?: not|n't) resolve host|failure in name resolution|network is unreachable|dns error"
+    r"|nodename nor servname|couldn't connect to server|(?:errno \d+\]|connect:|failed:) connection refused"
+    r"|\b(?:EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED)\b"
+    r"|tunnel (?:connection )?(?:failed|error)|domain not in allowlist|npm (?:ERR!|error) 403"
+    r"|\b(?:socket|connect|listen|bind|spawnSync)\b(?s:.{0,300}?)(?:operation not permitted|\bEPERM\b)",
+    re.IGNORECASE,
+)
+_PLACES_FOR_FILES = ("/opt", "/mnt", "/srv", "/var/lib", "/Volumes", "/Applications")
+_WORD = re.compile(r"""[^\s'"`‘’“”:;,()]+""")  # noqa: RUF001  (coreutils quotes names so)
+_QUOTED = re.compile(r"""['"‘]([^'"’\n]+)['"’]""")  # noqa: RUF001
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    cause: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"The sandbox is the likely cause: {self.cause}. {self.remedy}."
+
+
+def diagnose(output: str, cwd: Path, access: Access, policy: Policy) -> Obstacle | None:
+    root = policy.root
+    above = _repository_above(root)
+    for line in output.splitlines():
+        # Tools warn that they can't write their caches, and then fail for reasons of their own.
+        if "warning" not in line.lower() and (obstacle := _in_line(line[:1000], cwd, access, policy)):
+            return obstacle
+    if policy.network != "open" and _NO_NETWORK.search(output):
+        return Obstacle(
+            "it reaches no network, and no server on this machine", _granted_by("--network", root)
+        )
+    if "fatal: not a git repository" in output and above and not policy.shows(f"{above}/.git"):
+        cause = "the project's repository begins in a folder above it"
+        return Obstacle(cause, _granted_by(f"--folder {shlex.quote(str(above))}", root))
+    return None
+
+
+def _in_line(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle | None:
+    root = policy.root
+    if _DENIED.search(line) or _BUSY.search(line):
+        for path in _named_paths(line, cwd):
+            if path in policy.hidden and (name := paths.relative(root, path)):
+                return Obstacle(
+                    f"{name} is a secret file", _granted_by(f"--secret {shlex.quote(name)}", root)
+                )
+    if _READ_ONLY.search(line):
+        return _unwritable(line, cwd, access, policy)
+    if _BUSY.search(line) and not set(_named_paths(line, cwd)).isdisjoint(policy.guarded):
+        return _unwritable(line, cwd, access, policy)
+    refused = sys.platform == "darwin" and _NOT_PERMITTED.search(line) and not _NO_NETWORK.search(line)
+    if _MISSING.search(line) or refused:
+        for path in _named_paths(line, cwd):
+            # Whether it exists isn't checked, as the reply would then tell what lies outside.
+            if not policy.shows(path) and _could_be_a_file(path, root):
+                return Obstacle(
+                    f"{path} is outside the project and its toolchains", _granted_by("--folder DIR", root)
+                )
+    return _unwritable(line, cwd, access, policy) if refused else None
+
+
+def _unwritable(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle:
+    root = policy.root
+    protected = (*policy.guarded, *(f"{root}/{name}" for name in GUARDED_BY_CODEX))
+    for path in _named_paths(line, cwd):
+        if guarded := next((each for each in protected if paths.relative(each, path) is not None), None):
+            name = paths.relative(root, guarded) or guarded
+            return Obstacle(
+                f"{name} is read-only in it", "Use git_commit or the edit tools, or ask for access=full"
+            )
+    absolute = [path for path in _named_paths(line, cwd) if path in line]
+    is_in_project = not absolute or any(paths.relative(root, path) is not None for path in absolute)
+    if access == "read" and is_in_project:
+        return Obstacle("access=read writes nothing", "Ask for access=write")
+    return Obstacle(
+        "nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR", root)
+    )
+
+
+def _named_paths(line: str, cwd: Path) -> list[str]:
+    return [os.path.normpath(cwd / word) for word in (*_QUOTED.findall(line), *_WORD.findall(line))]
+
+
+def _could_be_a_file(path: str, root: str) -> bool:
+    """Rules out the likes of `GET /media/logo.png not found`."""
+    beside = os.path.dirname(root).rstrip("/") or root
+    return paths.is_within(path, (str(Path.home()), beside, *_PLACES_FOR_FILES))
+
+
+def _repository_above(root: str) -> Path | None:
+    top = gateway.find_root(Path(root))
+    return top if top != Path(root) else None
+
+
+def _granted_by(option: str, root: str) -> str:
+    # Left to itself, `grant` takes the repository for the project.
+    if _repository_above(root):
+        option += " --project ."
+    return f"Ask the user to run `cheap-labor grant {option}` in the project, or ask for access=full"

@@ -1,0 +1,1 @@
+"""Moves aside the files that sandboxed code planted, even after a crash."""

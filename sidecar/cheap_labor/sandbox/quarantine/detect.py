@@ -1,0 +1,146 @@
+"""Undoes what the sandbox can't prevent: it guards only the paths that existed when it started."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
+
+from cheap_labor.base import bridge_folder, paths, storage
+from cheap_labor.base.errors import UserError
+from cheap_labor.git.hooks import hook_paths_below
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.sandbox import extra_access
+from cheap_labor.sandbox.policy import GUARDED_BY_CODEX
+from cheap_labor.sandbox.policy_builder import PolicyBuilder
+from cheap_labor.sandbox.quarantine import move
+from cheap_labor.sandbox.sensitive_scan import Entry, SensitivePaths
+
+
+@dataclass
+class QuarantineState:
+    """Stored, so that another process can finish the check for a killed sidecar.
+
+    `notes` say what was done, and `moved` gives the folder that holds each name set aside.
+    """
+
+    job: str
+    root: str
+    hooks: list[str]
+    known: SensitivePaths
+    worktrees: list[str]
+    mount_points: list[str]
+    began: float = field(default_factory=time.time)
+    notes: list[str] = field(default_factory=list)
+    moved: dict[str, str] = field(default_factory=dict)
+    is_over: bool = False
+
+    @classmethod
+    def begin(cls, job_id: str, workdir: Workdir, policy_builder: PolicyBuilder) -> Self:
+        """Before sandboxed code may write."""
+        root = workdir.folder
+        links = [name for name in GUARDED_BY_CODEX if (root / name).is_symlink()]
+        if links and sys.platform == "linux":
+            raise UserError(
+                f"Codex's sandbox can't write in this project while {links[0]} is a link. "
+                "Ask the user to make it a real folder."
+            )
+        bridge_folder.prepare(root, ".gitignore")
+        hooks = hook_paths_below(workdir.project.git, root)
+        policy_builder.guard_hooks(frozenset(hooks))
+        guarded = [
+            f"{folder}/{name}"
+            for folder in (root, *extra_access.of(root).writable)
+            for name in GUARDED_BY_CODEX
+        ]
+        absent = [path for path in guarded if not os.path.lexists(path)]
+        return cls(job_id, str(root), hooks, policy_builder.look(), _linked_worktrees(root), absent)
+
+
+class Quarantine:
+    """Keeps `watch` up to date, and stored at `path`. `look` surveys the project."""
+
+    def __init__(self, watch: QuarantineState, path: Path, look: Callable[[], SensitivePaths]) -> None:
+        self.watch = watch
+        self._path, self._look = path, look
+        self._root = Path(watch.root)
+
+    def remove_mount_points(self) -> None:
+        """Codex makes empty folders to mount on, and leaves them behind when its command is killed."""
+        for path in self.watch.mount_points:
+            with suppress(OSError):
+                os.rmdir(path)
+
+    def check(self, was_working: Callable[[float], bool] = lambda _: True) -> None:
+        """What appeared while no sandboxed code `was_working` is the user's, and stays."""
+        watch, now, worktrees = self.watch, self._look(), _linked_worktrees(self._root)
+        before = watch.known, watch.worktrees, len(watch.notes)
+        self._return_secrets(now)
+        users = tuple(set(worktrees).difference(watch.worktrees))
+        strays = []
+        for name in [name for name, entry in now.guarded.items() if self._is_new(name, entry)]:
+            if paths.is_within(f"{self._root}/{name}", users):
+                continue
+            with suppress(FileNotFoundError):
+                if _is_empty_folder(self._root / name):
+                    del now.guarded[name]  # harmless for now; Codex makes such mount points itself
+                elif was_working((self._root / name).lstat().st_ctime):
+                    strays.append(name)
+                    del now.guarded[name]
+        if strays:
+            self._set_aside(sorted(strays))
+        watch.known, watch.worktrees = now, worktrees
+        if before != (now, worktrees, len(watch.notes)):
+            storage.save(self._path, watch)
+
+    def _is_new(self, name: str, entry: Entry) -> bool:
+        known = self.watch.known.guarded
+        old = known.get(name)
+        if old and (old.parent_inode, old.link) == (entry.parent_inode, entry.link):
+            return False
+        return entry not in known.values()  # else it only moved with its folder
+
+    def _set_aside(self, names: list[str]) -> None:
+        kept = move.move(self._root, names)
+        self.watch.moved |= dict.fromkeys(names, str(kept))
+        self.watch.notes.append(move.note(self._root, names, kept))
+
+    def _return_secrets(self, now: SensitivePaths) -> None:
+        """A secret whose folder was moved in among the dependencies would no longer be hidden."""
+        still_hidden = {entry.inode for entry in now.secrets.values()}
+        lost = {
+            (os.path.basename(name), entry.inode): name
+            for name, entry in self.watch.known.secrets.items()
+            if entry.inode not in still_hidden and name not in now.secrets
+        }
+        for folder, _, names in os.walk(self._root) if lost else ():
+            for name in {name for name, _ in lost}.intersection(names):
+                if origin := lost.get((name, os.lstat(f"{folder}/{name}").st_ino)):
+                    self._put_back(f"{folder}/{name}", origin)
+
+    def _put_back(self, stray: str, origin: str) -> None:
+        place = self._root / origin
+        if move.is_vacant(place):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            os.rename(stray, place)
+            self.watch.notes.append(
+                f"Sandboxed code moved {origin}, which is a secret file. It was put back."
+            )
+        else:
+            self._set_aside([os.path.relpath(stray, self._root)])
+
+
+def _linked_worktrees(root: Path) -> list[str]:
+    """They are registered in `.git`, so a new one can only be the user's."""
+    found = []
+    for link in root.glob(".git/worktrees/*/gitdir"):
+        with suppress(OSError):
+            found.append(os.path.realpath((link.parent / os.fsdecode(link.read_bytes()).strip()).parent))
+    return sorted(found)
+
+
+def _is_empty_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir() and os.access(path, os.R_OK) and not os.listdir(path)

@@ -1,0 +1,57 @@
+"""The sidecar's live state, shared by every door."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from cheap_labor.base.events import Signal
+from cheap_labor.call_log import CallLog
+from cheap_labor.codex.service import Codex
+from cheap_labor.consent.gate import Gate
+from cheap_labor.guard.turns import AgentSessions
+from cheap_labor.jobs.runner import Jobs
+from cheap_labor.project.registry import Projects
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.review.seen_files import Chats
+
+
+@dataclass(frozen=True)
+class Client:
+    """What a door's client told us about itself: where it runs, and the variables that concern us."""
+
+    cwd: Path
+    env: Mapping[str, str]
+
+
+class SidecarState:
+    """`changed` fires for approvals, jobs and calls. Each project has a signal of its own."""
+
+    def __init__(self) -> None:
+        self.projects = Projects()
+        self.agents = AgentSessions()
+        self.gate = Gate()
+        self.jobs = Jobs(self.gate)
+        self.calls = CallLog()
+        self.shown = Chats()
+        self.codex = Codex(self.jobs)
+        self.changed = Signal()
+        for source in (self.gate, self.jobs, self.calls, self.codex):
+            source.changed.subscribe(self.changed.emit)
+
+    def workdir(self, folder: Path) -> Workdir:
+        """The working folder of a real folder."""
+        return Workdir(folder, self.projects.open(folder))
+
+    def release_unused(self) -> None:
+        """Called now and then, from a worker thread."""
+        self.projects.release_unused()
+        self.codex.save_usage()
+
+    def close(self) -> None:
+        active = self.jobs.active()
+        for job in active:
+            job.cancel()
+        for job in active:
+            self.jobs.cancel(job)
+        self.codex.close()
+        self.projects.close()

@@ -1,1 +1,0 @@
-"""Reading, searching, editing, plans, checkpoints and commits."""

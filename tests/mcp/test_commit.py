@@ -1,0 +1,120 @@
+import pytest
+
+from cheap_labor.git.gateway import Git
+from cheap_labor.history.cache import cache_file
+from tests.support.doors import Bridge, cli
+from tests.support.histories import API, CLIENT, commits
+from tests.support.repos import CORE, FORMAT, SCHEMA
+
+
+def committed(repo):
+    return repo.git("show", "--name-only", "--format=").split("\n")
+
+
+def test_only_the_named_files_are_committed(guarded, chat):
+    guarded.write({"app/[id].tsx": "route", "app/i.tsx": "other", "staged.txt": "mine"})
+    guarded.git("add", "staged.txt")
+    assert "is empty" in chat.refused("git_commit", message="x", files=[])
+    assert "nothing to commit in typo" in chat.refused("git_commit", message="x", files=["typo"])
+    chat.refused("git_commit", message=" ")
+    chat.git_commit(message="--amend $(x)", files=["app/[id].tsx"])
+    assert committed(guarded) == ["app/[id].tsx"]
+    assert guarded.git("log", "-1", "--format=%s") == "--amend $(x)"
+    assert guarded.git("status", "--porcelain").split("\n") == ["A  staged.txt", "?? app/i.tsx"]
+
+
+def test_with_no_files_every_change_is_committed_but_the_plans(repo):
+    chat = Bridge.armed(repo.root, "auto")
+    repo.write({"a": "1", "b": "2"})
+    chat.plan_write(file="PLAN.md", content="plan")
+    chat.git_commit(message="First")
+    repo.git("mv", "a", "c")
+    (repo.root / "b").unlink()
+    chat.git_commit(message="Second")
+    assert (repo.git("ls-files"), repo.git("status", "--porcelain")) == ("c", "")
+
+
+def test_a_new_key_is_refused_and_a_password_asks(guarded, chat):
+    guarded.write(
+        {"client.py": f'\nKEY = "ghp_{"a1B2" * 9}"\n', "test_login.py": 'login(password="example")\n'}
+    )
+    refusal = chat.refused("git_commit", message="x")
+    assert "client.py holds a secret at line 2" in refusal
+    assert guarded.git("diff", "--cached", "--name-only") == ""
+    assert chat.approved(chat.git_commit(message="x", files=["test_login.py"])).line("state") == "done"
+
+
+def test_a_denied_commit_needs_the_humans_waiver(guarded, chat):
+    guarded.touch_up(CORE, SCHEMA)
+    assert "DENY" in chat.refused("git_commit", message="x")
+    cli("waive", CORE, FORMAT, "--reason", "the format is the same", cwd=guarded.root)
+    assert "Waived" in chat.git_commit(message="x").text
+    assert committed(guarded) == [CORE, SCHEMA]
+
+
+def test_hooks_ask_even_in_auto_and_a_failing_one_leaves_the_index_as_it_was(guarded, chat):
+    guarded.write({".git/hooks/pre-commit": "#!/bin/sh\necho lint failed\nexit 1\n", "new.txt": "x"})
+    (guarded.root / ".git/hooks/pre-commit").chmod(0o755)
+    ended = chat.approved(chat.git_commit(message="x"))
+    assert ended.line("state") == "failed"
+    assert "lint failed" in ended.text
+    assert guarded.git("status", "--porcelain") == "?? new.txt"
+
+
+def test_an_approval_covers_only_the_content_that_was_shown(guarded):
+    chat = Bridge.armed(guarded.root)
+    guarded.touch_up("README.md")
+    waiting = chat.git_commit(message="x")
+    guarded.touch_up("README.md")
+    chat.lapsed(waiting)
+    assert guarded.git("status", "--porcelain") == "M README.md"
+
+
+def test_a_held_index_lock_stops_only_the_commit(guarded, chat):
+    guarded.write({".git/index.lock": "", "README.md": "new"})
+    chat.git_status(), chat.git_diff(), chat.checkpoint()
+    assert "index.lock" in chat.refused("git_commit", message="x")
+    (guarded.root / ".git/index.lock").unlink()
+    chat.git_commit(message="x")
+
+
+def test_harmless_settings_and_placeholders_can_be_committed(guarded, chat):
+    guarded.write(
+        {
+            ".npmrc": "registry=https://example.com/npm/\n",
+            "usage.md": f"KEY=sk-{'X' * 24}\n",
+            ".env": "DB_PASSWORD=hunter2\n",
+        }
+    )
+    chat.git_commit(message="x", files=[".npmrc"])
+    assert chat.approved(chat.git_commit(message="x", files=["usage.md"])).line("state") == "done"
+    assert ".env holds a secret" in chat.refused("git_commit", message="x")
+
+
+def test_a_program_planted_in_an_activated_venv_never_runs(guarded, home, monkeypatch):
+    monkeypatch.setenv("PATH", str(guarded.root / ".venv/bin"), prepend=":")
+    chat = Bridge.armed(guarded.root, "auto")
+    for name in ("git", "codex", "notify-send"):
+        guarded.write({f".venv/bin/{name}": f"#!/bin/sh\ntouch {home}/ran\n"})
+        (guarded.root / ".venv/bin" / name).chmod(0o755)
+    chat.write_file(path="new.txt", content="x")
+    chat.git_commit(message="x", files=["new.txt"])
+    chat.call("run_command", command="true")
+    cli("usage"), cli("stop")
+    assert not (home / "ran").exists()
+
+
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_a_sidecar_that_has_just_started_commits_nothing_that_strict_mode_denies(repo, is_cached):
+    commits(repo, *[[API, CLIENT]] * 150)
+    chat = Bridge.armed(repo.root, "auto")
+    cli("config", "strict", "true")
+    repo.touch_up(API)
+    cli("check", cwd=repo.root, code=2)
+    cli("stop")
+    if not is_cached:
+        cache_file(Git(repo.root)).unlink()
+    cli("jobs")
+    if is_cached:
+        assert "guard: deny" in chat.git_status().text
+    assert "DENY" in chat.refused("git_commit", message="Alone")
