@@ -6,22 +6,34 @@ import shutil
 import stat
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from cheap_labor.base.errors import UserError
-
-Signature = tuple[int, int, int, int]
 
 _LARGEST_HASHED = 32 << 20
 _SECOND = 1_000_000_000
 
 
+class Signature(NamedTuple):
+    """The parts of a `stat` that change whenever the file does."""
+
+    ctime_ns: int
+    mtime_ns: int
+    size: int
+    inode: int
+
+    def __repr__(self) -> str:
+        return tuple.__repr__(self)  # stored digests hold this text
+
+
 def signature(path: str | Path, *, follow: bool = False) -> Signature | None:
-    """Changes whenever the file does. None if there is no such file."""
+    """None if there is no such file."""
     try:
         status = os.stat(path, follow_symlinks=follow)
     except (OSError, ValueError):
         return None
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+    fields = status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+    return tuple.__new__(Signature, fields)  # this is hot, and `Signature(...)` is one more Python call
 
 
 def is_settled(seen: Signature | None, by: int | None = None) -> bool:
@@ -31,8 +43,8 @@ def is_settled(seen: Signature | None, by: int | None = None) -> bool:
     """
     if seen is None:
         return True
-    tick = 2 * _SECOND if seen[0] % _SECOND == 0 else _SECOND // 50
-    return (by or time.time_ns()) - seen[0] > tick
+    tick = 2 * _SECOND if seen.ctime_ns % _SECOND == 0 else _SECOND // 50
+    return (by or time.time_ns()) - seen.ctime_ns > tick
 
 
 def read_regular(path: Path, limit: int, name: str | None = None) -> bytes:

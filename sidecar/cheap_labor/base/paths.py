@@ -48,13 +48,24 @@ def contained(root: Path, path: str, *, follow: bool = True) -> str:
 
 
 def is_our_state(real: str) -> bool:
-    return f"{real.casefold()}/".startswith(_our_folders(state_dirs.state_folder(), os.path.expanduser("~")))
+    prefixes = _private_prefixes(state_dirs.state_folder(), os.path.expanduser("~"))
+    return f"{real.casefold()}/".startswith(prefixes)
+
+
+def tunnel_client_folder(home: str) -> str:
+    """Where tunnel-client keeps its profiles."""
+    return f"{home}/.config/tunnel-client"
+
+
+def private_folders(home: str) -> tuple[str, ...]:
+    """The folders that no tool and no sandbox may show. The state folder is the first."""
+    return state_dirs.state_folder(), state_dirs.socket_folder(), tunnel_client_folder(home)
 
 
 @functools.lru_cache(maxsize=1)
-def _our_folders(state: str, home: str) -> tuple[str, ...]:
-    ours = (state, state_dirs.socket_folder(), f"{home}/.config/tunnel-client")
-    return tuple(f"{os.path.realpath(folder).casefold()}/" for folder in ours)
+def _private_prefixes(state_folder: str, home: str) -> tuple[str, ...]:
+    """`state_folder` is only the cache's key."""
+    return tuple(f"{os.path.realpath(folder).casefold()}/" for folder in private_folders(home))
 
 
 def existing_folder(text: str, start: Path | None = None) -> Path:

@@ -1,6 +1,6 @@
 """The user's settings, in a TOML file that they may edit."""
 
-import functools
+import os
 import tomllib
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from cheap_labor.base import files, state_dirs, storage
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.stat_cache import StatCache
 
 _SWITCH_WORDS = {"yes": True, "on": True, "no": False, "off": False}
 _EXPECTED = {bool: "true or false", str: "text in quotes", int: "a number, in digits"}
@@ -23,6 +24,9 @@ class Settings:
     job_minutes: float = 60
     approval_minutes: float = 30
     idle_minutes: float = 60
+
+
+_cache: StatCache[tuple[Settings, list[str]]] = StatCache(follow_links=True)
 
 
 def path() -> Path:
@@ -60,14 +64,13 @@ def change(name: str, text: str) -> None:
 
 def _load() -> tuple[Settings, list[str]]:
     file = state_dirs.state_folder() + "/settings.toml"
-    return _parsed(file, files.signature(file, follow=True))
+    return _cache.get([file], lambda: _parse(file), key=file)
 
 
-@functools.lru_cache(maxsize=1)
-def _parsed(file: str, signature: files.Signature | None) -> tuple[Settings, list[str]]:
+def _parse(file: str) -> tuple[Settings, list[str]]:
     settings = Settings()
     try:
-        typed = tomllib.loads(Path(file).read_text("utf-8-sig")) if signature else {}
+        typed = tomllib.loads(Path(file).read_text("utf-8-sig")) if os.path.exists(file) else {}
     except (ValueError, OSError) as error:
         return settings, [f"{file} can't be read ({error}), so every setting has its default."]
     found = []

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar
 
 from cheap_labor.base import files, state_dirs
 from cheap_labor.base.errors import UserError, log
+from cheap_labor.base.stat_cache import StatCache
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -70,18 +71,16 @@ class Store(Generic[Shape]):
     def __init__(self, name: str, shape: type[Shape]) -> None:
         self._name = name
         self._shape = shape
-        self._cached: tuple[object, Shape] | None = None
+        self._cache: StatCache[Shape] = StatCache()
 
     def read(self) -> Shape:
         """The current document. Change it only through `edit`."""
         path = f"{state_dirs.state_folder()}/{self._name}"
-        seen = files.signature(path)
-        if self._cached and self._cached[0] == (path, seen):
-            return self._cached[1]
-        settled = files.is_settled(seen)
-        document = (load(Path(path), self._shape) if seen else None) or self._shape()
-        self._cached = ((path, seen), document) if settled else None
-        return document
+        return self._cache.get([path], lambda: self._load(path), key=path)
+
+    def _load(self, path: str) -> Shape:
+        document = load(Path(path), self._shape) if os.path.lexists(path) else None
+        return document or self._shape()
 
     @contextmanager
     def edit(self) -> Iterator[Shape]:

@@ -67,10 +67,13 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Decision:
+    """The guard's answer on some files. The last three fields are those of its `Evidence`."""
+
     assessments: list[Assessment]
     suggestions: Sequence[Suggestion] = ()
     unavailable: str | None = None
     notes: tuple[str, ...] = ()
+    is_mining: bool = False
 
     @property
     def action(self) -> Action:
@@ -102,7 +105,9 @@ def decide(
         source = assessments.get(suggestion.source)
         if source and suggestion.alarm != "none":
             _by_history(source, suggestion, coverage, strict)
-    return Decision(list(assessments.values()), suggestions, evidence.unavailable, evidence.notes)
+    return Decision(
+        list(assessments.values()), suggestions, evidence.unavailable, evidence.notes, evidence.is_mining
+    )
 
 
 def describe(path: str, evidence: Evidence) -> Assessment:

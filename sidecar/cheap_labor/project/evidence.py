@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import files, settings
+from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.evidence import artifact as artifacts
 from cheap_labor.evidence.artifact import Artifact, UnreadableArtifact
 from cheap_labor.evidence.rules import Rules
@@ -19,12 +20,16 @@ _MOST_PROBLEMS_SHOWN = 3
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that is known about a repository. `unavailable` names what is missing, and why."""
+    """All that is known about a repository. `unavailable` names what is missing, and why.
+
+    `is_mining` is true while history gives no advice because it is still being read.
+    """
 
     rules: Rules
     advisor: Advisor | None = None
     unavailable: str | None = None
     notes: tuple[str, ...] = ()
+    is_mining: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,8 +61,8 @@ class ArtifactCache:
     def __init__(self, root: Path, chosen: Path | None) -> None:
         self._root = root
         self._chosen = chosen
-        self._cached: tuple[object, ArtifactFile] = (None, ArtifactFile(root))
-        self._parsed_from: object = None
+        self._cache: StatCache[ArtifactFile] = StatCache(follow_links=True)
+        self._last_parsed: tuple[object, ArtifactFile] | None = None
         self._lock = threading.Lock()
 
     def current(self) -> ArtifactFile:
@@ -66,41 +71,45 @@ class ArtifactCache:
             return ArtifactFile(self._root)
         path = self._root / name
         with self._lock:
-            seen = files.signature(path, follow=True)
-            if self._cached[0] != (name, seen):
-                key = (name, seen) if files.is_settled(seen) else None
-                self._cached = key, self._read(path, name, seen)
-            return self._cached[1]
+            return self._cache.get([path], lambda: self._read(path, name), key=name)
 
-    def _read(self, path: Path, name: str, seen: files.Signature | None) -> ArtifactFile:
+    def _read(self, path: Path, name: str) -> ArtifactFile:
         """A file is read again until its times can be trusted, but parsed again only if it differs."""
-        previous, self._parsed_from = self._parsed_from, None
+        signature = files.signature(path, follow=True)
         try:
             content = artifacts.read_bytes(path, name)
-            source = name, seen, hashlib.sha256(content).digest()
-            file = self._cached[1]
-            if source != previous:
-                file = ArtifactFile(self._root, name, artifacts.parse(content, name, self._root))
+            source = name, signature, hashlib.sha256(content).digest()
+            if self._last_parsed is None or self._last_parsed[0] != source:
+                artifact = artifacts.parse(content, name, self._root)
+                self._last_parsed = source, ArtifactFile(self._root, name, artifact)
         except UnreadableArtifact as error:
+            self._last_parsed = None
             return ArtifactFile(self._root, name, error=error)
-        self._parsed_from = source
-        return file
+        return self._last_parsed[1]
 
 
 def gather(file: ArtifactFile, history: LiveHistory | None, as_of: str | None = None) -> Evidence:
     """With `as_of`, history ends at that commit."""
-    state = history.status.state if history else None
-    live = history.advisor_at(as_of) if history else None
-    advisor = live if live and state != "shallow" else file.advisor or live
-    lack = history.status.note if history else f"{file.root} is not in a git repository."
-    notes = [*file.notes, *settings.problems()]
+    if history:
+        status = history.status
+        state, history_note, live = status.state, status.note, history.advisor_at(as_of)
+    else:
+        state, history_note, live = None, f"{file.root} is not in a git repository.", None
+    # What workspace.json recorded beats the little that a shallow clone shows.
+    advisor = (file.advisor or live) if state == "shallow" else (live or file.advisor)
+
     unavailable = None
     if file.error:
         unavailable = f"{file.error} Until then the team's rules aren't checked."
     elif file.artifact is None and advisor is None:
-        unavailable = f"there is no {artifacts.LOCATION}, and no usable history. {lack}"
+        unavailable = f"there is no {artifacts.LOCATION}, and no usable history. {history_note}"
+
+    notes = [*file.notes, *settings.problems()]
     if file.name is None and (misplaced := artifacts.misplaced(file.root)):
         notes.append(misplaced)
-    if (state in ("mining", "failed") and not live) or (state == "shallow" and not file.advisor):
-        notes += [] if unavailable and lack in unavailable else [lack]
-    return Evidence(file.artifact.rules if file.artifact else Rules(), advisor, unavailable, tuple(notes))
+    lacks_history = (state in ("mining", "failed") and not live) or (state == "shallow" and not file.advisor)
+    is_said_already = unavailable and history_note in unavailable
+    if lacks_history and not is_said_already:
+        notes.append(history_note)
+    rules = file.artifact.rules if file.artifact else Rules()
+    return Evidence(rules, advisor, unavailable, tuple(notes), is_mining=state == "mining" and not live)
