@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from cheap_labor.base import storage
-from cheap_labor.jobs.job import JobRecord, record_path
+from cheap_labor.jobs.record import JobRecord, record_path
 from cheap_labor.mcp import codex, commands
 from cheap_labor.timeline import checkpoints, trees
 from tests.support.codex import ended, processes_in, running_job

@@ -7,7 +7,7 @@ from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import ApprovalRequest
-from cheap_labor.jobs.job import JobOutcome
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.mcp import dispatch
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import tool

@@ -14,8 +14,8 @@ from cheap_labor.base.phrases import count, one_line, shortened
 from cheap_labor.cli.terminal import say, table
 from cheap_labor.codex import quota
 from cheap_labor.codex import usage as ledger
-from cheap_labor.codex.usage import Tokens
 from cheap_labor.git.gateway import find_root
+from cheap_labor.jobs.details import Tokens
 from cheap_labor.launch import control
 from cheap_labor.sandbox import extra_access
 
@@ -114,7 +114,7 @@ def _show_spending() -> None:
         ["Day", "Tokens", "Input", "Cached", "Output", "Free calls"],
         [[name, *_figures(day.tokens), f"{day.free_calls:,}"] for name, day in days],
     )
-    if spenders := [job for job in control.call("jobs") if "tokens" in job["data"]]:
+    if spenders := [job for job in control.call("jobs") if job["data"]["tokens"]]:
         say("")
         _job_table(spenders)
 
@@ -131,7 +131,7 @@ def _job_table(listed: list[dict[str, Any]]) -> None:
             Path(job["folder"]).name,
             job["kind"],
             job["state"],
-            f"{Tokens(**job['data']['tokens']).total:,}" if "tokens" in job["data"] else "",
+            f"{Tokens(**job['data']['tokens']).total:,}" if job["data"]["tokens"] else "",
             shortened(job["title"], 50),
         ]
         for job in listed[:_MOST_JOBS]

@@ -12,8 +12,9 @@ from cheap_labor.codex.jobs.run import CodexRun, Exploration
 from cheap_labor.commands import run
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.consent.gate import ApprovalRequest
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs, Work
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.process.execution import Command
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
@@ -25,13 +26,6 @@ _ENDING_SECONDS = 20
 
 
 class Codex:
-    """What the doors may read in a job's `data`, where it is there:
-
-    `model`, and `tokens` as the fields of `usage.Tokens`; its first `checkpoint`, the `outcome_tree` that
-    it ended in, and the paths that it `changed`; the `diff_span` of its result that shows files whole, and
-    their `signatures`.
-    """
-
     def __init__(self, jobs: Jobs) -> None:
         self.changed = quota.changed
         self._jobs = jobs
@@ -76,13 +70,13 @@ class Codex:
                 return job
             job.wait(_ENDING_SECONDS)
         data = job.record.data
-        if "thread" not in data:
+        if not data.thread:
             step = "Call job_wait" if job.record.is_active else "Start a new job"
             raise UserError(f"Job {job.id} hasn't reached Codex, so there is nothing to continue. {step}.")
-        model, writes = data["asked_model"], job.record.kind == "implement"
+        model, writes = data.asked_model, job.record.kind == "implement"
         setup = workdir, self._sandbox(workdir), prompt, _unpinned(model)
         if writes:
-            run = Implementation(self._jobs, *setup, Terms(data["verify"], data["max_turns"]))
+            run = Implementation(self._jobs, *setup, Terms(data.verify, data.max_turns))
         else:
             run = Exploration(*setup)
         request = _model_request(workdir, model, prompt)
@@ -110,7 +104,8 @@ class Codex:
         def work(job: Job) -> JobOutcome:
             self._runs[job.id] = run
             try:
-                job.store(asked_model=_unpinned(model))
+                with job.storing() as details:
+                    details.asked_model = _unpinned(model)
                 return run.run(job)
             finally:
                 del self._runs[job.id]

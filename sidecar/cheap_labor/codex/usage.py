@@ -3,41 +3,15 @@
 import datetime
 from dataclasses import dataclass, field
 
-from cheap_labor.app_server import Json
 from cheap_labor.base.storage import Store
+from cheap_labor.jobs.details import Tokens
 
 _DAYS_KEPT = 400
 
 
-@dataclass(frozen=True)
-class Tokens:
-    """`cached` is a part of `input`."""
-
-    input: int = 0
-    cached: int = 0
-    output: int = 0
-
-    @classmethod
-    def reported(cls, counts: Json) -> "Tokens":
-        return cls(counts["inputTokens"], counts["cachedInputTokens"], counts["outputTokens"])
-
-    @property
-    def total(self) -> int:
-        return self.input + self.output
-
-    def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(self.input + other.input, self.cached + other.cached, self.output + other.output)
-
-    def __sub__(self, other: "Tokens") -> "Tokens":
-        return Tokens(self.input - other.input, self.cached - other.cached, self.output - other.output)
-
-    def __str__(self) -> str:
-        return f"{self.total:,} ({self.input:,} in, of which {self.cached:,} cached; {self.output:,} out)"
-
-
 @dataclass
 class Day:
-    tokens: Tokens = Tokens()
+    tokens: Tokens = field(default_factory=Tokens)
     free_calls: int = 0
 
 

@@ -63,13 +63,14 @@ def conclude(job: Job, workdir: Workdir, checkpoint: Checkpoint, first: Checkpoi
         same = start.snapshot.tree == tree
         return [] if same else list(compare.differences(workdir.folder, start.snapshot.tree, tree))
 
-    paths, earlier = changed_since(checkpoint), set(job.record.data.get("changed", ()))
+    paths, earlier = changed_since(checkpoint), set(job.record.data.changed)
     if earlier:
         earlier.intersection_update(changed_since(first))
     of_the_job = sorted(earlier.union(paths))
     if tree != first.snapshot.tree:
         checkpoints.keep_outcome(workdir.folder, first, tree)
-    job.store(changed=of_the_job, outcome_tree=tree)
+    with job.storing() as details:
+        details.changed, details.outcome_tree = of_the_job, tree
     lost = sorted(
         path for path in checkpoint.snapshot.uncovered if not os.path.lexists(workdir.folder / path)
     )

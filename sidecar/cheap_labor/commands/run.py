@@ -13,8 +13,9 @@ from cheap_labor.commands import results
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.consent.gate import ApprovalRequest
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.process.execution import Command, start_unconfined
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import toolchains
@@ -130,7 +131,8 @@ def _start(
 
     def work(job: Job) -> JobOutcome:
         checkpoint = checkpoints.take(workdir, f"before {line}")
-        job.store(checkpoint=checkpoint.id)
+        with job.storing() as details:
+            details.checkpoint = checkpoint.id
         result, notes = perform(job)
         changes = conclude(job, workdir, checkpoint, first=checkpoint)
         return _outcome(job, result, *notes, changes.verdict, f"checkpoint: {checkpoint.id}", changes.summary)

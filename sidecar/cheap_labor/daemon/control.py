@@ -1,19 +1,21 @@
 """What the terminal can ask of the sidecar. This door is the human's: no tool reaches it."""
 
 import os
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from cheap_labor import __version__
+from cheap_labor.actions import rollback
+from cheap_labor.actions.revoke import revoke
 from cheap_labor.base import environment
-from cheap_labor.consent import grants, tokens
+from cheap_labor.consent import grants
 from cheap_labor.consent.gate import Approval
 from cheap_labor.daemon.lifetime import Lifetime
 from cheap_labor.guard import check, waivers
 from cheap_labor.project.project import Project
-from cheap_labor.sandbox import extra_access
 from cheap_labor.state import Client, SidecarState
-from cheap_labor.timeline import checkpoints, rollback
+from cheap_labor.timeline import checkpoints
 
 
 class Control:
@@ -46,13 +48,13 @@ class Control:
         grants.allow(Path(folder))
 
     def revoke(self, folder: str) -> dict[str, Any]:
-        withdrawn = grants.revoke(Path(folder))
-        sessions = tokens.revoke(Path(folder))
-        extra_access.clear(Path(folder))
-        for job in self._sidecar.jobs.listed(Path(folder)):
-            self._sidecar.jobs.cancel(job)
-        above = grants.covering(Path(folder))
-        return {"grants": len(withdrawn), "sessions": sessions, "stillAllowedBy": above and str(above)}
+        revoked = revoke(Path(folder), self._sidecar.jobs)
+        above = revoked.still_allowed_by
+        return {
+            "grants": revoked.grants,
+            "sessions": revoked.sessions,
+            "stillAllowedBy": above and str(above),
+        }
 
     def settings_changed(self) -> None:
         for project in self._sidecar.projects.listed():
@@ -68,13 +70,13 @@ class Control:
         self._sidecar.gate.answer(approval_id, approve=approve, remember=remember)
 
     def jobs(self) -> list[dict[str, Any]]:
-        return [vars(job.record) | {"steps": [], "result": ""} for job in self._sidecar.jobs.listed()]
+        return [asdict(job.record) | {"steps": [], "result": ""} for job in self._sidecar.jobs.listed()]
 
     def job(self, job_id: str, cancel: bool) -> dict[str, Any]:
         job = self._sidecar.jobs.find(job_id)
         if cancel:
             self._sidecar.jobs.cancel(job)
-        return vars(job.record)
+        return asdict(job.record)
 
     def save_usage(self) -> None:
         self._sidecar.codex.save_usage()
@@ -100,13 +102,12 @@ class Control:
 
     def rollback(self, checkpoint_id: str | None, typed: list[str], preview: bool) -> str:
         workdir = self._sidecar.workdir(checkpoints.folder_above(self._client.cwd))
-        target = checkpoints.find(workdir.folder, checkpoint_id)
         only = [workdir.path(str(self._client.cwd / path), follow=False) for path in typed]
         if preview:
-            planned = rollback.plan(workdir, target, only, by_human=True)
-            return f"{target.summary}\n{planned.describe(len(planned.steps)) or 'Nothing would change.'}"
-        with self._sidecar.jobs.writing(workdir.folder):
-            return rollback.perform(workdir, rollback.plan(workdir, target, only, by_human=True))
+            planned = rollback.preview(workdir, checkpoint_id, only, by_human=True)
+            changes = planned.describe(len(planned.steps)) or "Nothing would change."
+            return f"{planned.checkpoint.summary}\n{changes}"
+        return rollback.for_human(self._sidecar, workdir, checkpoint_id, only)
 
     def _project(self) -> Project:
         return self._sidecar.projects.open(self._client.cwd, self._client.env)

@@ -11,7 +11,7 @@ from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.edits import replace
 from cheap_labor.files import file_list, text
-from cheap_labor.git.gateway import join_paths
+from cheap_labor.git.commit import commit_only, is_operation_under_way
 from cheap_labor.git.hooks import hooks_run_by_a_commit
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
@@ -20,12 +20,9 @@ from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.find import find_secrets
 from cheap_labor.redaction.mask import MASK
 
-_SECONDS = 600.0
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
-
 
 @dataclass(frozen=True)
-class Commit:
+class PreparedCommit:
     message: str
     keys: list[str]
     untracked: list[str]
@@ -33,14 +30,21 @@ class Commit:
     request: ApprovalRequest
 
 
-def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> Commit:
+@dataclass(frozen=True)
+class MadeCommit:
+    short_id: str
+    keys: list[str]
+    decision: Decision
+
+
+def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> PreparedCommit:
     """Raises if the guard denies the commit, or if it would add a secret."""
     git = workdir.project.require_git()
     if not message.strip() or "\0" in message or replace.MASK_START in message:
         raise UserError(f"The commit message is blank, or holds a NUL or {MASK}. Write a plain one.")
     if typed is not None and not typed:
         raise UserError("`files` is empty. Name the files, or leave `files` out to commit every change.")
-    if any((git.directories[0] / name).exists() for name in _UNFINISHED):
+    if is_operation_under_way(git):
         raise UserError("A merge, rebase or similar is under way. The user must finish it first.")
     change = workdir.project.change()
     # A file that was staged as new and then deleted is in neither HEAD nor the work tree.
@@ -60,12 +64,14 @@ def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> Comm
     doubts = _possible_secrets(workdir, keys, change.baseline.head)
     hooks = hooks_run_by_a_commit(git)
     title = f"Commit {count(len(keys), 'file')} to {change.baseline.branch or 'a detached HEAD'}"
-    detail = [
-        *([f"This runs, unsandboxed: {', '.join(hooks)}"] if hooks else []),
-        *([f"These add what may be a password: {listed(doubts)}"] if doubts else []),
-        f"Message: {message.strip()}",
-        *(one_line(f"{change.uncommitted[key].code} {key}") for key in keys),
-    ]
+    detail = []
+    if hooks:
+        title += ", running its hooks"
+        detail.append(f"This runs, unsandboxed: {', '.join(hooks)}")
+    if doubts:
+        detail.append(f"These add what may be a password: {listed(doubts)}")
+    detail.append(f"Message: {message.strip()}")
+    detail += [one_line(f"{change.uncommitted[key].code} {key}") for key in keys]
 
     def fingerprint() -> object:
         baseline = workdir.project.baseline()
@@ -74,35 +80,22 @@ def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> Comm
 
     request = ApprovalRequest(
         workdir.folder,
-        title + ", running its hooks" * bool(hooks),
+        title,
         "\n".join(detail),
-        bool(hooks or doubts),
+        even_in_auto=bool(hooks or doubts),
         fingerprint=fingerprint,
     )
-    return Commit(
+    return PreparedCommit(
         message, keys, [key for key in keys if change.uncommitted[key].code[1] == "?"], decision, request
     )
 
 
-def perform(workdir: Workdir, commit: Commit) -> str:
-    git = workdir.project.require_git()
-    from_stdin = ("--pathspec-from-file=-", "--pathspec-file-nul")
-    # Hooks would inherit the variable that makes paths literal, so each path says so itself.
-    env = {"GIT_LITERAL_PATHSPECS": "0"}
-    if commit.untracked:
-        git.run("add", "--intent-to-add", *from_stdin, stdin=join_paths(commit.untracked), trusted=True)
+def perform(workdir: Workdir, commit: PreparedCommit) -> MadeCommit:
     try:
-        literal = join_paths([f":(literal){key}" for key in commit.keys])
-        arguments = ("commit", "--quiet", "--only", "--message", commit.message, *from_stdin)
-        git.run(*arguments, stdin=literal, env=env, trusted=True, timeout=_SECONDS)
-    except UserError:
-        with suppress(UserError):
-            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(commit.untracked))
-        raise
+        short_id = commit_only(workdir.project.require_git(), commit.message, commit.keys, commit.untracked)
     finally:
         workdir.project.changed.emit()
-    made = git.text("rev-parse", "--short", "HEAD")
-    return f"Committed {made} with {count(len(commit.keys), 'file')}: {listed(commit.keys, 30)}"
+    return MadeCommit(short_id, commit.keys, commit.decision)
 
 
 def _possible_secrets(workdir: Workdir, keys: list[str], head: str | None) -> list[str]:
@@ -133,5 +126,6 @@ def _possible_secrets(workdir: Workdir, keys: list[str], head: str | None) -> li
                 f"{key} holds a secret at line {line}, so nothing was committed. "
                 "Leave it out with `files`, or ask the user to commit it."
             )
-        doubts += [key] if added else []
+        if added:
+            doubts.append(key)
     return doubts

@@ -1,53 +1,22 @@
-"""One job: its stored record, and what its work can do while it runs."""
+"""One live job, and what its work can do while it runs: note steps, ask the human, be cancelled."""
 
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
 
 from cheap_labor.base import storage
 from cheap_labor.base.events import Signal
 from cheap_labor.base.phrases import shortened
 from cheap_labor.consent.gate import Approval, ApprovalRequest, Gate
+from cheap_labor.jobs.details import JobDetails
+from cheap_labor.jobs.record import JobRecord, record_path
+from cheap_labor.jobs.state import JobOutcome, JobState
 from cheap_labor.redaction.mask import redact
 
-JobState = Literal["waiting", "running", "done", "incomplete", "failed", "cancelled", "lost"]
-
 _MOST_STEPS = 500
-
-
-@dataclass(frozen=True)
-class JobOutcome:
-    state: JobState
-    text: str
-
-
-@dataclass
-class JobRecord:
-    """`data` is the kind's own JSON, such as a Codex thread, a checkpoint or tokens spent."""
-
-    id: str
-    folder: str
-    kind: str
-    title: str
-    state: JobState = "running"
-    started: float = field(default_factory=time.time)
-    ended: float | None = None
-    steps: list[str] = field(default_factory=list)
-    step_count: int = 0
-    result: str = ""
-    data: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def is_active(self) -> bool:
-        return self.state in ("waiting", "running")
-
-
-def record_path(job_id: str) -> Path:
-    return storage.state_path("jobs", f"{job_id}.json")
 
 
 class Job:
@@ -76,17 +45,35 @@ class Job:
             self.record.step_count += 1
         self._changed.emit()
 
-    def store(self, **data: Any) -> None:
-        """Adds to the record's `data`, durably."""
-        self.update(data={**self.record.data, **data})
-
-    def update(self, **fields: Any) -> None:
+    @contextmanager
+    def storing(self) -> Iterator[JobDetails]:
+        """What the block changes in the job's details is stored as it ends."""
         with self._progress:
-            for name, value in fields.items():
-                setattr(self.record, name, value)
+            details = replace(self.record.data)
+            yield details
+            self.record.data = details
+            self.save()
+
+    def finish(self, outcome: JobOutcome) -> None:
+        with self._progress:
+            self.record.result, self.record.ended = redact(outcome.text), time.time()
+            self._enter(outcome.state)
+
+    def add_to_result(self, text: str) -> None:
+        with self._progress:
+            self.record.result += "\n" + redact(text)
+            self.save()
+
+    def save(self) -> None:
+        """Stores the record, and wakes whoever waits on the job."""
+        with self._progress:
             self._progress.notify_all()
             storage.save(record_path(self.id), self.record)
         self._changed.emit()
+
+    def _enter(self, state: JobState) -> None:
+        self.record.state = state
+        self.save()
 
     def require(self, request: ApprovalRequest) -> None:
         """Waits for the human where `request` needs them. Raises `Declined` unless they approve."""
@@ -97,7 +84,7 @@ class Job:
         approval = self._gate.ask(request)
         with self._progress:
             self.approvals = [*self.approvals, approval]
-            self.update(state="waiting")
+            self._enter("waiting")
         return approval
 
     def await_answer(self, approval: Approval) -> None:
@@ -108,7 +95,7 @@ class Job:
             with self._progress:
                 self.approvals = [each for each in self.approvals if each is not approval]
                 if self.record.state == "waiting" and not self.approvals:
-                    self.update(state="running")
+                    self._enter("running")
 
     @contextmanager
     def on_cancel(self, stop: Callable[[], None]) -> Iterator[None]:

@@ -2,7 +2,6 @@
 
 import secrets
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -12,7 +11,9 @@ from cheap_labor.base.errors import UserError, explain, log
 from cheap_labor.base.events import Signal
 from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.consent.gate import Approval, ApprovalRequest, Declined, Gate
-from cheap_labor.jobs.job import Job, JobOutcome, JobRecord, record_path
+from cheap_labor.jobs.job import Job
+from cheap_labor.jobs.record import JobRecord, record_path
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.redaction.mask import redact
 
 MOST_ACTIVE = 100
@@ -42,7 +43,7 @@ class Jobs:
         for record in sorted(filter(None, records), key=lambda record: record.started):
             job = self._jobs[record.id] = Job(record, self._gate, self.changed)
             if record.is_active:
-                saved = record.data.get("checkpoint")
+                saved = record.data.checkpoint
                 undo = f"\nTo undo what it changed, roll back to checkpoint: {saved}" if saved else ""
                 self._finish(job, JobOutcome("lost", _LOST + undo))
 
@@ -77,7 +78,7 @@ class Jobs:
             self._forget_old()
         # Outside the lock, as describing a request may take a while.
         try:
-            job.update()
+            job.save()
             approval = job.ask(request) if request and self._gate.needs_answer(request) else None
         except Exception as error:
             self._finish(job, JobOutcome("failed", explain(error)))
@@ -155,7 +156,7 @@ class Jobs:
         for approval in job.approvals:
             self._gate.withdraw(approval)
         try:
-            job.update(result=redact(outcome.text), ended=time.time(), state=outcome.state)
+            job.finish(outcome)
         except OSError as error:
             log().warning("job %s ended but wasn't stored: %s", job.id, error)
             self.changed.emit()

@@ -10,7 +10,7 @@ from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import printable
 from cheap_labor.consent.gate import Approval
-from cheap_labor.jobs.job import JobRecord
+from cheap_labor.jobs.record import JobRecord
 from cheap_labor.lsp.folders import Folder, path_of
 from cheap_labor.state import SidecarState
 from cheap_labor.timeline import checkpoints, compare

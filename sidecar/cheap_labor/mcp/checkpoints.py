@@ -4,15 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cheap_labor.base import sensitive
+from cheap_labor.actions.rollback import for_chat
+from cheap_labor.actions.rollback import preview as preview_rollback
 from cheap_labor.base.phrases import count, listed
-from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.mcp.files import Strings
-from cheap_labor.mcp.jobs import when_approved
+from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.timeline import checkpoints as store
-from cheap_labor.timeline import rollback as restoring
 
 _MOST_AUTOMATIC_LISTED = 20
 
@@ -49,30 +48,9 @@ def rollback(
 ) -> Reply:
     """Restore files from a checkpoint (default: the newest) or an edit's backup. It can be undone."""
     workdir = call.workdir
-    target = store.find(workdir.folder, id)
     only = [workdir.path(path, follow=False) for path in paths or ()]
-    if preview:
-        planned = restoring.plan(workdir, target, only)
-        return Reply(
-            f"Rolling back to {target.summary} would change {count(len(planned.steps), 'file')}.",
-            planned.describe(300),
-        )
-
-    def perform() -> Reply:
-        with call.sidecar.jobs.writing(workdir.folder):
-            return Reply(restoring.perform(workdir, restoring.plan(workdir, target, only)))
-
-    with call.sidecar.jobs.writing(workdir.folder):
-        planned = restoring.plan(workdir, target, only)
-        files = count(len(planned.steps), "file")
-        request = ApprovalRequest(
-            workdir.folder,
-            f"Roll back {files} to checkpoint {target.id}" + (f" ({target.note})" if target.note else ""),
-            planned.describe(len(planned.steps)),
-            even_in_auto=planned.head_moved
-            or any(sensitive.runs_unasked(step.path) for step in planned.steps),
-            fingerprint=lambda: (restoring.plan(workdir, target, only).steps, call.project.baseline().head),
-        )
-        if not planned.steps or not call.sidecar.gate.needs_answer(request):
-            return Reply(restoring.perform(workdir, planned))
-    return when_approved(call, "rollback", request, perform)
+    if not preview:
+        return reply_or_ask(call, for_chat(call.sidecar, workdir, id, only), Reply)
+    planned = preview_rollback(workdir, id, only, by_human=False)
+    files = count(len(planned.steps), "file")
+    return Reply(f"Rolling back to {planned.checkpoint.summary} would change {files}.", planned.describe(300))

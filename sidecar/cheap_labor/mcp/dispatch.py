@@ -11,7 +11,7 @@ from cheap_labor.base.errors import UserError, explain
 from cheap_labor.call_log import CallRecord
 from cheap_labor.consent import tokens
 from cheap_labor.files import transaction
-from cheap_labor.jobs.job import JobOutcome
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.mcp import deduplicate, jobs
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import Tool, ToolCall

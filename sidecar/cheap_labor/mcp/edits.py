@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from cheap_labor.actions.edit import AppliedEdit, edit
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.edits.draft import MOST_ITEMS, Draft
 from cheap_labor.guard import messages
 from cheap_labor.mcp.files import Strings
-from cheap_labor.mcp.jobs import when_approved
+from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
@@ -70,34 +71,27 @@ def _change(
 ) -> Reply:
     if not 0 < len(edits) + len(writes) + len(deletes) + len(moves) <= MOST_ITEMS:
         raise UserError(f"A pack takes from 1 to {MOST_ITEMS} edits, writes, deletes and moves in all.")
-    draft = Draft(call.workdir)
 
-    def apply() -> Reply:
-        decision = draft.judge()
-        diff, backup = draft.diff(), draft.apply()
-        if len(diff) > _LONGEST_RECEIPT:
-            cut = diff[:_LONGEST_RECEIPT].rpartition("\n")[0]
-            diff = Masked(f'{cut}\n[The rest: git_diff(since="{backup}")]')
-        summary = f'Changed {count(len(draft.paths), "file")}. To undo: rollback(id="{backup}")'
-        return Reply(summary, diff, warnings=[messages.verdict(decision)])
-
-    def apply_later() -> Reply:
-        with call.sidecar.jobs.writing(call.workdir.folder):
-            return apply()
-
-    with call.sidecar.jobs.writing(call.workdir.folder):
+    def fill(draft: Draft) -> None:
         for path in deletes:
             draft.delete(path)
         for move in moves:
             draft.move(move.source, move.to)
         for write in writes:
             draft.write(write.path, write.content)
-        for edit in edits:
-            draft.edit(edit.path, edit.search, edit.replace, every=edit.replace_all)
-        if not draft.paths:
-            return Reply("Nothing changed: the result is the same as before.")
-        request = draft.request()
-        if request is None:
-            return apply()
-        draft.judge()
-    return when_approved(call, "edit", request, apply_later)
+        for each in edits:
+            draft.edit(each.path, each.search, each.replace, every=each.replace_all)
+
+    result = edit(call.sidecar, call.workdir, fill)
+    if result is None:
+        return Reply("Nothing changed: the result is the same as before.")
+    return reply_or_ask(call, result, _receipt)
+
+
+def _receipt(applied: AppliedEdit) -> Reply:
+    diff, backup = applied.diff, applied.backup_id
+    if len(diff) > _LONGEST_RECEIPT:
+        cut = diff[:_LONGEST_RECEIPT].rpartition("\n")[0]
+        diff = Masked(f'{cut}\n[The rest: git_diff(since="{backup}")]')
+    summary = f'Changed {count(len(applied.paths), "file")}. To undo: rollback(id="{backup}")'
+    return Reply(summary, diff, warnings=[messages.verdict(applied.decision)])

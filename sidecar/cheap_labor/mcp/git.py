@@ -1,4 +1,4 @@
-"""`git_status`, `git_diff`, `git_log` and `git_commit`."""
+"""`git_status`, `git_diff` and `git_log`."""
 
 import os
 import time
@@ -10,12 +10,10 @@ from pydantic import Field
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.files import is_settled
 from cheap_labor.base.phrases import one_line, shortened
-from cheap_labor.edits import commit
 from cheap_labor.files import diffs, file_list, text
 from cheap_labor.guard import judge, messages
 from cheap_labor.mcp import briefing
-from cheap_labor.mcp.files import Positive, Strings
-from cheap_labor.mcp.jobs import when_approved
+from cheap_labor.mcp.files import Positive
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.project.baseline import find_baseline
@@ -106,17 +104,3 @@ def git_log(call: ToolCall, count: Annotated[int, Field(ge=1, le=200)] = 15, pat
     if not log and not os.path.lexists(call.project.root / key):
         raise UserError(f"{path} doesn't exist, and never did. Check the path.")
     return Reply(*map(one_line, log or ["No commit has changed that path."]), rest="Lower `count`.")
-
-
-@tool("adds")
-def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Reply:
-    """Commit these files, or every change if files is left out. Never pushes."""
-    workdir = call.workdir
-    with call.sidecar.jobs.writing(workdir.folder):
-        prepared = commit.prepare(workdir, message, files)
-
-    def perform() -> Reply:
-        with call.sidecar.jobs.writing(workdir.folder):
-            return Reply(commit.perform(workdir, prepared), warnings=[messages.text(prepared.decision, 1500)])
-
-    return when_approved(call, "commit", prepared.request, perform)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from cheap_labor.actions.approval import Done, NeedsApproval
 from cheap_labor.base import bridge_folder
-from cheap_labor.consent.gate import ApprovalRequest
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
@@ -15,17 +15,13 @@ _FIRST_WAIT = 35.0
 _MOST_STEPS = 12
 
 
-def when_approved(
-    call: ToolCall, kind: str, request: ApprovalRequest | None, action: Callable[[], Reply]
+def reply_or_ask(
+    call: ToolCall, result: Done | NeedsApproval[Done], worded: Callable[[Done], Reply]
 ) -> Reply:
-    """Runs `action` now, or in a job once the human has approved `request`."""
-    if request is None or not call.sidecar.gate.needs_answer(request):
-        return action()
-
-    def work(_: Job) -> JobOutcome:
-        return JobOutcome("done", Masked(action().render()))
-
-    return job_reply(call.sidecar.jobs.start(request.folder, kind, request.title, work, request=request))
+    """An action's result in words, or else the job that waits for the human."""
+    if isinstance(result, NeedsApproval):
+        return job_reply(result.ask(call.sidecar, lambda done: Masked(worded(done).render())))
+    return worded(result)
 
 
 def job_reply(job: Job) -> Reply:
@@ -56,10 +52,9 @@ def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
     # Read first: a job that ends in between has then been shown more than is noted, and never less.
     result, data = job.record.result, job.record.data
     reply = job_reply(job)
-    if result and "diff_span" in data:
-        start, end = data["diff_span"]
-        signatures = {key: seen and tuple(seen) for key, seen in data["signatures"].items()}
-        call.shown.note_diff(call.workdir, result[start:end], signatures)
+    if result and data.diff_span:
+        start, end = data.diff_span
+        call.shown.note_diff(call.workdir, result[start:end], data.signatures)
     return reply
 
 

@@ -12,7 +12,8 @@ from cheap_labor.base.phrases import one_line
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.files import project_search
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.mcp import briefing
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool

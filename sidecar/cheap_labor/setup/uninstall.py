@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from cheap_labor.actions.revoke import revoke
 from cheap_labor.base.check_result import CheckResult
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import listed
-from cheap_labor.consent import grants, tokens
+from cheap_labor.consent import grants
 from cheap_labor.launch import control
-from cheap_labor.sandbox import extra_access
 from cheap_labor.setup import extension, installed
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 
@@ -61,8 +61,6 @@ def _withdraw_grant(root: Path) -> None:
     """A revocation reaches the folders below too, but the user allowed those."""
     theirs = [folder for folder in grants.allowed_folders() if root in folder.parents]
     if control.call_if_running("revoke", folder=str(root)) is None:
-        grants.revoke(root)
-        tokens.revoke(root)
-        extra_access.clear(root)
+        revoke(root, jobs=None)
     for folder in theirs:
         grants.allow(folder)

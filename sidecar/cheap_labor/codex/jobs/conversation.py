@@ -5,15 +5,16 @@ import queue
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from cheap_labor.app_server import EXITED, AppServer, CodexError, Json
 from cheap_labor.base import settings, state_dirs
 from cheap_labor.codex import models, quota, usage
 from cheap_labor.codex.jobs import progress, thread_config
 from cheap_labor.codex.jobs.escalation import Escalations
-from cheap_labor.codex.usage import Tokens
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.details import Tokens
+from cheap_labor.jobs.job import Job
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.sandbox.policy import Policy, profile_name
 
 _WORK_ITEMS = ("commandExecution", "fileChange")
@@ -48,7 +49,7 @@ class Conversation:
         self._limits = settings.current()
         self.seconds_left = self._limits.job_minutes * 60
         self._clock = time.monotonic()
-        self._earlier = self._tokens = Tokens(**job.record.data.get("tokens", {}))
+        self._earlier = self._tokens = job.record.data.tokens or Tokens()
         self._server = AppServer(
             job.folder,
             config=thread_config.server_config(policy, hook_command),
@@ -65,7 +66,7 @@ class Conversation:
         quota.require_available(self._server)
         self._choice = models.choose(self._server, model)
         self.notes += filter(None, [self._choice.note])
-        earlier = self._job.record.data.get("thread")
+        earlier = self._job.record.data.thread
         self._thread = thread_config.open_thread(
             self._server, self._job.folder, self._choice, earlier, writes=self._writes
         )
@@ -83,7 +84,8 @@ class Conversation:
         }
         self._turn = self._server.request("turn/start", params)["turn"]["id"]
         # Only now has Codex stored something to resume.
-        self._job.store(thread=self._thread, model=self._choice.model)
+        with self._job.storing() as details:
+            details.thread, details.model = self._thread, self._choice.model
         try:
             with self._job.on_cancel(lambda: self._events.put((_CANCELLED, {}))):
                 cut_short = self._follow(after_work)
@@ -166,7 +168,8 @@ class Conversation:
             if total.total > self._tokens.total:
                 usage.record(total - self._tokens)
                 self._tokens = total
-                self._job.store(tokens=asdict(total))
+                with self._job.storing() as details:
+                    details.tokens = total
         elif method == "account/rateLimits/updated":
             quota.note(params["rateLimits"])
         elif method == "item/completed" and params["item"]["type"] == "agentMessage":
@@ -174,7 +177,8 @@ class Conversation:
             if params["item"].get("phase") == "partial_answer":
                 self._partial_answers.append(params["item"]["text"])
         elif method == "model/rerouted":
-            self._job.store(model=params["toModel"])
+            with self._job.storing() as details:
+                details.model = params["toModel"]
             self.notes.append(f"Codex's provider ran this on {params['toModel']}, not {params['fromModel']}.")
         if step := progress.step(self._job.folder, method, params):
             self._job.step(step)

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 
 from cheap_labor.base import phrases
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex.jobs import prompts, reports
-from cheap_labor.codex.jobs.conversation import Conversation, TurnResult
+from cheap_labor.codex.jobs import final_state, prompts, reports
+from cheap_labor.codex.jobs.conversation import Conversation
 from cheap_labor.codex.jobs.run import CodexRun
 from cheap_labor.commands import run
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.results import CommandResult
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.process.execution import Command
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox.policy import Policy
@@ -59,9 +60,10 @@ class Implementation(CodexRun):
             finally:
                 conversation.close()
                 quarantine.check(conversation.was_working)
+        changes = conclude(job, self._workdir, unreported, first)
         report = reports.JobReport(
-            outcome,
-            conclude(job, self._workdir, unreported, first),
+            final_state.after_guard(outcome, changes.decision),
+            changes,
             reports.verification(self._verify, self._verification),
             [*quarantine.watch.notes, *self._footer(job, conversation)],
             self._summary,
@@ -69,7 +71,7 @@ class Implementation(CodexRun):
         return report.deliver(job, self._workdir)
 
     def _first_prompt(self, job: Job, policy: Policy) -> str:
-        if "thread" in job.record.data:
+        if job.record.data.thread:
             return f"{self._prompt}\n\n{prompts.CARRY_ON}"
         self._require_verifier(policy)
         return prompts.for_implementing(self._workdir, self._prompt, self._verify, policy)
@@ -85,17 +87,11 @@ class Implementation(CodexRun):
 
     def _begin(self, job: Job, checkpoint: Checkpoint) -> tuple[Checkpoint, Checkpoint]:
         """The job's first checkpoint, and the one that this run reports from: a lost run's, or its own."""
-        first, unreported = (
-            checkpoints.lookup(job.folder, job.record.data.get(name, "")) or checkpoint
-            for name in ("checkpoint", "unreported")
-        )
-        job.store(
-            checkpoint=first.id,
-            unreported=unreported.id,
-            outcome_tree=None,
-            verify=self._verify,
-            max_turns=self._max_turns,
-        )
+        with job.storing() as details:
+            first = checkpoints.lookup(job.folder, details.checkpoint or "") or checkpoint
+            unreported = checkpoints.lookup(job.folder, details.unreported or "") or checkpoint
+            details.checkpoint, details.unreported, details.outcome_tree = first.id, unreported.id, None
+            details.verify, details.max_turns = self._verify, self._max_turns
         return first, unreported
 
     def _converse(
@@ -123,7 +119,11 @@ class Implementation(CodexRun):
                 check()
                 changed = tree() != before
                 self._run_verify(job, quarantine, conversation.seconds_left)
-                outcome = self._judge(job, turn, changed=changed, is_last=turns >= self._max_turns)
+                outcome = final_state.after_turn(
+                    turn.message, self._verification, changed=changed, turns=turns, max_turns=self._max_turns
+                )
+                if job.cancelled.is_set():
+                    outcome = final_state.CANCELLED
                 steering = self._steering(or_end=outcome is not None)
                 if outcome and not steering:
                     return outcome
@@ -142,22 +142,3 @@ class Implementation(CodexRun):
         if self._verify and self._verification and not self._verification.passed:
             return prompts.for_failure(self._verify, str(self._verification))
         return prompts.CARRY_ON
-
-    def _judge(self, job: Job, turn: TurnResult, *, changed: bool, is_last: bool) -> JobOutcome | None:
-        """None if another turn is worth its tokens."""
-        result = self._verification
-        verified = result is None or result.passed
-        if job.cancelled.is_set():
-            return JobOutcome("cancelled", "The job was cancelled, and its commands were ended.")
-        if prompts.says(prompts.BLOCKED, turn.message):
-            return JobOutcome("incomplete", "Codex says that it is blocked.")
-        if verified and prompts.says(prompts.COMPLETE, turn.message):
-            return JobOutcome("done", "")
-        problem = "Codex didn't say that it had finished" if verified else "The verification fails"
-        if result and (result.obstacle or result.stopped_because):
-            return JobOutcome("incomplete", f"{problem}, for a reason that another turn can't fix.")
-        if not changed:
-            return JobOutcome("incomplete", f"{problem}, and Codex's last turn changed nothing.")
-        if is_last:
-            return JobOutcome("incomplete", f"{problem} after {phrases.count(self._max_turns, 'turn')}.")
-        return None

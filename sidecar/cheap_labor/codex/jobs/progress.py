@@ -7,7 +7,7 @@ from pathlib import Path
 from cheap_labor.app_server import Json
 from cheap_labor.base import paths, phrases
 from cheap_labor.codex.jobs.escalation import changed_paths
-from cheap_labor.jobs.job import JobOutcome
+from cheap_labor.jobs.state import JobOutcome
 
 _SOON = "Try again shortly"
 _CHECK_CONNECTION = "Check the connection to its provider"

@@ -7,14 +7,14 @@ from cheap_labor.base import phrases
 from cheap_labor.base.errors import UserError
 from cheap_labor.commands.changes import Changes
 from cheap_labor.commands.results import CommandResult
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import FILE_SECTION, Masked, redact
 from cheap_labor.timeline import compare
 
 _SUMMARY_ROOM = 3_000
 _ROOM = 15_500
-_DENIED = JobOutcome("incomplete", "Codex says that it has finished, but the guard denies the change.")
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,16 @@ class JobReport:
 
     def deliver(self, job: Job, workdir: Workdir) -> JobOutcome:
         """The job's outcome. Where its text shows files whole is stored, so that a review can cover them."""
-        is_denied = self.outcome.state == "done" and self.changes.decision.action == "deny"
-        outcome = _DENIED if is_denied else self.outcome
-        text = self._text(outcome.text, first_checkpoint=job.record.data["checkpoint"])
+        text = self._text(self.outcome.text, first_checkpoint=job.record.data.checkpoint)
         diff, whole = _diff(workdir, self.changes, _ROOM - len(text)) if self.changes.paths else ("", 0)
         start = len(text) + 1
-        job.store(
-            unreported="", diff_span=[start, start + whole], signatures=self.changes.signatures(workdir)
-        )
-        return JobOutcome(outcome.state, lines(text, diff))
+        with job.storing() as details:
+            details.unreported = None
+            details.diff_span = start, start + whole
+            details.signatures = self.changes.signatures(workdir)
+        return JobOutcome(self.outcome.state, lines(text, diff))
 
-    def _text(self, reason: str, first_checkpoint: str) -> Masked:
+    def _text(self, reason: str, first_checkpoint: str | None) -> Masked:
         since = self.changes.since.id
         undo = f', and rollback(id="{since}") undoes the changes below' if self.changes.paths else ""
         summary = phrases.shortened(redact(self.summary), _SUMMARY_ROOM)

@@ -7,8 +7,9 @@ from contextlib import closing
 from cheap_labor.base import phrases
 from cheap_labor.codex.jobs.conversation import Conversation
 from cheap_labor.codex.jobs.reports import lines
-from cheap_labor.codex.usage import Tokens
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.details import Tokens
+from cheap_labor.jobs.job import Job
+from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox.sandbox import Sandbox
 
@@ -47,7 +48,7 @@ class CodexRun(ABC):
             *conversation.notes,
             *(f"Refused approval: {phrases.shortened(each, 300)}" for each in refused[:5]),
             "Your last codex_reply came too late. Send it again." if self._steering(or_end=True) else "",
-            f"tokens: {Tokens(**job.record.data.get('tokens', {}))} on {job.record.data.get('model')}",
+            f"tokens: {job.record.data.tokens or Tokens()} on {job.record.data.model}",
         ]
 
 

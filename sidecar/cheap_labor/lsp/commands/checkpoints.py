@@ -1,13 +1,13 @@
 """Commands on checkpoints: take one, compare with one, restore one."""
 
-from cheap_labor.base.errors import UserError
+from cheap_labor.actions import rollback
 from cheap_labor.base.phrases import count
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.documents import FileDiff
 from cheap_labor.lsp.views.rows import clock
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import checkpoints, compare, rollback
+from cheap_labor.timeline import checkpoints, compare
 from cheap_labor.timeline.checkpoints import Checkpoint
 
 _MOST_LISTED = 12
@@ -29,19 +29,19 @@ def open_job_change(call: CommandCall) -> None:
     """A job that is still going, or was lost, has no outcome. It is compared with the present."""
     job = call.sidecar.jobs.find(call.target.id)
     workdir, data = call.sidecar.workdir(job.folder), job.record.data
-    if outcome := data.get("outcome_tree"):
-        checkpoint = checkpoints.find(workdir.folder, data["checkpoint"])
-        diffs = _between(call, workdir, checkpoint, outcome, data["changed"])
+    if outcome := data.outcome_tree:
+        checkpoint = checkpoints.find(workdir.folder, data.checkpoint)
+        diffs = _between(call, workdir, checkpoint, outcome, data.changed)
         call.dialogs.show_changes(f"Job {job.id}, begun at {clock(checkpoint.created)}", diffs)
     else:
-        _show_since(call, workdir, data["checkpoint"], f"Since job {job.id} began at")
+        _show_since(call, workdir, data.checkpoint, f"Since job {job.id} began at")
 
 
 def restore(call: CommandCall) -> None:
     workdir = call.workdir
     checkpoint = checkpoints.find(workdir.folder, call.target.id)
     with call.dialogs.progress("Comparing with the checkpoint"):
-        shown = rollback.plan(workdir, checkpoint, by_human=True)
+        shown = rollback.preview(workdir, checkpoint.id, by_human=True)
     if not shown.steps:
         return call.dialogs.say(f"Nothing differs from that checkpoint. {shown.describe()}")
     call.dialogs.confirm(
@@ -49,18 +49,10 @@ def restore(call: CommandCall) -> None:
         f"{shown.describe(_MOST_LISTED)}\n\nThe present state is saved as a checkpoint first.",
         "Restore",
     )
-    _restore_as_shown(call, checkpoint, shown)
+    with call.dialogs.progress("Restoring the checkpoint"):
+        rollback.for_human(call.sidecar, workdir, checkpoint.id, confirmed=shown)
     restored = count(len(shown.steps), "file")
     return call.dialogs.say(f"Restored {restored}. To undo that, restore the newest checkpoint.")
-
-
-def _restore_as_shown(call: CommandCall, checkpoint: Checkpoint, shown: rollback.Plan) -> None:
-    workdir = call.workdir
-    with call.dialogs.progress("Restoring the checkpoint"), call.sidecar.jobs.writing(workdir.folder):
-        planned = rollback.plan(workdir, checkpoint, by_human=True)
-        if planned.steps != shown.steps:
-            raise UserError("Files changed while you were asked, so nothing was restored. Try again.")
-        rollback.perform(workdir, planned)
 
 
 def _between(
@@ -76,10 +68,10 @@ def _between(
     return diffs
 
 
-def _show_since(call: CommandCall, workdir: Workdir, checkpoint_id: str, title: str) -> None:
+def _show_since(call: CommandCall, workdir: Workdir, checkpoint_id: str | None, title: str) -> None:
     checkpoint = checkpoints.find(workdir.folder, checkpoint_id)
     with call.dialogs.progress("Comparing with the checkpoint"):
-        steps = rollback.plan(workdir, checkpoint, by_human=True).steps
+        steps = rollback.preview(workdir, checkpoint.id, by_human=True).steps
     diffs = []
     for step in steps:
         uri = call.folder.uri(workdir.prefix + step.path)

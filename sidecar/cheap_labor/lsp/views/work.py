@@ -8,9 +8,10 @@ from cheap_labor.base import bridge_folder
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import count
 from cheap_labor.call_log import CallRecord
-from cheap_labor.codex.usage import Tokens
 from cheap_labor.consent.gate import Approval
-from cheap_labor.jobs.job import JobRecord, JobState
+from cheap_labor.jobs.details import Tokens
+from cheap_labor.jobs.record import JobRecord
+from cheap_labor.jobs.state import JobState
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views.rows import (
     ERROR,
@@ -139,7 +140,7 @@ def _approval(approval: Approval, folders: Sequence[Folder]) -> Row:
 def _job(folder: Folder, record: JobRecord) -> Row:
     icon, color = _JOB_LOOKS[record.state]
     leads: Row = {"target": folder.target(id=record.id), "click": "showJob"}
-    tokens = Tokens(**record.data.get("tokens", {}))
+    tokens = record.data.tokens or Tokens()
     spent = count(tokens.total, "token") if tokens.total else None
     facts = joined(record.state, spent, clock(record.started))
     steps = record.steps[-_MOST_STEPS:] if record.is_active else []
@@ -147,7 +148,7 @@ def _job(folder: Folder, record: JobRecord) -> Row:
     if steps:
         # A long title hides the description, so a running job has its facts in a row of their own.
         children.insert(0, row(facts, key="facts", icon="dashboard", tooltip=f"Tokens: {tokens}", **leads))
-    is_offered = {"openJobChange": "checkpoint" in record.data, "cancelJob": record.is_active}
+    is_offered = {"openJobChange": record.data.checkpoint, "cancelJob": record.is_active}
     return row(
         record.title,
         "" if steps else facts,

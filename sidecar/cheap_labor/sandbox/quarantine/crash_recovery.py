@@ -19,7 +19,6 @@ from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.process.reaper import GRACE_SECONDS
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import redact
 from cheap_labor.sandbox.policy_builder import PolicyBuilder
 from cheap_labor.sandbox.quarantine import move
 from cheap_labor.sandbox.quarantine.detect import Quarantine, QuarantineState
@@ -56,8 +55,7 @@ def recover(jobs: Jobs) -> None:
             path.unlink(missing_ok=True)
             if watch and watch.notes:
                 move.offer_back(jobs, Path(watch.root), watch.moved)
-                job = jobs.find(watch.job)
-                job.update(result="\n".join([job.record.result, *map(redact, watch.notes)]))
+                jobs.find(watch.job).add_to_result("\n".join(watch.notes))
         except (OSError, UserError) as error:
             log().warning("the check after a lost job failed: %s", error)
             path.unlink(missing_ok=True)  # any later, it would take the user's new files for strays

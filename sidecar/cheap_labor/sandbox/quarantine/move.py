@@ -12,8 +12,9 @@ from cheap_labor.base import files, phrases, sensitive, storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.files import diffs, text
-from cheap_labor.jobs.job import Job, JobOutcome
+from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Busy, Jobs
+from cheap_labor.jobs.state import JobOutcome
 
 _MOST_SHOWN_FILES = 40
 _LARGEST_SHOWN = 20_000

@@ -1,0 +1,31 @@
+"""Making a commit as the user would, with their hooks and filters."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from cheap_labor.git.gateway import Git, GitError, join_paths
+
+_SECONDS = 600.0
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+
+
+def is_operation_under_way(git: Git) -> bool:
+    """A merge, rebase, cherry-pick or revert that has stopped for the user."""
+    return any((git.directories[0] / name).exists() for name in _UNFINISHED)
+
+
+def commit_only(git: Git, message: str, paths: Collection[str], untracked: Collection[str]) -> str:
+    """Commits `paths` as they are on disk, and returns the short id. What else is staged stays staged."""
+    if untracked:
+        git.run("add", "--intent-to-add", *_FROM_STDIN, stdin=join_paths(untracked), trusted=True)
+    # Hooks would inherit the variable that makes paths literal, so each path says so itself.
+    literal = join_paths([f":(literal){path}" for path in paths])
+    arguments = ("commit", "--quiet", "--only", "--message", message, *_FROM_STDIN)
+    try:
+        git.run(*arguments, stdin=literal, env={"GIT_LITERAL_PATHSPECS": "0"}, trusted=True, timeout=_SECONDS)
+    except GitError:
+        with suppress(GitError):
+            git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(untracked))
+        raise
+    return git.text("rev-parse", "--short", "HEAD")

@@ -1,0 +1,23 @@
+"""`git_commit`."""
+
+from cheap_labor.actions.commit import commit
+from cheap_labor.base.phrases import count, listed
+from cheap_labor.edits.commit import MadeCommit
+from cheap_labor.guard import messages
+from cheap_labor.mcp.files import Strings
+from cheap_labor.mcp.jobs import reply_or_ask
+from cheap_labor.mcp.replies import Reply
+from cheap_labor.mcp.tool import ToolCall, tool
+
+
+@tool("adds")
+def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Reply:
+    """Commit these files, or every change if files is left out. Never pushes."""
+    return reply_or_ask(call, commit(call.sidecar, call.workdir, message, files), _receipt)
+
+
+def _receipt(made: MadeCommit) -> Reply:
+    return Reply(
+        f"Committed {made.short_id} with {count(len(made.keys), 'file')}: {listed(made.keys, 30)}",
+        warnings=[messages.text(made.decision, 1500)],
+    )
