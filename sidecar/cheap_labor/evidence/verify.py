@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.git.gateway import Git
+from cheap_labor.git.gateway import Git, GitError
 from cheap_labor.history.advice import Observation
 
 _TIMEOUT = 10.0
@@ -58,10 +58,10 @@ def verify(git: Git, observation: Observation) -> Verification:
     try:
         printed = git.run(*arguments, timeout=_TIMEOUT, env={"GIT_LITERAL_PATHSPECS": "0"})
     except UserError as error:
-        return Verification(False, "the command found nothing" if str(error).endswith(": ") else str(error))
-    if observation.output.strip().replace("\r\n", "\n") in printed.decode(errors="replace").replace(
-        "\r\n", "\n"
-    ):
+        found_nothing = isinstance(error, GitError) and error.is_silent
+        return Verification(False, "the command found nothing" if found_nothing else str(error))
+    recorded = observation.output.strip().replace("\r\n", "\n")
+    if recorded in printed.decode(errors="replace").replace("\r\n", "\n"):
         return Verification(True, "the command printed its recorded output")
     return Verification(False, "the command no longer prints its recorded output")
 

@@ -12,8 +12,9 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import artifact, keys
 from cheap_labor.evidence.frameworks import framework_manifest
 from cheap_labor.evidence.rewrite import Existing, read_existing
+from cheap_labor.git import ancestry, log
 from cheap_labor.git.gateway import Git
-from cheap_labor.git.listings import index_paths
+from cheap_labor.git.listings import deleted_paths, index_paths
 from cheap_labor.history import cache, gitlog
 from cheap_labor.history.advice import FEWEST_COMMITS
 from cheap_labor.history.export import KEY
@@ -59,10 +60,11 @@ def generate(
         "specVersion": "0.4",
         "generatedAt": _time_of(git, basis),
         "by": {"name": "cheap-labor", "version": __version__},
-        **({"basisRevision": basis} if basis else {}),
-        "frameworkManifest": framework_manifest(git.folder, indexed),
-        "fileIndex": {path: {} for path in indexed},
     }
+    if basis:
+        generated["basisRevision"] = basis
+    generated["frameworkManifest"] = framework_manifest(git.folder, indexed)
+    generated["fileIndex"] = {path: {} for path in indexed}
     if summary:
         _add_history(generated, summary)
     generated |= {
@@ -84,7 +86,7 @@ def generate(
 
 def _tracked_files(git: Git) -> tuple[list[str], list[str]]:
     """The index's files, sorted, and a note for any that the standard can't name."""
-    tracked = set(index_paths(git)[0]) - {artifact.LOCATION, *git.paths("ls-files", "-z", "--deleted")}
+    tracked = set(index_paths(git)[0]) - {artifact.LOCATION, *deleted_paths(git)}
     indexed, notes = [], []
     for path in sorted(tracked):
         if os.fsencode(path).decode(errors="replace") != path:
@@ -98,21 +100,17 @@ def _tracked_files(git: Git) -> tuple[list[str], list[str]]:
 
 
 def _basis(git: Git) -> str | None:
-    """The latest commit that changed more than the artifact, so that committing it doesn't outdate it.
-
-    Git also passes over a merge that adds nothing to the merged branch.
-    """
+    """The latest commit that changed more than the artifact, so that committing it doesn't outdate it."""
     head = git.commit_id("HEAD")
     if head is None:
         return None
-    search = ("rev-list", "-n1", head, "--", f":(exclude){artifact.LOCATION}")
-    return git.run(*search, env={"GIT_LITERAL_PATHSPECS": "0"}).decode().strip() or head
+    return ancestry.latest_changing_more_than(git, head, artifact.LOCATION) or head
 
 
 def _time_of(git: Git, basis: str | None) -> str:
     """The basis's own time, so that every clone writes the same bytes."""
-    seconds = git.text("log", "-n1", "--format=%ct", basis, "--") if basis else ""
-    moment = datetime.fromtimestamp(min(int(seconds), 1 << 37), UTC) if seconds else datetime.now(UTC)
+    seconds = log.commits_named(git, [basis])[0].time if basis else None
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(min(seconds, 1 << 37), UTC)
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

@@ -2,17 +2,17 @@
 
 import functools
 import os
-import signal
 import subprocess
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from cheap_labor.base import environment, files
 from cheap_labor.base.errors import UserError
+from cheap_labor.git.process import communicate, started
 
 DEFAULT_TIMEOUT = 30.0
+LONG_TIMEOUT = 1800.0  # for reading a whole history
 
 # Git sets these for its hooks. Left in place, they would point every call at one repository.
 _LOCATING_VARIABLES = (
@@ -21,6 +21,7 @@ _LOCATING_VARIABLES = (
     *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
 )
 _ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}  # some of git's messages are looked for
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _FORMAT = ("core.quotePath=false", "color.ui=never", "gc.auto=0", "maintenance.auto=false")
 _NO_PROGRAMS = (
@@ -37,7 +38,9 @@ PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/",
 
 
 class GitError(UserError):
-    """Git failed, or took too long."""
+    """Git failed, or took too long. `is_silent` if it failed without a word, as on finding no match."""
+
+    is_silent = False
 
 
 def find_root(folder: Path) -> Path | None:
@@ -67,7 +70,7 @@ class Git:
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
         self.folder = folder
-        self._env = {**_ENVIRONMENT, **(env or {})}
+        self._env = {**_IN_ENGLISH, **_ENVIRONMENT, **(env or {})}
         self._filters: tuple[files.Signature | None, dict[str, str]] | None = None
 
     @functools.cached_property
@@ -102,7 +105,7 @@ class Git:
         return [record[2:] for record in records if record[0] == "!"]
 
     def ignored_among(self, paths: Collection[str]) -> set[str]:
-        """Git walks its whole index for each, so ask about few."""
+        """Those of `paths` that git ignores. It walks its whole index for each, so ask about few."""
         # `./` keeps a name that starts with a colon from being read as pathspec magic.
         request, literal = join_paths([f"./{path}" for path in paths]), {"GIT_LITERAL_PATHSPECS": "0"}
         answer = self.run("check-ignore", "-z", "--stdin", stdin=request, ok=(0, 1, 128), env=literal)
@@ -118,22 +121,13 @@ class Git:
         """The contents of objects named by id or as `REV:path`; None for any that isn't a blob."""
         if any("\n" in name for name in names):
             return [self.run("cat-file", "blob", name, ok=(0, 128)) or None for name in names]
+        if not names:
+            return []
         request = os.fsencode("".join(f"{name}\n" for name in names))
-        output = self.run("cat-file", "--batch", stdin=request) if names else b""
-        contents: list[bytes | None] = []
-        position = 0
-        for _ in names:
-            end = output.index(b"\n", position)
-            *_, kind, size = output[position:end].split(b" ")
-            position = end + 1
-            contents.append(
-                output[position : position + int(size)] if size.isdigit() and kind == b"blob" else None
-            )
-            position += int(size) + 1 if size.isdigit() else 0
-        return contents
+        return list(_parse_blobs(self.run("cat-file", "--batch", stdin=request)))
 
     @contextmanager
-    def stream(self, *args: str, stdin: bool = False) -> Iterator["subprocess.Popen[bytes]"]:
+    def stream(self, *args: str, stdin: bool = False) -> Iterator[subprocess.Popen[bytes]]:
         """A running git, for output too large to hold. It ends with the block."""
         with self._start(args, self._guarded_environment(), stdin, trusted=False) as process:
             yield process
@@ -142,21 +136,23 @@ class Git:
         return os.fsdecode(self._finish(args, _OFFLINE, None, ok, DEFAULT_TIMEOUT, trusted=False))
 
     def _guarded_environment(self) -> dict[str, str]:
-        """Blanks the repository's own clean and smudge filters, which even `git status` would run."""
+        """The variables for a call that isn't trusted. They are found again when the config changes."""
         seen = files.signature(self.directories[1] / "config")
         if self._filters is None or self._filters[0] != seen:
-            fields = self._plain("config", "-z", "--show-scope", "--get-regexp", _FILTER_KEYS, ok=(0, 1))
-            scopes_and_entries = iter(fields.split("\0"))
-            blanked: dict[str, str] = {}
-            for scope, entry in zip(scopes_and_entries, scopes_and_entries, strict=False):
-                key, _, command = entry.partition("\n")
-                if scope in ("local", "worktree") and command not in _LFS_FILTERS:
-                    blanked |= {key: "", key.rpartition(".")[0] + ".required": "false"}
-            variables = {"GIT_CONFIG_COUNT": str(len(blanked))} if blanked else {}
-            for number, (key, value) in enumerate(blanked.items()):
-                variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-            self._filters = seen, {**_OFFLINE, **variables}
+            self._filters = seen, {**_OFFLINE, **_as_variables(self._blanked_filters())}
         return self._filters[1]
+
+    def _blanked_filters(self) -> dict[str, str]:
+        """Settings that turn off the repository's own filters, which even `git status` would run."""
+        listing = self._plain("config", "-z", "--show-scope", "--get-regexp", _FILTER_KEYS, ok=(0, 1))
+        fields = listing.split("\0")
+        blanked = {}
+        for scope, entry in zip(fields[::2], fields[1::2], strict=False):
+            key, _, command = entry.partition("\n")
+            if scope in ("local", "worktree") and command not in _LFS_FILTERS:
+                blanked[key] = ""
+                blanked[key.rpartition(".")[0] + ".required"] = "false"
+        return blanked
 
     def _finish(
         self,
@@ -168,64 +164,66 @@ class Git:
         trusted: bool,
     ) -> bytes:
         with self._start(args, env, stdin is not None, trusted) as process:
-            # With a timeout, `wait` polls, at a millisecond a call. But git exits as its pipes close.
-            vars(process)["wait"] = lambda timeout=None: subprocess.Popen.wait(process)
             try:
-                output, errors = process.communicate(stdin, timeout)
-            except subprocess.TimeoutExpired as error:
+                output, errors = communicate(process, stdin or b"", timeout)
+            except TimeoutError as error:
                 raise GitError(
                     f"`git {args[0]}` took more than {timeout:g} s. Ask for less at a time."
                 ) from error
-            finally:
-                del vars(process)["wait"]
         if process.returncode in ok:
             return output
         reason = (errors or output).decode(errors="replace").strip()[-2000:]
         if "promisor remote" in reason:
             reason = "this partial clone lacks that content, and cheap-labor never fetches. Use a full clone."
-        raise GitError(f"`git {args[0]}` failed in {self.folder}: {reason}")
+        failure = GitError(f"`git {args[0]}` failed in {self.folder}: {reason}")
+        failure.is_silent = not reason
+        raise failure
 
     @contextmanager
     def _start(
         self, args: tuple[str, ...], env: Mapping[str, str], stdin: bool, trusted: bool
-    ) -> Iterator["subprocess.Popen[bytes]"]:
+    ) -> Iterator[subprocess.Popen[bytes]]:
         settings = _FORMAT if trusted else _FORMAT + _NO_PROGRAMS
-        command = [
-            "git",
-            "-C",
-            str(self.folder),
-            *(word for each in settings for word in ("-c", each)),
-            *args,
-        ]
-        try:
-            handle = _runner().execute(
-                command,
-                as_process=True,
-                istream=subprocess.PIPE if stdin else None,
-                env={**environment.for_git(), **self._env, **env},
-                start_new_session=True,
-            )
-        except ValueError as error:
-            raise GitError("A path or revision holds a character that git can't take. Retype it.") from error
-        with handle.proc as process:
+        command = ["git", "-C", str(self.folder)]
+        for setting in settings:
+            command += ["-c", setting]
+        variables = {**_inherited_variables(), **environment.for_git(), **self._env, **env}
+        with ExitStack() as stack:
             try:
-                yield process
-            finally:
-                _end(process)
+                process = stack.enter_context(started([*command, *args], variables, stdin))
+            except FileNotFoundError as error:
+                raise GitError("git is not on the PATH. Install git 2.31 or newer.") from error
+            except ValueError as error:
+                raise GitError(
+                    "A path or revision holds a character that git can't take. Retype it."
+                ) from error
+            yield process
 
 
-def _end(process: "subprocess.Popen[bytes]") -> None:
-    if process.returncode is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+def _inherited_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _LOCATING_VARIABLES}
 
 
-@functools.cache
-def _runner() -> Any:
-    for name in _LOCATING_VARIABLES:
-        os.environ.pop(name, None)
-    try:
-        from git.cmd import Git as GitPython  # slow to import, and many verbs never need it
-    except ImportError as error:
-        raise GitError("git is not on the PATH. Install git 2.31 or newer.") from error
-    return GitPython("/")
+def _as_variables(settings: Mapping[str, str]) -> dict[str, str]:
+    """Git settings as environment variables. Unlike `-c`, these can take a key that holds `=`."""
+    if not settings:
+        return {}
+    variables = {"GIT_CONFIG_COUNT": str(len(settings))}
+    for number, (key, value) in enumerate(settings.items()):
+        variables[f"GIT_CONFIG_KEY_{number}"] = key
+        variables[f"GIT_CONFIG_VALUE_{number}"] = value
+    return variables
+
+
+def _parse_blobs(output: bytes) -> Iterator[bytes | None]:
+    """Each answer of `cat-file --batch`: a line that ends in a type and a size, and then the content."""
+    position = 0
+    while position < len(output):
+        end = output.index(b"\n", position)
+        *_, kind, size = output[position:end].split(b" ")
+        position = end + 1
+        if not size.isdigit():  # the line says that there is no such object
+            yield None
+            continue
+        yield output[position : position + int(size)] if kind == b"blob" else None
+        position += int(size) + 1

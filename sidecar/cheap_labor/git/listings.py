@@ -36,12 +36,37 @@ def differences(
     return found
 
 
+def tree_differences(git: Git, old: str, new: str) -> dict[str, Difference]:
+    return differences(git, "diff-tree", old, new)
+
+
+def staged_differences(git: Git, index_file: str | None = None) -> dict[str, Difference]:
+    """From HEAD to the index. `index_file` is the one that git gave a hook, if it isn't the usual one."""
+    env = {"GIT_INDEX_FILE": index_file} if index_file else None
+    return differences(git, "diff", "--cached", env=env)
+
+
+def commit_paths(git: Git, commit: str) -> list[str]:
+    """The files that one commit changed. A rename is two files."""
+    return git.paths("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id", commit)
+
+
 def tree_files(git: Git, tree: str) -> Iterator[tuple[str, str, str]]:
     """The path, mode and blob of each file. Submodules aren't files."""
     for entry in git.paths("ls-tree", "-r", "-z", tree):
         about, _, path = entry.partition("\t")
         if not about.startswith(_SUBMODULE):
             yield path, about[:6], about[12:]
+
+
+def tracked_paths(git: Git) -> list[str]:
+    """Everything in the index, submodules too."""
+    return git.paths("ls-files", "-z")
+
+
+def deleted_paths(git: Git) -> list[str]:
+    """What is in the index and gone from the work tree."""
+    return git.paths("ls-files", "-z", "--deleted")
 
 
 def index_paths(git: Git) -> tuple[list[str], list[str]]:

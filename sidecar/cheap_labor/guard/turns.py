@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from cheap_labor.base import files
+from cheap_labor.git import log
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
@@ -16,7 +17,10 @@ _MOST_SESSIONS = 200
 
 @dataclass
 class AgentTurn:
-    """`before` holds the digests of files as the turn found them; with `baseline`, of all that were dirty."""
+    """`before` holds the digests of files as the turn found them.
+
+    Once `baseline` is set, it holds every file that was uncommitted then.
+    """
 
     id: str
     before: dict[str, str | None] = field(default_factory=dict)
@@ -24,29 +28,26 @@ class AgentTurn:
     started: float = field(default_factory=time.time)
 
     def note_files(self, project: Project, keys: Iterable[str]) -> None:
-        """Before an edit whose files are known."""
+        """Remembers these files as they are. Call it before an edit whose files are known."""
         if self.baseline is None:
             self._note(project, keys)
 
     def note_everything(self, project: Project) -> None:
-        """Before anything that could write any file."""
+        """Remembers every uncommitted file. Call it before anything that could write any file."""
         if self.baseline is None:
             change = project.change()
             self._note(project, change.uncommitted)
             self.baseline = change.baseline
 
     def changed(self, project: Project, change: Change) -> list[str]:
-        """The part of the current change that this turn made. A restored file is in neither."""
+        """The part of the current change that this turn made. A file that was put back is left out."""
         touched = {key for key, digest in self.before.items() if files.digest(project.root / key) != digest}
         if self.baseline and project.git:
             others = set(change.uncommitted)
             then, now = self.baseline.head, change.baseline.head
             if then and now and then != now:
                 # Only commits made in this turn: a checkout brings other people's.
-                made = (f"--since=@{int(self.started)}", "--first-parent", "--no-merges", f"{then}..{now}")
-                others.update(
-                    project.git.paths("log", "-z", "--format=", "--name-only", "--no-renames", *made)
-                )
+                others.update(log.paths_committed_since(project.git, then, now, self.started))
             touched |= others - self.before.keys()
         return [key for key in change.files if key in touched]
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import waiver_store
 from cheap_labor.consent.waiver_store import Waiver
+from cheap_labor.git.objects import blob_at
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.project import Project
 
@@ -14,7 +15,7 @@ _UNUSED_SECONDS = 86400
 
 
 def waive(project: Project, file: str, partner: str, reason: str) -> None:
-    """For a human's door only."""
+    """Lets `file` change without `partner`. Only a person may do this, so no model's tool calls it."""
     if not reason.strip():
         raise UserError("A waiver needs a reason. Say why the partner needs no change.")
     baseline = project.baseline()
@@ -30,7 +31,7 @@ def waive(project: Project, file: str, partner: str, reason: str) -> None:
 
 
 def in_force(project: Project, baseline: Baseline) -> dict[str, dict[str, str]]:
-    """File -> partner -> reason."""
+    """The reason for each waiver, by file and then by partner. Waivers that have ended are dropped."""
     recorded = waiver_store.recorded(project.root)
     if not recorded:
         return {}
@@ -51,4 +52,4 @@ def in_force(project: Project, baseline: Baseline) -> dict[str, dict[str, str]]:
 def _base_blob(project: Project, baseline: Baseline, file: str) -> str | None:
     if project.git is None or baseline.base is None:
         return None
-    return project.git.text("rev-parse", "--quiet", "--verify", f"{baseline.base}:{file}", ok=(0, 1)) or None
+    return blob_at(project.git, baseline.base, file)

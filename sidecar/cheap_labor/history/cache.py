@@ -11,6 +11,7 @@ import numpy as np
 
 from cheap_labor import __version__
 from cheap_labor.base import storage
+from cheap_labor.git import ancestry
 from cheap_labor.git.gateway import Git, join_paths, split_paths
 from cheap_labor.history import calibration, fragility, gitlog
 from cheap_labor.history.advice import FEWEST_COMMITS
@@ -42,8 +43,7 @@ class HistoryCache:
 
     def is_near(self, git: Git, head: str) -> bool:
         """Whether catching up is little work. Call `towards` first."""
-        base = [f"^{self.journal.head}"] if len(self.journal) else []
-        ahead = int(git.text("rev-list", "--count", f"-n{_QUICK + 1}", head, *base, "--"))
+        ahead = ancestry.count_commits(git, head, self.journal.head, _QUICK + 1)
         return self.unreplayed + ahead < REFRESH or len(self.journal) + ahead <= _QUICK
 
     def caught_up(

@@ -9,7 +9,8 @@ from itertools import islice
 import numpy as np
 
 from cheap_labor.base import phrases
-from cheap_labor.git.gateway import Git, join_paths, split_paths
+from cheap_labor.git import attributes, log
+from cheap_labor.git.gateway import Git
 from cheap_labor.history import labels, names
 from cheap_labor.history.advice import MOST_FLAGGED, Fragility, Observation
 from cheap_labor.history.commit_table import CommitTable
@@ -66,11 +67,7 @@ def not_handwritten(git: Git, paths: Sequence[str]) -> set[str]:
     """Lock, generated and vendored files, told by name, by .gitattributes or by a generator's mark."""
     if not paths:
         return set()
-    check = ("check-attr", "-z", "--stdin", "linguist-generated", "linguist-vendored")
-    fields = split_paths(git.run(*check, stdin=join_paths(paths)))
-    declared = {
-        path for path, value in zip(fields[::3], fields[2::3], strict=True) if value in ("set", "true")
-    }
+    declared = attributes.with_any_set(git, paths, "linguist-generated", "linguist-vendored")
     return declared | {
         path for path in paths if labels.is_tooling(path) or labels.says_generated(_beginning(git, path))
     }
@@ -127,11 +124,9 @@ def flag(git: Git, journal: Journal, timeline: CommitTable) -> dict[str, Fragili
 
 
 def subjects(git: Git, journal: Journal, commits: Sequence[int]) -> dict[int, str]:
-    if not commits:
-        return {}
-    request = "".join(f"{journal.commit_id(commit)}\n" for commit in commits).encode()
-    output = git.run("log", "--no-walk=unsorted", "--stdin", "-z", "--format=%s", stdin=request)
-    return dict(zip(commits, output.decode(errors="replace").split("\0"), strict=False))
+    found = log.commits_named(git, [journal.commit_id(commit) for commit in commits])
+    readable = (os.fsencode(each.subject).decode(errors="replace") for each in found)
+    return dict(zip(commits, readable, strict=False))
 
 
 def _times(number: int) -> str:

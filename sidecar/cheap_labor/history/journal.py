@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cheap_labor.git import ancestry
 from cheap_labor.git.gateway import Git
-from cheap_labor.history import gitlog
+from cheap_labor.history import gitlog, labels
 
 Array = NDArray[Any]
 
@@ -84,7 +85,7 @@ class Journal:
                     )
                 statuses += change.statuses
                 times.append(change.time)
-                kinds.append(change.kind)
+                kinds.append(labels.commit_kind(change.author, change.subject))
                 sizes.append(len(change.paths))
             report(len(times) / len(graph.order))
         ids = self.ids.tobytes() + bytes.fromhex(b"".join(graph.order).decode())
@@ -104,10 +105,12 @@ class Journal:
         """The part of this journal that also begins the journal of `head`."""
         recent = np.flatnonzero(self.on_line)[-2000:].tolist()
         positions = {self.commit_id(commit): commit for commit in recent}
-        for depth in (20, 5000) if positions else ():
-            for commit in git.text("rev-list", "--first-parent", f"-n{depth}", head, "--").split():
-                if commit in positions:
-                    return self.first(positions[commit] + 1)
+        if not positions:
+            return EMPTY
+        for depth in (20, 5000):  # the quick look nearly always finds it
+            for commit in ancestry.first_parent_line(git, head, None, depth):
+                if commit.id in positions:
+                    return self.first(positions[commit.id] + 1)
         return EMPTY
 
     @property

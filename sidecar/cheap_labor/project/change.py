@@ -1,30 +1,26 @@
 """The current change: every file whose content differs from the base."""
 
-import os
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from cheap_labor.base import files
+from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.git.gateway import Git
-from cheap_labor.git.listings import blob_id, differences
+from cheap_labor.git.listings import staged_differences, tracked_paths
+from cheap_labor.git.objects import work_tree_blobs as work_tree_blobs
+from cheap_labor.git.status import Uncommitted
+from cheap_labor.git.status import read_status as read_status
 from cheap_labor.project.baseline import Baseline, changed_contents
 
 # Past these, one `git status` of everything is quicker than asking about each file.
 _MOST_ASKED = 64
 _MOST_REMEMBERED = 1000
-_FILES_A_CALL = 500
 
 FileStatus = Literal["added", "modified", "deleted"]
-
-
-class Uncommitted(NamedTuple):
-    """`code` is git's two letters, for the index and the work tree. The rest are blob ids."""
-
-    code: str
-    head: str | None = None
-    staged: str | None = None
-    may_be_equal: bool = False
+# What changed a file: recent work, only the old commits of a long branch, or nothing.
+_ChangedBy = Literal["recent", "earlier", "nothing"]
+_Answers = dict[str, tuple[files.Signature | None, _ChangedBy]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,7 @@ class Change:
 
     @property
     def earlier(self) -> set[str]:
+        """The files that only the old commits of a long branch changed."""
         return {path for path in self.baseline.earlier if path in self.files and path not in self.uncommitted}
 
 
@@ -45,13 +42,13 @@ def scan(git: Git, baseline: Baseline, paths: Collection[str] | None = None) -> 
     if paths is not None:
         committed = {path: committed[path] for path in paths if path in committed}
     found: dict[str, FileStatus] = {
-        path: _status(blobs.base, blobs.head) for path, blobs in committed.items()
+        path: _file_status(existed=bool(blobs.base), exists=bool(blobs.head))
+        for path, blobs in committed.items()
     }
-    doubtful = {}
+    doubtful = {}  # the blob at the base, for each file that may have been put back to it
     for path, entry in uncommitted.items():
         base = committed[path].base if path in committed else entry.head
-        is_gone = entry.code in ("D.", "DD") or entry.code[1] == "D"
-        found[path] = _status(base, not is_gone)
+        found[path] = _file_status(existed=bool(base), exists=not entry.is_deleted)
         if entry.staged in (base, entry.head, None) and (path in committed or entry.may_be_equal):
             doubtful[path] = base
     for path, blob in work_tree_blobs(git, doubtful).items():
@@ -60,32 +57,9 @@ def scan(git: Git, baseline: Baseline, paths: Collection[str] | None = None) -> 
     return Change(baseline, dict(sorted(found.items())), uncommitted)
 
 
-def read_status(git: Git, paths: Collection[str] = ()) -> dict[str, Uncommitted]:
-    flags = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
-    entries: dict[str, Uncommitted] = {}
-    for record in git.paths("status", *flags, "--", *paths):
-        if record[0] == "1":
-            _, code, _, head_mode, index_mode, mode, head, index, path = record.split(" ", 8)
-            is_mode_change = bool(int(head_mode) and int(mode)) and head_mode != mode
-            entries[path] = Uncommitted(
-                code, blob_id(head_mode, head), blob_id(index_mode, index), is_mode_change
-            )
-        elif record[0] == "u":
-            fields = record.split(" ", 10)
-            entries[fields[10]] = Uncommitted(fields[1], blob_id(fields[4], fields[8]))
-        elif record[0] == "?" and not record.endswith("/"):
-            # After `git rm --cached`, a file is listed both as deleted and as untracked.
-            unstaged = entries.get(record[2:])
-            entries[record[2:]] = (
-                Uncommitted("D?", unstaged.head, None, True) if unstaged else Uncommitted("??")
-            )
-    return entries
-
-
 def staged_files(git: Git, baseline: Baseline, index_file: str | None) -> list[str]:
     """What the next commit changes, but for the files that it puts back as they were at the base."""
-    env = {"GIT_INDEX_FILE": index_file} if index_file else None
-    changed = changed_contents(differences(git, "diff", "--cached", env=env))
+    changed = changed_contents(staged_differences(git, index_file))
     committed = baseline.committed
     return [path for path in changed if path not in committed or committed[path].base != changed[path].head]
 
@@ -96,58 +70,56 @@ class ChangeCache:
     def __init__(self, git: Git) -> None:
         self._git = git
         self._root = f"{git.folder}/"
-        self._answers: tuple[object, dict[str, tuple[files.Signature | None, bool | None]]] = (None, {})
-        self._tracked: tuple[files.Signature | None, frozenset[str]] | None = None
+        self._answers: StatCache[_Answers] = StatCache()
+        self._tracked: StatCache[frozenset[str]] = StatCache()
 
     def among(self, baseline: Baseline, paths: Collection[str] | None) -> tuple[set[str], set[str]]:
         """The files of `paths` that recent work changed, and those that only earlier commits did."""
         if paths is None or len(paths) > _MOST_REMEMBERED:
-            return _split(scan(self._git, baseline))
-        index = self._index_signature()
-        key, answers = self._answers
-        if key != (baseline, index):
-            answers = {}
-            self._answers = ((baseline, index), answers) if files.is_settled(index) else (None, {})
-        seen = {path: files.signature(self._root + path) for path in paths}
-        known = {path: hit[1] for path in paths if (hit := answers.get(path)) and hit[0] == seen[path]}
-        if unknown := [path for path in paths if path not in known]:
-            settled = [path for path in unknown if files.is_settled(seen[path])]
-            recent, earlier = _split(
-                scan(self._git, baseline, unknown if len(unknown) <= _MOST_ASKED else None)
-            )
-            known |= {
-                path: True if path in recent else False if path in earlier else None for path in unknown
-            }
-            answers |= {path: (seen[path], known[path]) for path in settled}
-        return {path for path in known if known[path]}, {path for path in known if known[path] is False}
+            change = scan(self._git, baseline)
+            return change.files.keys() - change.earlier, change.earlier
+        changed_by = self._changed_by(baseline, paths)
+        recent = {path for path in paths if changed_by[path] == "recent"}
+        earlier = {path for path in paths if changed_by[path] == "earlier"}
+        return recent, earlier
 
     def tracked(self) -> frozenset[str]:
-        index = self._index_signature()
-        cached = self._tracked
-        if cached is None or cached[0] != index:
-            settled = files.is_settled(index)
-            cached = index, frozenset(self._git.paths("ls-files", "-z"))
-            self._tracked = cached if settled else None
-        return cached[1]
+        return self._tracked.get([self._index_file()], lambda: frozenset(tracked_paths(self._git)))
 
-    def _index_signature(self) -> files.Signature | None:
-        return files.signature(f"{self._git.directories[0]}/index")
+    def _changed_by(self, baseline: Baseline, paths: Collection[str]) -> dict[str, _ChangedBy]:
+        """Git is asked once, about all the files that have no valid answer."""
+        answers = self._answers.get([self._index_file()], dict, key=baseline)
+        found: dict[str, _ChangedBy] = {}
+        unknown = {}
+        for path in paths:
+            signature = files.signature(self._root + path)
+            answer = answers.get(path)
+            if answer and answer[0] == signature:
+                found[path] = answer[1]
+            else:
+                unknown[path] = signature
+        if not unknown:
+            return found
+
+        settled = [path for path, signature in unknown.items() if files.is_settled(signature)]
+        change = scan(self._git, baseline, unknown if len(unknown) <= _MOST_ASKED else None)
+        earlier = change.earlier
+        for path in unknown:
+            if path in earlier:
+                found[path] = "earlier"
+            elif path in change.files:
+                found[path] = "recent"
+            else:
+                found[path] = "nothing"
+        for path in settled:
+            answers[path] = unknown[path], found[path]
+        return found
+
+    def _index_file(self) -> str:
+        return f"{self._git.directories[0]}/index"
 
 
-def _split(change: Change) -> tuple[set[str], set[str]]:
-    return change.files.keys() - change.earlier, change.earlier
-
-
-def _status(before: object, after: object) -> FileStatus:
-    return "deleted" if not after else "modified" if before else "added"
-
-
-def work_tree_blobs(git: Git, paths: Collection[str]) -> dict[str, str | None]:
-    """Each file's blob id as it stands, None if it is gone. Links and folders are left out."""
-    places = {path: git.folder / path for path in paths}
-    blobs: dict[str, str | None] = {path: None for path in paths if not os.path.lexists(places[path])}
-    regular = [path for path in paths if places[path].is_file() and not places[path].is_symlink()]
-    for start in range(0, len(regular), _FILES_A_CALL):
-        batch = regular[start : start + _FILES_A_CALL]
-        blobs |= zip(batch, git.text("hash-object", "--", *batch).split(), strict=True)
-    return blobs
+def _file_status(*, existed: bool, exists: bool) -> FileStatus:
+    if not exists:
+        return "deleted"
+    return "modified" if existed else "added"
