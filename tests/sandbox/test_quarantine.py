@@ -59,12 +59,12 @@ def test_new_protected_names_are_set_aside_even_if_the_sidecar_is_killed(bridge,
 def test_the_next_sidecar_sets_them_aside_if_nothing_else_was_left_to(bridge, guarded):
     with command(bridge, guarded, f"{PLANT}; {UNTIL_GO}"):
         sidecar = psutil.Process(sidecar_pid())
-        [standby] = [
+        [recovery] = [
             each
             for each in sidecar.children()
             if "cheap_labor.sandbox.quarantine.crash_recovery" in each.cmdline()
         ]
-        standby.kill()
+        recovery.kill()
         sidecar.kill()
     eventually(lambda: not processes_in(guarded.root))
     assert (guarded.root / ".vscode").exists()

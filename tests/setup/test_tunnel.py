@@ -28,7 +28,7 @@ REAL_CLIENT = shutil.which("tunnel-client")
 
 
 def family():
-    """The supervisor, the keeper and the client."""
+    """The supervisor, the reaper and the client."""
     supervisor = psutil.Process(service.state().pid)
     below = [each for each in supervisor.children(recursive=True) if "--profile-file" in each.cmdline()]
     return [supervisor, *below]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from cheap_labor.base import files, state_dirs
+from cheap_labor.base import state_dirs
+from cheap_labor.process.socket_file import Identity, identity_of, is_still_there
 
 _HANDOVER_SECONDS = 20
 
@@ -18,12 +19,11 @@ class Sockets:
     lock: BaseFileLock
     doors: socket.socket
     bridge: socket.socket
-    identity: files.Signature | None
+    identity: Identity | None
 
     def are_ours(self) -> bool:
         """False once the socket has been deleted, when no client could reach us again."""
-        seen = files.signature(state_dirs.sidecar_socket())
-        return bool(seen and self.identity and seen[1::2] == self.identity[1::2])
+        return is_still_there(state_dirs.sidecar_socket(), self.identity)
 
     def unlink(self) -> None:
         if self.are_ours():
@@ -43,7 +43,7 @@ def claim() -> Sockets | None:
             return None
     _unlink_both()
     bridge, doors = _listen(state_dirs.bridge_socket()), _listen(state_dirs.sidecar_socket())
-    return Sockets(lock, doors, bridge, files.signature(state_dirs.sidecar_socket()))
+    return Sockets(lock, doors, bridge, identity_of(state_dirs.sidecar_socket()))
 
 
 def _unlink_both() -> None:

@@ -3,7 +3,6 @@
 import functools
 import os
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +13,8 @@ from typing import TYPE_CHECKING, Literal
 from cheap_labor.base import errors, files
 from cheap_labor.git.gateway import Git
 from cheap_labor.history.advice import FEWEST_COMMITS, Advisor
+from cheap_labor.process import lifeline
+from cheap_labor.process.python import module_command
 
 if TYPE_CHECKING:
     from cheap_labor.history.cache import HistoryCache
@@ -142,8 +143,11 @@ class LiveHistory:
             known = HistoryCache.from_bytes(self._mine(head, cache))
         self.learned, timeline = known.caught_up(self._git, head, gitlog.read_tree(self._git, head))
         advisor = self.learned.advisor(self._git, timeline)
-        cut = functools.partial(_at, advisor, self.learned.journal) if advisor else None
-        self._earlier = functools.lru_cache(1)(cut) if cut else None
+        if advisor:
+            advisor_at = functools.partial(_advisor_at, advisor, self.learned.journal)
+            self._earlier = functools.lru_cache(1)(advisor_at)
+        else:
+            self._earlier = None
         if shallow:
             return advisor, HistoryStatus("shallow", _SHALLOW)
         if advisor is None:
@@ -151,17 +155,13 @@ class LiveHistory:
         return advisor, HistoryStatus("ready")
 
     def _mine(self, head: str, cache: Path | None) -> bytes:
-        command = [sys.executable, "-P", "-m", "cheap_labor.history.miner", str(self._git.folder), head]
+        command = module_command("cheap_labor.history.miner", str(self._git.folder), head)
+        if cache:
+            command.append(str(cache))
         with self._lock:
             if self._closed:
                 raise errors.UserError("The project was closed.")
-            self._miner = miner = subprocess.Popen(
-                [*command, *([str(cache)] if cache else [])],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                cwd="/",
-                start_new_session=True,
-            )
+            self._miner = miner = lifeline.start(command, stdout=subprocess.PIPE)
         with miner:
             assert miner.stdout
             reported = 0.0
@@ -175,6 +175,8 @@ class LiveHistory:
         return result
 
 
-def _at(advisor: "MinedAdvisor", journal: "Journal", base: str) -> Advisor:
+def _advisor_at(advisor: "MinedAdvisor", journal: "Journal", base: str) -> Advisor:
     position = journal.position(base)
-    return advisor if position is None or base == journal.head else advisor.first(position + 1)
+    if position is None or base == journal.head:
+        return advisor
+    return advisor.first(position + 1)

@@ -1,13 +1,12 @@
-"""The heavy pass, as a process of its own, so that it takes neither the sidecar's time nor its memory.
+"""Mines history in a process of its own, which takes neither the sidecar's time nor its memory.
 
 Arguments: ROOT HEAD [CACHE]. It prints a line for each step of progress, then an empty line and its
-result. It ends as soon as its standard input closes, and so never outlives its parent.
+result. Its standard input is a lifeline, so it never outlives its parent.
 """
 
 import gc
 import os
 import sys
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from cheap_labor.base import errors, files, state_dirs
 from cheap_labor.git.gateway import Git
 from cheap_labor.history import gitlog
 from cheap_labor.history.cache import HistoryCache
+from cheap_labor.process import lifeline
 
 
 def mine(git: Git, head: str, cache: Path | None) -> bytes:
@@ -31,13 +31,8 @@ def mine(git: Git, head: str, cache: Path | None) -> bytes:
     return content
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
-
-
 def main(root: str, head: str, cache: str | None = None) -> None:
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    lifeline.exit_with_parent()
     gc.disable()  # it would scan every commit read so far, again and again
     try:
         content = mine(Git(Path(root)), head, Path(cache) if cache else None)

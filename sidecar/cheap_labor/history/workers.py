@@ -3,31 +3,28 @@
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 
-_MOST = 8
+from cheap_labor.process import lifeline
+
+_MOST_WORKERS = 8
 
 
 @contextmanager
 def pool(tasks: int) -> Iterator[Executor]:
     os.environ["PYTHONSAFEPATH"] = "1"  # or each worker would import from the repository that it starts in
     os.environ["PYTHONWARNINGS"] = "ignore:resource_tracker"  # it tidies up after a kill, and need not say so
-    size = min(tasks, os.cpu_count() or 1, _MOST)
-    executor = ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _follow_parent)
+    size = min(tasks, os.cpu_count() or 1, _MOST_WORKERS)
+    executor = ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _prepare_worker)
     try:
         yield executor
     finally:
         executor.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
-    def end_with_it() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
+def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to report
-    threading.Thread(target=end_with_it, daemon=True).start()
+    if parent := multiprocessing.parent_process():
+        lifeline.exit_with_parent(parent.sentinel)

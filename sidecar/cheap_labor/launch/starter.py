@@ -1,10 +1,10 @@
 """Starts the sidecar, apart from the client's session and environment."""
 
 import os
-import subprocess
-import sys
 
 from cheap_labor.base import state_dirs
+from cheap_labor.process.daemonize import start_daemon
+from cheap_labor.process.python import module_command
 
 _PASSED_ON = ("HOME", "PATH", "PYTHONPATH", "GIT_CONFIG_NOSYSTEM")
 
@@ -15,14 +15,4 @@ def start_sidecar() -> None:
     env = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     env |= {"CHEAP_LABOR_HOME": state_dirs.state_folder(), "PYTHONUTF8": "1"}
     with open(state_dirs.log_file(), "ab") as log:
-        # The shell exits at once, so the sidecar is nobody's child. On macOS a bare fork would be unsafe.
-        # The sidecar closes its standard output when its sockets are bound.
-        subprocess.run(
-            ["/bin/sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", "cheap_labor.daemon"],
-            env=env,
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            start_new_session=True,
-        )
+        start_daemon(module_command("cheap_labor.daemon"), env, log=log.fileno())

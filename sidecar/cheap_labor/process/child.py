@@ -28,10 +28,11 @@ class ChildProcess:
         finally:
             os.close(watched)
 
-    def let_go(self) -> None:
+    def interrupt(self) -> None:
+        """Has the reaper end the whole tree, without waiting for that."""
         self._lifeline.close()
 
     def end(self) -> int:
         """Ends whatever is still running, and returns the program's exit code."""
-        self.let_go()
+        self.interrupt()
         return self.process.wait()

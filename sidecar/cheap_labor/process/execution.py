@@ -54,7 +54,7 @@ class Execution:
 
 
 def start_unconfined(command: Command) -> Execution:
-    """With the user's own PATH, so that the approved words can't name a program that a model planted."""
+    """Runs it outside the sandbox, with the user's PATH: no program that a model planted is on that."""
     child = ChildProcess(
         command.words,
         command.cwd,
@@ -62,7 +62,7 @@ def start_unconfined(command: Command) -> Execution:
         stdin=subprocess.DEVNULL,
         stderr=subprocess.STDOUT,
     )
-    execution = Execution(command, child.let_go)
+    execution = Execution(command, child.interrupt)
 
     def collect() -> None:
         try:

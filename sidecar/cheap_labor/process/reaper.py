@@ -1,7 +1,7 @@
-"""Runs a program so that it, and all that it starts, ends when we let go or are killed.
+"""Runs a program so that it, and all that it starts, ends when we say so or are killed.
 
-A keeper process stands between us and the program, and watches a pipe that only we hold open. This
-file is also the keeper's script, so it imports nothing of ours and starts quickly.
+A reaper process stands between us and the program, and watches a lifeline (see `lifeline.py`). This
+file is also the reaper's script, so it imports nothing of ours and starts quickly.
 """
 
 import os
@@ -20,7 +20,7 @@ def reaper_command(lifeline: int, command: list[str]) -> list[str]:
     return [sys.executable, "-I", "-S", __file__, str(lifeline), libraries, *command]
 
 
-def _keep(lifeline: int, command: list[str]) -> int:
+def _supervise(lifeline: int, command: list[str]) -> int:
     import signal
 
     if sys.platform == "linux":
@@ -37,7 +37,7 @@ def _keep(lifeline: int, command: list[str]) -> int:
         return 127
     import threading  # only now, so that the program starts sooner
 
-    threading.Thread(target=_end_when_let_go, args=(lifeline, child), daemon=True).start()
+    threading.Thread(target=_end_when_lifeline_closes, args=(lifeline, child), daemon=True).start()
     while (ended := os.wait())[0] != child:
         pass
     _end_the_rest(child)
@@ -45,12 +45,12 @@ def _keep(lifeline: int, command: list[str]) -> int:
     return code if code >= 0 else 128 - code
 
 
-def _end_when_let_go(lifeline: int, child: int) -> None:
+def _end_when_lifeline_closes(lifeline: int, child: int) -> None:
     import signal
     import time
 
     os.read(lifeline, 1)
-    # Listing is slow, and most programs are gone before it is done. But only on Linux can it come second.
+    # Listing is slow, so the signal goes first where it can: on Linux, where orphans stay our descendants.
     detached = None if sys.platform == "linux" else _descendants(outside_group=child)
     _send([-child], signal.SIGTERM)
     if detached is None:
@@ -94,4 +94,4 @@ def _send(targets: list[int], number: int) -> None:
 
 if __name__ == "__main__":
     sys.path.append(sys.argv[2])
-    os._exit(_keep(int(sys.argv[1]), sys.argv[3:]))
+    os._exit(_supervise(int(sys.argv[1]), sys.argv[3:]))

@@ -3,14 +3,14 @@
 import json
 import os
 import socket
-import subprocess
-import sys
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import environment, state_dirs
 from cheap_labor.base.errors import UserError
+from cheap_labor.process.daemonize import start_daemon
+from cheap_labor.process.python import module_command
 from cheap_labor.tunnel import profile, program
 
 STOP = b"stop"
@@ -20,7 +20,7 @@ _PASSED_ON = ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "CA_BUNDLE",
 
 
 @dataclass(frozen=True)
-class State:
+class SupervisorState:
     """`running`, `exits` and the last thing `said` are tunnel-client's."""
 
     pid: int
@@ -33,10 +33,10 @@ def control_socket() -> str:
     return state_dirs.socket_folder() + "/tunnel.sock"
 
 
-def state() -> State | None:
+def state() -> SupervisorState | None:
     """None if no supervisor runs."""
     answer = _send(b"state")
-    return State(**json.loads(answer)) if answer else None
+    return SupervisorState(**json.loads(answer)) if answer else None
 
 
 def start() -> None:
@@ -48,17 +48,10 @@ def start() -> None:
     env = environment.for_programs() | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
     if env.get("CA_BUNDLE"):  # the supervisor runs in another folder
         env["CA_BUNDLE"] = os.path.abspath(env["CA_BUNDLE"])
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "cheap_labor.tunnel.supervisor", client],
-        env=env | {"CHEAP_LABOR_HOME": state_dirs.state_folder()},
-        cwd="/",
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        errors="replace",
-        start_new_session=True,
-    )
+    env["CHEAP_LABOR_HOME"] = state_dirs.state_folder()
+    complaints = start_daemon(module_command("cheap_labor.tunnel.supervisor", client), env)
     if state() is None:
-        cause = done.stderr.strip().rpartition("\n")[2] or "another one holds its lock"
+        cause = complaints.strip().rpartition("\n")[2] or "another one holds its lock"
         raise UserError(f"The tunnel's supervisor didn't start: {cause}. Mend that and try again.")
 
 

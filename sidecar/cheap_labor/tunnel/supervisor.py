@@ -1,4 +1,4 @@
-"""The process that keeps tunnel-client and the sidecar alive, as a user with only ChatGPT open can't.
+"""The process that restarts tunnel-client and the sidecar, since a user with only ChatGPT open can't.
 
 It is reached through its socket and never by pid, so nothing stale can make us signal a stranger.
 """
@@ -24,6 +24,8 @@ from filelock import FileLock, Timeout
 from cheap_labor.base import state_dirs
 from cheap_labor.launch import wire
 from cheap_labor.process.child import ChildProcess
+from cheap_labor.process.daemonize import report_ready
+from cheap_labor.process.socket_file import identity_of, is_still_there
 from cheap_labor.redaction.mask import redact
 from cheap_labor.tunnel import profile, service
 
@@ -38,7 +40,7 @@ class Supervisor:
     def __init__(self, program: str, listener: socket.socket) -> None:
         self._program = program
         self._listener = listener
-        self._identity = _socket_identity()
+        self._identity = identity_of(service.control_socket())
         self._ending = threading.Event()
         self._starting = threading.Lock()
         self._client: ChildProcess | None = None
@@ -63,7 +65,7 @@ class Supervisor:
             connection.detach()  # stays open until this process has gone, which the caller awaits
             return
         is_running = self._client is not None and self._client.process.poll() is None
-        state = service.State(os.getpid(), is_running, self._exits, self._last_words)
+        state = service.SupervisorState(os.getpid(), is_running, self._exits, self._last_words)
         with connection:
             connection.sendall(json.dumps(asdict(state)).encode())
 
@@ -75,7 +77,8 @@ class Supervisor:
                 attempt()
             except Exception as error:
                 _log.info("cheap-labor: %s", error)
-            pause = _FIRST_PAUSE if time.monotonic() - began > _STEADY_SECONDS else pause
+            if time.monotonic() - began > _STEADY_SECONDS:
+                pause = _FIRST_PAUSE
             if self._ending.wait(pause):
                 return
             pause = min(pause * 2, _LONGEST_PAUSE)
@@ -102,7 +105,7 @@ class Supervisor:
 
     def _is_reachable(self) -> bool:
         """False once our socket has been deleted, when nobody could stop the tunnel."""
-        return self._identity is not None and _socket_identity() == self._identity
+        return is_still_there(service.control_socket(), self._identity)
 
     def _end(self) -> None:
         self._ending.set()
@@ -112,15 +115,6 @@ class Supervisor:
         if self._is_reachable():
             os.unlink(service.control_socket())
         _log.info("cheap-labor: the tunnel was stopped")
-
-
-def _socket_identity() -> tuple[int, int] | None:
-    """An inode's number may be given to a later socket, so its time counts too."""
-    try:
-        status = os.lstat(service.control_socket())
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
 
 
 def _main(program: str) -> None:
@@ -138,14 +132,12 @@ def _main(program: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", handlers=[handler])
     Path(service.control_socket()).unlink(missing_ok=True)
     listener = socket.create_server(service.control_socket(), family=socket.AF_UNIX)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    # The starter waits for these to close.
-    for stream in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit())
+    report_ready()
     Supervisor(program, listener).run()
 
 
 if __name__ == "__main__":
-    if os.fork() == 0:  # the starter reaps the parent, so the supervisor is nobody's child
-        _main(sys.argv[1])
+    _main(sys.argv[1])
     os._exit(0)
