@@ -11,6 +11,8 @@ import threading
 from contextlib import asynccontextmanager, closing, suppress
 
 import pytest
+from anyio.abc import UNIXSocketStream
+from anyio.streams.buffered import BufferedByteStream
 
 from cheap_labor.launch import wire
 from cheap_labor.lsp.connection import Connection
@@ -90,8 +92,8 @@ async def window(sidecar, root):
     """An editor on a sidecar in this process, where its objects can be counted. Yields `ask`."""
     ours, theirs = socket.socketpair()
     reader, writer = await asyncio.open_connection(sock=ours)
-    streams = await asyncio.open_connection(sock=theirs)
-    serving = asyncio.create_task(serve_editor(sidecar, Client(root, {}), *streams))
+    stream = BufferedByteStream(await UNIXSocketStream.from_socket(theirs))
+    serving = asyncio.create_task(serve_editor(sidecar, Client(root, {}), stream))
 
     async def ask(method, params, *, answered=True):
         message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": 1} if answered else {})

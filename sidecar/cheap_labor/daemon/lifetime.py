@@ -66,9 +66,12 @@ class Lifetime:
 
 
 def _installation() -> object:
-    """Any reinstall rewrites this file. Its change time is left out, as a new hard link moves that."""
+    """A value that any reinstall changes. The change time is left out, as a new hard link moves that."""
     seen = files.signature(cheap_labor.__file__)
-    return seen and seen[1:]
+    if seen is None:
+        return None
+    _changed, modified, size, inode = seen
+    return modified, size, inode
 
 
 def _numbers(version: str) -> list[int]:

@@ -1,10 +1,10 @@
 """The sidecar process: one event loop, with every door on it."""
 
-import asyncio
 import gc
 import importlib
 import os
 import signal
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import NoReturn
 
@@ -13,13 +13,17 @@ import anyio
 from cheap_labor import __version__
 from cheap_labor.base import environment
 from cheap_labor.base.errors import log
-from cheap_labor.daemon.connections import LONGEST_MESSAGE, Doors
+from cheap_labor.daemon.connections import Doors
 from cheap_labor.daemon.lifetime import Lifetime
 from cheap_labor.daemon.logs import start_logging
 from cheap_labor.daemon.sockets import Sockets
 from cheap_labor.state import SidecarState
 
+# Hooks, control calls and editors' redraws share these, and mostly wait for git or for history. With
+# anyio's 40, one slow repository could hold up all the others. Threads start only when they are needed.
 _WORKER_THREADS = 200
+_CLOSING_SECONDS = 18
+_LAST_REPLY_SECONDS = 2
 
 
 def serve(sockets: Sockets, *, in_terminal: bool = False) -> NoReturn:
@@ -39,24 +43,33 @@ async def _serve(sockets: Sockets) -> None:
     sidecar.jobs.recover()
     sidecar.codex.recover()
     lifetime = Lifetime(sidecar)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, lifetime.end, number.name)
     doors = Doors(sidecar, lifetime)
-    await asyncio.start_unix_server(doors.admit, sock=sockets.doors, limit=LONGEST_MESSAGE, backlog=256)
-    log().info("sidecar %s started, pid %d", __version__, os.getpid())
-    async with anyio.create_task_group() as tasks:
-        tasks.start_soon(_serve_protocols, sidecar, doors, sockets)
-        tasks.start_soon(_keep_house, sidecar, lifetime, sockets)
-        await lifetime.ended.wait()
-        log().info("sidecar stopping: %s", lifetime.reason)
-        sockets.unlink()
-        with anyio.move_on_after(18):
-            await anyio.to_thread.run_sync(sidecar.close, abandon_on_cancel=True)
-        with anyio.move_on_after(2):
-            while sidecar.calls.any_running() or lifetime.connections.get("hook"):
-                await anyio.sleep(0.01)
-        # Worker threads may be blocked for good, so a normal exit could hang.
-        os._exit(0)
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        log().info("sidecar %s started, pid %d", __version__, os.getpid())
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(doors.listen, sockets.doors)
+            tasks.start_soon(_end_on_signal, signals, lifetime)
+            tasks.start_soon(_serve_protocols, sidecar, doors, sockets)
+            tasks.start_soon(_keep_house, sidecar, lifetime, sockets)
+            await lifetime.ended.wait()
+            await _shut_down(sidecar, lifetime, sockets)
+
+
+async def _end_on_signal(signals: AsyncIterator[signal.Signals], lifetime: Lifetime) -> None:
+    async for received in signals:
+        lifetime.end(received.name)
+
+
+async def _shut_down(sidecar: SidecarState, lifetime: Lifetime, sockets: Sockets) -> NoReturn:
+    log().info("sidecar stopping: %s", lifetime.reason)
+    sockets.unlink()
+    with anyio.move_on_after(_CLOSING_SECONDS):
+        await anyio.to_thread.run_sync(sidecar.close, abandon_on_cancel=True)
+    with anyio.move_on_after(_LAST_REPLY_SECONDS):
+        while sidecar.calls.any_running() or lifetime.connections.get("hook"):
+            await anyio.sleep(0.01)
+    # Worker threads may be blocked for good, so a normal exit could hang.
+    os._exit(0)
 
 
 async def _serve_protocols(sidecar: SidecarState, doors: Doors, sockets: Sockets) -> None:

@@ -12,6 +12,7 @@ from cheap_labor.base import state_dirs
 
 ACCEPTED = b"+"
 LENGTH_DIGITS = 12
+LONGEST_MESSAGE = 64 << 20
 
 _ATTEMPTS = 4
 _GUARD_VARIABLES = ("WORKSPACE_JSON_PATH", "WORKSPACE_JSON_ROOT")

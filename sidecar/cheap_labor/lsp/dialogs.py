@@ -1,7 +1,7 @@
 """Asks and shows things, from a worker thread. Without our extension, standard LSP requests stand in."""
 
-import asyncio
 import difflib
+import functools
 import secrets
 import shlex
 import tempfile
@@ -169,11 +169,10 @@ class Dialogs:
         return file.as_uri()
 
     def _tell(self, method: str, params: object) -> None:
-        self._connection.loop.call_soon_threadsafe(self._connection.tell, method, params)
+        self._connection.call_soon(functools.partial(self._connection.tell, method, params))
 
     def _ask(self, method: str, params: object) -> Any:
-        asking = self._connection.ask(method, params)
         try:
-            return asyncio.run_coroutine_threadsafe(asking, self._connection.loop).result()
+            return self._connection.ask(method, params)
         except JsonRpcException as error:
             raise UserError(f"The editor couldn't do that: {error.message}") from error

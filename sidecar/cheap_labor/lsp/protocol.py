@@ -1,4 +1,8 @@
-"""Where pygls departs from the specification, or takes itself for the only server in its process."""
+"""Mends where pygls departs from the specification, or takes itself for the only server in its process.
+
+Only this module uses private parts of pygls, which is why pyproject.toml pins it. It has no public way to
+refuse a message before dispatch, to cancel what is in flight, or to forget what has finished.
+"""
 
 from typing import Any
 
@@ -9,12 +13,12 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 Message = dict[str, Any]
 
 
-class Protocol(LanguageServerProtocol):
+class EditorProtocol(LanguageServerProtocol):
     # The editor's capabilities, as it sent them.
     offered: object = None
 
     def structure_message(self, data: Message) -> Message:
-        """Put off until `handle_message`, where a fault can be answered."""
+        """Leaves the message as it is. `handle_message` structures it, and can answer a fault."""
         return data
 
     def handle_message(self, message: Any) -> None:
@@ -24,9 +28,10 @@ class Protocol(LanguageServerProtocol):
             self._check_turn(message.get("method"))
             super().handle_message(self._structured(message))
         except JsonRpcException as error:
-            if "id" in message:
-                settle = self._send_response if "method" in message else self._handle_response
-                settle(message["id"], error=error.to_response_error())
+            if "id" in message and "method" in message:
+                self._send_response(message["id"], error=error.to_response_error())
+            elif "id" in message:
+                self._handle_response(message["id"], error=error.to_response_error())
 
     def drop_requests(self) -> None:
         """Releases whatever still waits for an editor that has gone."""
@@ -66,7 +71,9 @@ class Protocol(LanguageServerProtocol):
             # pygls would fail on a value from a newer protocol, and agree to columns other than our UTF-16.
             self.offered = params.get("capabilities")
             params = params | {"capabilities": {}, "trace": None}
-        return super().structure_message(message | {"params": params} if "method" in message else message)
+        if "method" in message:
+            message = message | {"params": params}
+        return super().structure_message(message)
 
     def _forget_finished(self) -> None:
         """pygls keeps the future of every notification and command that it has handled."""

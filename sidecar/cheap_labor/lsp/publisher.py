@@ -1,10 +1,10 @@
 """Keeps one editor up to date. Drawing happens in worker threads, and only what differs is sent."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
+import anyio
+from anyio.lowlevel import checkpoint
 from anyio.to_thread import run_sync
 from lsprotocol import types
 
@@ -13,6 +13,7 @@ from cheap_labor.lsp import diagnostics, snapshot
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.folders import Folder, Folders, path_of
 from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.trigger import Trigger
 from cheap_labor.lsp.views import changes, decorations, fragile, status, work
 from cheap_labor.state import SidecarState
 
@@ -30,21 +31,20 @@ class Publisher:
         self._uris: list[str] = []
         self._snapshots: dict[Folder, ProjectView] = {}
         self._outdated: set[Folder] = set()
-        self._projects_due, self._work_due, self._drawn = asyncio.Event(), asyncio.Event(), asyncio.Event()
-        self._look_due = asyncio.Event()
+        self._projects_due, self._work_due, self._look_due = Trigger(), Trigger(), Trigger()
+        self._drawn = anyio.Event()
         self._sent: dict[str, Any] = {}
         self._status: dict[str, list[status.Item]] = {"projects": [], "work": []}
         self._diagnostics: diagnostics.ByUri = {}
         self._lenses: object = None
 
     async def run(self) -> None:
-        unsubscribe = self._sidecar.changed.subscribe(lambda: self._soon(self._work_due.set))
+        unsubscribe = self._sidecar.changed.subscribe(lambda: self._connection.call_soon(self._work_due.set))
         try:
-            await asyncio.gather(
-                self._repeat(self._projects_due, self._publish_projects),
-                self._repeat(self._work_due, self._publish_work),
-                self._repeat(self._look_due, self._look_again),
-            )
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._repeat, self._projects_due, self._publish_projects)
+                tasks.start_soon(self._repeat, self._work_due, self._publish_work)
+                tasks.start_soon(self._repeat, self._look_due, self._look_again)
         finally:
             unsubscribe()
             self.folders.close()
@@ -59,10 +59,11 @@ class Publisher:
         """From any thread. Without a folder, it only asks again which projects are open."""
 
         def note() -> None:
-            self._outdated |= {folder} if folder else set()
+            if folder:
+                self._outdated.add(folder)
             self._projects_due.set()
 
-        self._soon(note)
+        self._connection.call_soon(note)
 
     async def snapshot_for(self, uri: str) -> tuple[ProjectView, str] | None:
         """The latest drawing of the project that holds a file, and the file's key."""
@@ -73,30 +74,24 @@ class Publisher:
     async def first_drawn(self) -> None:
         await self._drawn.wait()
 
-    def _soon(self, callback: Callable[[], None]) -> None:
-        with suppress(RuntimeError):  # the sidecar is ending, and its loop has closed
-            self._connection.loop.call_soon_threadsafe(callback)
-
-    async def _repeat(self, due: asyncio.Event, publish: Callable[[], Awaitable[None]]) -> None:
-        while await due.wait():
-            due.clear()
+    async def _repeat(self, due: Trigger, publish: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            await due.wait()
             try:
                 await publish()
                 await self._connection.writer.drain()
-            except ConnectionError:
-                return
             except Exception:
                 log().exception("the editor couldn't be updated")
-            await asyncio.sleep(_REST_SECONDS)
+            await anyio.sleep(_REST_SECONDS)
 
     async def _publish_projects(self) -> None:
         outdated, self._outdated = self._outdated, set()
-        state, problems = await run_sync(self._draw_projects, self._uris, outdated)
+        state, problems = await run_sync(self._draw_projects, self._uris, outdated, abandon_on_cancel=True)
         self._drawn.set()
         self._send_state("projects", state)
         for params in problems:
             self._connection.tell(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
-            await asyncio.sleep(0)  # there may be thousands, and other doors share the loop
+            await checkpoint()  # there may be thousands, and other doors share the loop
         self._refresh_lenses()
         self._work_due.set()
         self._look_due.set()
@@ -104,13 +99,13 @@ class Publisher:
     async def _look_again(self) -> None:
         """No watcher reports that a deleted folder is back, or that a plain one has become a repository."""
         while not self.folders.are_all_watched:
-            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
-            if await run_sync(self.folders.have_changed):
+            await anyio.sleep(_LOOK_AGAIN_SECONDS)
+            if await run_sync(self.folders.have_changed, abandon_on_cancel=True):
                 self._projects_due.set()
 
     async def _publish_work(self) -> None:
         if self._connection.has_extension:
-            self._send_state("work", await run_sync(self._draw_work))
+            self._send_state("work", await run_sync(self._draw_work, abandon_on_cancel=True))
 
     def _draw_projects(
         self, uris: list[str], outdated: set[Folder]

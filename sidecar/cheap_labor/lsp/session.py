@@ -1,13 +1,14 @@
 """The LSP door: one editor window, from `initialize` until it hangs up."""
 
-import asyncio
 import functools
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
 from typing import Any
 
 import anyio
+from anyio.abc import TaskGroup
+from anyio.streams.buffered import BufferedByteStream
 from anyio.to_thread import run_sync
 from lsprotocol import types
 
@@ -22,32 +23,41 @@ from cheap_labor.lsp.dialogs import Dialogs, Dismissed
 from cheap_labor.lsp.publisher import Publisher
 from cheap_labor.state import Client, SidecarState
 
+# A command waits for a person, so each window has threads of its own and holds none that the doors share.
+# Every waiting approval takes one, and keeps it until its notification is closed, even if answered elsewhere.
+_COMMAND_THREADS = 10 * MOST_WAITING
 
-async def serve_editor(
-    sidecar: SidecarState, client: Client, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
-) -> None:
+
+async def serve_editor(sidecar: SidecarState, client: Client, stream: BufferedByteStream) -> None:
     await run_sync(converter)
-    connection = Connection(writer)
-    with ExitStack() as cleanup:
-        _Session(sidecar, client, connection, cleanup).register()
-        await connection.listen(reader)
+    connection = Connection(stream)
+    # `shutdown` cancels the background work, while reading and writing go on until the editor hangs up.
+    async with anyio.create_task_group() as traffic, anyio.create_task_group() as background:
+        traffic.start_soon(connection.writer.run)
+        traffic.start_soon(_Session(sidecar, client, connection, background).serve)
+        await anyio.sleep_forever()
 
 
 class _Session:
     def __init__(
-        self, sidecar: SidecarState, client: Client, connection: Connection, cleanup: ExitStack
+        self, sidecar: SidecarState, client: Client, connection: Connection, background: TaskGroup
     ) -> None:
-        self._sidecar, self._client, self._connection, self._cleanup = sidecar, client, connection, cleanup
+        self._sidecar, self._client, self._connection = sidecar, client, connection
+        self._background = background
         self._publisher = Publisher(sidecar, client.env, connection)
         self._dialogs = Dialogs(connection, functools.partial(documents.text_of, sidecar))
         self._announced: set[str] = set()
-        self._tasks: set[asyncio.Task[None]] = set()
-        # A command waits for a person, so it mustn't hold one of the threads that all doors share.
-        self._command_threads = anyio.CapacityLimiter(10 * MOST_WAITING)
-        cleanup.callback(self._dialogs.close)
-        cleanup.callback(self._cancel_tasks)
+        self._command_threads = anyio.CapacityLimiter(_COMMAND_THREADS)
+        self._cleanup = ExitStack()
 
-    def register(self) -> None:
+    async def serve(self) -> None:
+        with self._cleanup:
+            self._cleanup.callback(self._dialogs.close)
+            self._cleanup.callback(self._background.cancel_scope.cancel)
+            self._register_handlers()
+            await self._connection.listen()
+
+    def _register_handlers(self) -> None:
         handlers: dict[str, Callable[[Any], Any]] = {
             types.INITIALIZE: self._initialize,
             types.INITIALIZED: self._initialized,
@@ -69,17 +79,19 @@ class _Session:
         self._connection.has_extension = isinstance(options, dict) and bool(options.get("views"))
         uris = [folder.uri for folder in params.workspace_folders or ()]
         root = self._connection.workspace.root_uri  # some editors name only this
-        self._publisher.change_folders(added=[root] if root and not uris else uris)
+        if root and not uris:
+            uris = [root]
+        self._publisher.change_folders(added=uris)
 
     def _initialized(self, _: object) -> None:
-        gate, loop = self._sidecar.gate, self._connection.loop
+        gate = self._sidecar.gate
 
         def on_approvals() -> None:
-            loop.call_soon_threadsafe(self._announce_approvals)
+            self._connection.call_soon(self._announce_approvals)
 
         self._cleanup.enter_context(gate.attended())
         self._cleanup.callback(gate.changed.subscribe(on_approvals))
-        self._spawn(self._publisher.run())
+        self._background.start_soon(self._publisher.run)
         self._announce_approvals()
 
     def _shutdown(self, _: object) -> None:
@@ -110,10 +122,12 @@ class _Session:
         return types.TextDocumentContentResult(await run_sync(documents.text_of, self._sidecar, params.uri))
 
     def _announce_approvals(self) -> None:
+        if self._background.cancel_scope.cancel_called:
+            return
         waiting = [approval.id for approval in self._sidecar.gate.waiting()]
         for approval_id in waiting:
             if approval_id not in self._announced:
-                self._spawn(self._run(announce_approval, {"id": approval_id}))
+                self._background.start_soon(self._run, announce_approval, {"id": approval_id})
         self._announced = set(waiting)
 
     def _handler_of(self, command: Command) -> Callable[..., Awaitable[None]]:
@@ -135,12 +149,3 @@ class _Session:
                 self._dialogs.say(explain(error), types.MessageType.Error)
 
         await run_sync(run, abandon_on_cancel=True, limiter=self._command_threads)
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    def _cancel_tasks(self) -> None:
-        for task in self._tasks:
-            task.cancel()

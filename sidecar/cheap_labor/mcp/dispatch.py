@@ -1,10 +1,12 @@
 """Runs one call: finds its project, logs it, drops a duplicate, and answers in time."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
+import anyio
+from anyio.lowlevel import current_token
 from anyio.to_thread import run_sync
 
 from cheap_labor.base.errors import UserError, explain
@@ -20,6 +22,8 @@ from cheap_labor.state import Client, SidecarState
 
 _LONGEST_CALL = 43.0
 
+# A tool may wait a long time, for a job or a person, and goes on after its caller has left. So tools have
+# threads of their own, far more than a few chats use, and can never take those that hooks need.
 _workers = ThreadPoolExecutor(128, "tool")
 
 
@@ -43,8 +47,11 @@ class Dispatcher:
         )
         refusal: str | None = "the caller left before the reply"
         try:
-            await asyncio.wait([asyncio.wrap_future(future)], timeout=_LONGEST_CALL)
-            reply = future.result() if future.done() else await run_sync(self._as_job, name, future, record)
+            await _wait_for(future, _LONGEST_CALL)
+            if future.done():
+                reply = future.result()
+            else:
+                reply = await run_sync(self._as_job, name, future, record)
             refusal = reply.render() if reply.is_error else None
         finally:
             self._sidecar.calls.finished(record, refusal)
@@ -61,7 +68,8 @@ class Dispatcher:
             reply = tool.run(ToolCall(self._sidecar, workdir, str(arguments.get("session_token"))), arguments)
             if not self._client:
                 self._sidecar.codex.count_call(name)
-            reply.warnings[:0] = [interruption] if interruption else []
+            if interruption:
+                reply.warnings.insert(0, interruption)
         except Exception as error:
             return Reply(explain(error), is_error=True)
         return reply
@@ -86,3 +94,16 @@ class Dispatcher:
             return JobOutcome("failed" if future.result().is_error else "done", future.result().render())
 
         return jobs.job_reply(self._sidecar.jobs.start(record.folder, "call", name, outcome))
+
+
+async def _wait_for(future: Future[Reply], seconds: float) -> None:
+    """Returns when the future is done or the time is up. The work itself is never cancelled."""
+    done, loop = anyio.Event(), current_token()
+
+    def wake(_: object) -> None:
+        with suppress(anyio.RunFinishedError):
+            loop.try_run_sync_soon(done.set)
+
+    future.add_done_callback(wake)
+    with anyio.move_on_after(seconds):
+        await done.wait()

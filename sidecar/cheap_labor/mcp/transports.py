@@ -1,6 +1,5 @@
 """MCP over the bridge's HTTP socket and over a relay's stream. Neither keeps a session."""
 
-import asyncio
 import functools
 import json
 import socket
@@ -8,8 +7,10 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+import anyio
 import mcp_types as types
 import uvicorn
+from anyio.streams.buffered import BufferedByteStream
 from mcp.server.connection import Connection
 from mcp.server.lowlevel import Server
 from mcp.server.runner import serve_one
@@ -21,6 +22,7 @@ from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp_types.version import LATEST_HANDSHAKE_VERSION
 
 from cheap_labor import __version__
+from cheap_labor.launch.wire import LONGEST_MESSAGE
 from cheap_labor.mcp import catalog
 from cheap_labor.mcp.dispatch import Dispatcher
 from cheap_labor.mcp.replies import Reply
@@ -46,8 +48,7 @@ async def serve_http(sidecar: SidecarState, listener: socket.socket) -> None:
 async def serve_stream(
     sidecar: SidecarState,
     client: Client,
-    reader: asyncio.StreamReader,
-    writer: asyncio.StreamWriter,
+    stream: BufferedByteStream,
     *,
     is_bridge: bool,
 ) -> None:
@@ -61,14 +62,14 @@ async def serve_stream(
     async def on_notify(*_: object) -> None:
         """The dispatcher itself acts on the only one that matters, a cancellation."""
 
-    lines: Any = _Lines(reader, writer)
+    lines: Any = _Lines(stream)
     async with stdio_server(lines, lines) as (incoming, outgoing), outgoing:
         dispatcher: JSONRPCDispatcher[Any] = JSONRPCDispatcher(incoming, outgoing)
         await dispatcher.run(on_request, on_notify)
 
 
 def _protocol_version(method: str, params: Mapping[str, Any] | None) -> str:
-    """A request of the stateless generation names its own."""
+    """The version that a stateless request names. Any other request gets the latest with a handshake."""
     meta = (params or {}).get("_meta")
     if method == "initialize" or not isinstance(meta, dict) or types.PROTOCOL_VERSION_META_KEY not in meta:
         return LATEST_HANDSHAKE_VERSION
@@ -119,18 +120,23 @@ def _result(reply: Reply, is_bridge: bool) -> types.CallToolResult:
 class _Lines:
     """A connection in the shape of the text files that the SDK's stdio transport takes."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
+    def __init__(self, stream: BufferedByteStream) -> None:
+        self._stream = stream
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        async for line in self._reader:
-            yield line.decode(errors="replace")
+        try:
+            while True:
+                line = await self._stream.receive_until(b"\n", LONGEST_MESSAGE)
+                yield line.decode(errors="replace")
+        except anyio.IncompleteRead:
+            if unfinished := self._stream.buffer:
+                yield unfinished.decode(errors="replace")
 
     async def write(self, text: str) -> None:
-        self._writer.write(text.encode())
+        await self._stream.send(text.encode())
 
     async def flush(self) -> None:
-        await self._writer.drain()
+        """`write` has sent it all."""
 
 
 class _EmbeddedServer(uvicorn.Server):
@@ -141,4 +147,4 @@ class _EmbeddedServer(uvicorn.Server):
         yield
 
     async def main_loop(self) -> None:
-        await asyncio.Event().wait()
+        await anyio.sleep_forever()
