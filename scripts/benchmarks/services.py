@@ -8,6 +8,7 @@ from functools import partial
 import pytest
 
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 from scripts.benchmarks.lab import PYTHON, Lab
 from tests.support.codex import real_codex
 from tests.support.doors import Bridge, cli
@@ -34,7 +35,7 @@ def _time_sidecar(lab: Lab) -> None:
 
     def serve() -> None:
         served.append(subprocess.Popen(["cheap-labor", "serve"], stderr=subprocess.DEVNULL))
-        while not control.call_if_running("status"):
+        while not control.call_if_running(Calls.status):
             assert served[-1].poll() is None
             time.sleep(0.002)
 
@@ -45,7 +46,7 @@ def _time_sidecar(lab: Lab) -> None:
 
     lab.row("`serve`, until it answers", serve, PYTHON, before=stop, runs=5)
     stop()
-    lab.row("`stop`", partial(cli, "stop"), PYTHON, before=partial(control.call, "status"), runs=5)
+    lab.row("`stop`", partial(cli, "stop"), PYTHON, before=partial(control.call, Calls.status), runs=5)
 
 
 def _time_deny(lab: Lab) -> None:
@@ -55,7 +56,7 @@ def _time_deny(lab: Lab) -> None:
         (folder := lab.home / f"unopened-{len(waiting)}").mkdir()
         waiting.append(Bridge().call("init", project=str(folder)).approval)
 
-    control.call("status")
+    control.call(Calls.status)
     lab.row("`deny`", lambda: cli("deny", waiting[-1]), PYTHON, before=ask, runs=5)
 
 

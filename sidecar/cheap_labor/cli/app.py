@@ -87,7 +87,9 @@ def run() -> NoReturn:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "cheap-labor"
         fault = error.format_message().removesuffix(".")
-        _fail(f"{fault}{'' if fault.endswith('?') else '.'} See `{command} --help`.")
+        if not fault.endswith("?"):
+            fault += "."
+        _fail(f"{fault} See `{command} --help`.")
     except Exception as error:
         _fail(explain(error))
     sys.exit(code if isinstance(code, int) else 0)

@@ -6,6 +6,7 @@ import click
 
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 
 
 @click.command()
@@ -23,4 +24,4 @@ def checkpoints() -> None:
 @click.option("--preview", is_flag=True, help="Show what would change, and change nothing.")
 def rollback(checkpoint_id: str | None, path: tuple[str, ...], preview: bool) -> None:
     """Restore files from a checkpoint. The default is the newest. The present is saved first, for an undo."""
-    say(control.call("rollback", checkpoint_id=checkpoint_id, typed=path, preview=preview))
+    say(control.call(Calls.rollback, checkpoint_id=checkpoint_id, typed=path, preview=preview))

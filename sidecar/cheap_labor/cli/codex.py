@@ -4,7 +4,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -13,10 +12,11 @@ from cheap_labor.base import paths
 from cheap_labor.base.phrases import count, one_line, shortened
 from cheap_labor.cli.terminal import say, table
 from cheap_labor.codex import quota
-from cheap_labor.codex import usage as ledger
+from cheap_labor.codex.usage import by_day
 from cheap_labor.git.gateway import find_root
 from cheap_labor.jobs.details import Tokens
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls, JobSummary
 from cheap_labor.sandbox import extra_access
 
 _MOST_JOBS = 30
@@ -29,12 +29,12 @@ _MOST_DAYS = 14
 def jobs(job_id: str | None, cancel: bool) -> None:
     """List recent jobs, or show one."""
     if job_id:
-        job = control.call("job", job_id=job_id, cancel=cancel)
+        job = control.call(Calls.job, job_id=job_id, cancel=cancel)
         say(one_line(f"{job['id']}  {job['state']}  {job['title']}  in {job['folder']}"))
         say("\n".join([*(f"  {one_line(step)}" for step in job["steps"]), job["result"]]))
     elif cancel:
         raise click.UsageError("--cancel needs a job's ID.")
-    elif listed := control.call("jobs"):
+    elif listed := control.call(Calls.jobs):
         _job_table(listed)
     else:
         say("No jobs yet.")
@@ -43,8 +43,8 @@ def jobs(job_id: str | None, cancel: bool) -> None:
 @click.command()
 def usage() -> None:
     """Show the Codex tokens spent, the quota left, and the calls served free."""
-    with ThreadPoolExecutor(1) as beside:
-        refreshed = beside.submit(_refresh_quota)  # Codex takes a while to start, so the quota comes last
+    with ThreadPoolExecutor(1) as pool:
+        refreshed = pool.submit(_refresh_quota)  # Codex takes a while to start, so the quota comes last
         _show_spending()
         refreshed.result()
     known = quota.last_known()
@@ -92,9 +92,13 @@ def grant(
         *(f"read {name}" for name in granted.folders),
         *(f"write {name}" for name in granted.writable),
         *(f"read the secret {name}" for name in granted.secrets),
-        *(["use the network, this machine's servers included"] if granted.network else []),
     ]
-    say(one_line(f"Commands in {root} {'may also:' if lines else 'see only it and its toolchains.'}"))
+    if granted.network:
+        lines.append("use the network, this machine's servers included")
+    if not lines:
+        say(one_line(f"Commands in {root} see only it and its toolchains."))
+        return
+    say(one_line(f"Commands in {root} may also:"))
     for line in lines:
         say(f"  {one_line(line)}")
 
@@ -105,8 +109,8 @@ def _refresh_quota() -> None:
 
 
 def _show_spending() -> None:
-    control.call("save_usage")
-    days = list(ledger.by_day().items())[-_MOST_DAYS:]
+    control.call(Calls.save_usage)
+    days = list(by_day().items())[-_MOST_DAYS:]
     if not days:
         say("No bridge calls yet.")
         return
@@ -114,7 +118,7 @@ def _show_spending() -> None:
         ["Day", "Tokens", "Input", "Cached", "Output", "Free calls"],
         [[name, *_figures(day.tokens), f"{day.free_calls:,}"] for name, day in days],
     )
-    if spenders := [job for job in control.call("jobs") if job["data"]["tokens"]]:
+    if spenders := [job for job in control.call(Calls.jobs) if "tokens" in job["data"]]:
         say("")
         _job_table(spenders)
 
@@ -123,7 +127,7 @@ def _figures(tokens: Tokens) -> list[str]:
     return [f"{number:,}" for number in (tokens.total, tokens.input, tokens.cached, tokens.output)]
 
 
-def _job_table(listed: list[dict[str, Any]]) -> None:
+def _job_table(listed: list[JobSummary]) -> None:
     rows = [
         [
             job["id"],
@@ -131,7 +135,7 @@ def _job_table(listed: list[dict[str, Any]]) -> None:
             Path(job["folder"]).name,
             job["kind"],
             job["state"],
-            f"{Tokens(**job['data']['tokens']).total:,}" if job["data"]["tokens"] else "",
+            f"{Tokens(**job['data']['tokens']).total:,}" if "tokens" in job["data"] else "",
             shortened(job["title"], 50),
         ]
         for job in listed[:_MOST_JOBS]

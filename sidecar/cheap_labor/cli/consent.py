@@ -5,7 +5,6 @@ import time
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -15,6 +14,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, one_line
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control, wire
+from cheap_labor.launch.control_calls import ApprovalSummary, Calls
 
 _MODES = {
     "normal": "writing commands, rollbacks and commits ask first",
@@ -27,7 +27,7 @@ _MODES = {
 def allow(folder: str) -> None:
     """Let ChatGPT open DIR, and the projects below it."""
     real = paths.existing_folder(folder)
-    control.call("allow", folder=str(real))
+    control.call(Calls.allow, folder=str(real))
     say(f"Allowed {real} and what lies below it.")
 
 
@@ -36,7 +36,7 @@ def allow(folder: str) -> None:
 def revoke(folder: str) -> None:
     """Close DIR to ChatGPT, and end its sessions and jobs."""
     real = real_folder(Path(folder).expanduser())
-    done = control.call("revoke", folder=str(real))
+    done = control.call(Calls.revoke, folder=str(real))
     say(f"Revoked {count(done['grants'], 'grant')} and {count(done['sessions'], 'session')} in {real}.")
     if above := done["stillAllowedBy"]:
         raise UserError(f"{real} can still be opened, as {above} is allowed. Revoke that too.")
@@ -64,8 +64,12 @@ def config(name: str | None, value: str | None) -> None:
     if name and value is not None:
         _set(name, value)
     values = asdict(settings.current())
-    for key in [settings.known(name)] if name else values:
-        say(f"{key} = {str(values[key]).lower() if isinstance(values[key], bool) else values[key]}")
+    keys = [settings.known(name)] if name else list(values)
+    for key in keys:
+        shown = str(values[key])
+        if isinstance(values[key], bool):
+            shown = shown.lower()
+        say(f"{key} = {shown}")
     for problem in settings.problems():
         say(problem, "yellow")
 
@@ -76,27 +80,26 @@ def config(name: str | None, value: str | None) -> None:
 def approve(approval_id: str | None, remember: bool) -> None:
     """Approve a waiting action. Alone, show each as it comes and ask."""
     if approval_id:
-        _show(control.call("approval", approval_id=approval_id))
-        control.call("answer", approval_id=approval_id, approve=True, remember=remember)
+        _show(control.call(Calls.approval, approval_id=approval_id))
+        control.call(Calls.answer, approval_id=approval_id, approve=True, remember=remember)
         say("Approved.", "green")
     elif sys.stdin.isatty():
         _attend()
     else:
-        waiting = control.call_if_running("approvals") or []
+        waiting = control.call_if_running(Calls.approvals) or []
         for approval in waiting:
             _show(approval)
-        say(
-            "Answer with `cheap-labor approve ID` or `cheap-labor deny ID`."
-            if waiting
-            else "Nothing is waiting."
-        )
+        if waiting:
+            say("Answer with `cheap-labor approve ID` or `cheap-labor deny ID`.")
+        else:
+            say("Nothing is waiting.")
 
 
 @click.command()
 @click.argument("approval_id", metavar="ID")
 def deny(approval_id: str) -> None:
     """Refuse a waiting action."""
-    control.call("answer", approval_id=approval_id, approve=False)
+    control.call(Calls.answer, approval_id=approval_id, approve=False)
     say("Denied.")
 
 
@@ -104,14 +107,15 @@ def _set(name: str, value: str) -> None:
     from cheap_labor.base import settings
 
     settings.change(name, value)
-    control.call_if_running("settings_changed")
+    control.call_if_running(Calls.settings_changed)
 
 
-def _show(approval: dict[str, Any]) -> None:
+def _show(approval: ApprovalSummary) -> None:
     say(one_line(f"[{approval['id']}] {approval['title']}"), "yellow")
     say(one_line(f"  in {approval['project']}"))
-    for line in approval["detail"].rstrip("\n").split("\n") if approval["detail"] else ():
-        say(f"  | {line}")
+    if approval["detail"]:
+        for line in approval["detail"].rstrip("\n").split("\n"):
+            say(f"  | {line}")
 
 
 def _attend() -> None:
@@ -121,20 +125,25 @@ def _attend() -> None:
     skipped: set[str] = set()
     with closing(wire.open_door("attend")):
         while True:
-            waiting = [each for each in control.call("approvals") if each["id"] not in skipped]
+            waiting = [each for each in control.call(Calls.approvals) if each["id"] not in skipped]
             if not waiting:
                 time.sleep(0.3)
                 continue
             _show(approval := waiting[0])
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys typed earlier answer nothing
-            choices = "[y]es, [n]o, [a]lways, [s]kip" if approval["canRemember"] else "[y]es, [n]o, [s]kip"
-            choice = click.prompt(f"Approve? {choices}").strip().lower()[:1]
+            choices = {"y": "[y]es", "n": "[n]o", "a": "[a]lways", "s": "[s]kip"}
+            if not approval["canRemember"]:
+                del choices["a"]
+            choice = click.prompt(f"Approve? {', '.join(choices.values())}").strip().lower()[:1]
             if choice == "s":
                 skipped.add(approval["id"])
-            elif f"[{choice}]" in choices:
+            elif choice in choices:
                 try:
                     control.call(
-                        "answer", approval_id=approval["id"], approve=choice != "n", remember=choice == "a"
+                        Calls.answer,
+                        approval_id=approval["id"],
+                        approve=choice != "n",
+                        remember=choice == "a",
                     )
                 except UserError as error:
                     say(str(error), "red")

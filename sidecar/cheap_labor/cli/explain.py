@@ -31,11 +31,13 @@ def explain(path: str) -> None:
         evidence = project.evidence(wait=True)
         learned = project.history.learned if project.history else None
         story = tell(project.require_git(), learned.journal, key) if learned else None
-        lack = project.history.status.note if project.history else ""
+        history_note = project.history.status.note if project.history else ""
     say(one_line(key))
     notes = [f"Unavailable: {evidence.unavailable}"] if evidence.unavailable else []
     notes += evidence.notes
-    for note in notes if lack in " ".join(notes) else [*notes, lack]:
+    if history_note and not any(history_note in note for note in notes):
+        notes.append(history_note)
+    for note in notes:
         _line(note, "yellow")
     _print_flag(key, evidence)
     _print_partners(key, evidence)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from typing import Any
 
 import click
 from click.exceptions import Exit
@@ -11,8 +10,9 @@ from cheap_labor.base import paths as host_paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.cli.terminal import ask, local_project, say
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls, CheckArguments
 
-_COLOURS = {"DENY": "red", "WARN": "yellow", "Guar": "yellow"}
+_COLOURS = {"DENY": "red", "WARN": "yellow", "Guard unavailable": "yellow"}
 
 
 @click.command()
@@ -53,8 +53,13 @@ def check(
         raise UserError(f"Put --paths before the files, as in `cheap-labor check --paths {listed[0]}`.")
     if base == "":
         raise UserError("--base needs a revision, such as origin/main.")
-    options = {
-        "paths": _paths_on_stdin() if paths_stdin else listed if paths else None,
+    whole_change = None
+    if paths_stdin:
+        whole_change = _paths_on_stdin()
+    elif paths:
+        whole_change = list(listed)
+    options: CheckArguments = {
+        "paths": whole_change,
         # Git lists paths from the root wherever it runs, and people type them from where they are.
         "paths_from_root": paths_stdin,
         "staged": staged,
@@ -66,10 +71,11 @@ def check(
         "waived": waive,
         "output": output,
     }
-    printout, is_denied = control.call_if_ready("check", options=options) or _check_here(options)
+    answer = control.call_if_ready(Calls.check, options=options)
+    printout, is_denied = answer or _check_here(options)
     if output == "text":
         for line in printout.split("\n"):
-            say(line, _COLOURS.get(line[:4]))
+            say(line, _colour_of(line))
     else:
         print(printout)
     raise Exit(2 if is_denied else 0)
@@ -82,7 +88,7 @@ def check(
 def waive(file: str, partner: str, reason: str | None) -> None:
     """Let FILE change without PARTNER, while FILE is in the current change."""
     reason = reason or ask("Why does it need no change?", "A waiver needs a reason. Add --reason WHY.")
-    file, partner = control.call("waive", file=file, partner=partner, reason=reason)
+    file, partner = control.call(Calls.waive, file=file, partner=partner, reason=reason)
     say(f"{file} may change without {partner}, until it leaves the current change.")
 
 
@@ -93,8 +99,15 @@ def base(revision: str | None, reset: bool) -> None:
     """Show or choose what the current change is measured from. REV is a branch, tag or commit."""
     if reset and revision is not None:
         raise UserError("Give a revision or --reset, not both.")
-    label = control.call("base", revision=revision, change=reset or revision is not None)
+    label = control.call(Calls.base, revision=revision, change=reset or revision is not None)
     say(f"The current change is measured from {label}.")
+
+
+def _colour_of(line: str) -> str | None:
+    for label, colour in _COLOURS.items():
+        if line.startswith(label):
+            return colour
+    return None
 
 
 def _paths_on_stdin() -> list[str]:
@@ -104,7 +117,7 @@ def _paths_on_stdin() -> list[str]:
     return [host_paths.decode_quoted(line.removesuffix("\r")) for line in text.split("\n") if line.strip()]
 
 
-def _check_here(options: dict[str, Any]) -> tuple[str, bool]:
+def _check_here(options: CheckArguments) -> tuple[str, bool]:
     from cheap_labor.guard import check
 
     with local_project() as project:

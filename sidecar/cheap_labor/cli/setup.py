@@ -50,11 +50,15 @@ def uninstall(with_extension: bool, everything: bool, yes: bool) -> None:
         raise UserError("This is not a git repository. Run this in one, or add --all.")
     # Read first: withdrawing this repository's grant forgets the chats below it.
     projects = purge.known_projects(root) if everything else []
-    is_sound = show(from_repository(root) if root else [])
-    is_sound &= show([from_editor()] if with_extension else [])
+    is_sound = True
+    if root:
+        is_sound &= show(from_repository(root))
+    if with_extension:
+        is_sound &= show([from_editor()])
     if everything:
         is_sound &= _purge(projects, yes)
-    show(still_allowed(root) if root else [])
+    if root:
+        show(still_allowed(root))
     if not everything:
         say("Plans, checkpoints and the tunnel are kept. `cheap-labor uninstall --all` asks about each.")
     raise Exit(0 if is_sound else 1)
@@ -70,11 +74,12 @@ def doctor(as_json: bool) -> None:
     with suppress(OSError):
         environment.remember(os.environ)
     findings = examine(paths.existing_folder("."))
-    raise Exit(0 if (show_as_json if as_json else show)(findings) else 1)
+    is_sound = show_as_json(findings) if as_json else show(findings)
+    raise Exit(0 if is_sound else 1)
 
 
 def _purge(projects: list[Path], yes: bool) -> bool:
-    """Whether nothing failed."""
+    """Offers to delete all that we keep on this machine. Returns whether nothing failed."""
     from cheap_labor.setup import purge
 
     leftovers = purge.left_to_the_user()  # read first, as it draws on the state that is about to go

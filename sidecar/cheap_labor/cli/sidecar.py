@@ -11,6 +11,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.cli.terminal import say
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 
 
 @click.command()
@@ -20,7 +21,7 @@ def status(as_json: bool) -> None:
     from cheap_labor.base import settings
     from cheap_labor.consent import grants
 
-    live = control.call_if_running("status")
+    live = control.call_if_running(Calls.status)
     mode, allowed = settings.current().mode, list(map(str, grants.allowed_folders()))
     if as_json:
         fixed = {"bridgeSocket": state_dirs.bridge_socket(), "state": state_dirs.state_folder(), "mode": mode}
@@ -32,13 +33,13 @@ def status(as_json: bool) -> None:
         return
     if live:
         say(f"Sidecar {live['version']} is running, pid {live['pid']}.")
-        counts = {
-            "editor": "editors",
-            "agent": "agents",
-            "active job": "activeJobs",
-            "waiting approval": "waitingApprovals",
-        }
-        say(", ".join(count(live[key], noun) for noun, key in counts.items()))
+        counts = [
+            count(live["editors"], "editor"),
+            count(live["agents"], "agent"),
+            count(live["activeJobs"], "active job"),
+            count(live["waitingApprovals"], "waiting approval"),
+        ]
+        say(", ".join(counts))
         say(f"Open: {', '.join(live['projects']) or 'nothing'}")
     else:
         say("The sidecar is not running. It starts on first use.")
@@ -62,7 +63,7 @@ def logs(lines: int) -> None:
 @click.command()
 def stop() -> None:
     """Stop the sidecar, cancelling its jobs."""
-    live = control.call_if_running("stop")
+    live = control.call_if_running(Calls.stop)
     if live is None:
         say("The sidecar is not running.")
         return

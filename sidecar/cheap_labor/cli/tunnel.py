@@ -83,7 +83,8 @@ def status(as_json: bool) -> None:
     """Show whether it runs, polls and is called. Exits 1 if one of those fails."""
     from cheap_labor.tunnel import health
 
-    if not (show_as_json if as_json else show)(health.findings()):
+    report = show_as_json if as_json else show
+    if not report(health.findings()):
         raise Exit(1)
 
 
@@ -123,9 +124,12 @@ def _obtain(
             raise UserError(f"There is no terminal to ask in, so set {variable}. {where}")
         return valid(stored)
     say(f"\n{where}")
-    keeps = f" (Enter keeps {'the stored one' if secret else stored})" if stored else ""
+    if stored and secret:
+        label += " (Enter keeps the stored one)"
+    elif stored:
+        label += f" (Enter keeps {stored})"
     while True:
-        typed = click.prompt(label + keeps, default=stored, show_default=False, hide_input=secret)
+        typed = click.prompt(label, default=stored, show_default=False, hide_input=secret)
         try:
             return valid(typed)
         except UserError as error:

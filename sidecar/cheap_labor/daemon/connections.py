@@ -94,7 +94,7 @@ class Doors:
         name, arguments = json.loads(await _read_sized(stream))
         calls = control.Control(self._sidecar, self._lifetime, client)
         try:
-            reply = {"result": await run_sync(lambda: getattr(calls, name)(**arguments))}
+            reply = {"result": await run_sync(calls.run, name, arguments)}
         except Exception as error:
             reply = {"error": explain(error)}
         try:

@@ -1,30 +1,65 @@
 """What the terminal can ask of the sidecar. This door is the human's: no tool reaches it."""
 
 import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from cheap_labor import __version__
 from cheap_labor.actions import rollback
 from cheap_labor.actions.revoke import revoke
 from cheap_labor.base import environment
+from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants
 from cheap_labor.consent.gate import Approval
 from cheap_labor.daemon.lifetime import Lifetime
 from cheap_labor.guard import check, waivers
+from cheap_labor.jobs.record import JobRecord
+from cheap_labor.launch.control_calls import (
+    ApprovalSummary,
+    Calls,
+    CheckArguments,
+    JobSpending,
+    JobSummary,
+    JobWithOutput,
+    RevokeSummary,
+    SidecarStatus,
+)
 from cheap_labor.project.project import Project
 from cheap_labor.state import Client, SidecarState
 from cheap_labor.timeline import checkpoints
 
 
-class Control:
-    """Each public method is a call. It runs in a worker thread, and takes and returns JSON."""
+class Control(Calls):
+    """Serves one client's call, in a worker thread."""
 
     def __init__(self, sidecar: SidecarState, lifetime: Lifetime, client: Client) -> None:
         self._sidecar, self._lifetime, self._client = sidecar, lifetime, client
 
-    def status(self) -> dict[str, Any]:
+    def run(self, name: str, arguments: Mapping[str, object]) -> object:
+        methods: list[Callable[..., object]] = [
+            self.status,
+            self.stop,
+            self.allow,
+            self.revoke,
+            self.settings_changed,
+            self.approvals,
+            self.approval,
+            self.answer,
+            self.jobs,
+            self.job,
+            self.save_usage,
+            self.check,
+            self.waive,
+            self.base,
+            self.rollback,
+        ]
+        for method in methods:
+            if method.__name__ == name:
+                return method(**arguments)
+        raise UserError(f"This sidecar has no call {name}. Run `cheap-labor stop`, then try again.")
+
+    def status(self) -> SidecarStatus:
         sidecar, connections = self._sidecar, self._lifetime.connections
         return {
             "pid": os.getpid(),
@@ -39,68 +74,71 @@ class Control:
             "lastBridgeCall": sidecar.calls.last_by_door.get("http"),
         }
 
-    def stop(self) -> dict[str, Any]:
+    def stop(self) -> SidecarStatus:
         """The door ends the sidecar after this answer."""
         return self.status()
 
-    def allow(self, folder: str) -> None:
+    def allow(self, *, folder: str) -> None:
         environment.remember(self._client.env)
         grants.allow(Path(folder))
 
-    def revoke(self, folder: str) -> dict[str, Any]:
+    def revoke(self, *, folder: str) -> RevokeSummary:
         revoked = revoke(Path(folder), self._sidecar.jobs)
         above = revoked.still_allowed_by
         return {
             "grants": revoked.grants,
             "sessions": revoked.sessions,
-            "stillAllowedBy": above and str(above),
+            "stillAllowedBy": str(above) if above else None,
         }
 
     def settings_changed(self) -> None:
         for project in self._sidecar.projects.listed():
             project.changed.emit()
 
-    def approvals(self) -> list[dict[str, Any]]:
-        return list(map(_described, self._sidecar.gate.waiting()))
+    def approvals(self) -> list[ApprovalSummary]:
+        return list(map(_approval_summary, self._sidecar.gate.waiting()))
 
-    def approval(self, approval_id: str) -> dict[str, Any]:
-        return _described(self._sidecar.gate.find(approval_id))
+    def approval(self, *, approval_id: str) -> ApprovalSummary:
+        return _approval_summary(self._sidecar.gate.find(approval_id))
 
-    def answer(self, approval_id: str, approve: bool, remember: bool = False) -> None:
+    def answer(self, *, approval_id: str, approve: bool, remember: bool = False) -> None:
         self._sidecar.gate.answer(approval_id, approve=approve, remember=remember)
 
-    def jobs(self) -> list[dict[str, Any]]:
-        return [asdict(job.record) | {"steps": [], "result": ""} for job in self._sidecar.jobs.listed()]
+    def jobs(self) -> list[JobSummary]:
+        return [_job_summary(job.record) for job in self._sidecar.jobs.listed()]
 
-    def job(self, job_id: str, cancel: bool) -> dict[str, Any]:
+    def job(self, *, job_id: str, cancel: bool) -> JobWithOutput:
         job = self._sidecar.jobs.find(job_id)
         if cancel:
             self._sidecar.jobs.cancel(job)
-        return asdict(job.record)
+        record = job.record
+        return {**_job_summary(record), "steps": record.steps, "result": record.result}
 
     def save_usage(self) -> None:
         self._sidecar.codex.save_usage()
 
-    def check(self, options: dict[str, Any]) -> tuple[str, bool] | None:
+    def check(self, *, options: CheckArguments) -> tuple[str, bool] | None:
         """None where the answer could differ from the one that the terminal would work out itself."""
         if not environment.has_same_git_settings(self._client.env):
             return None
         answer = check.check(self._project(), self._client.cwd, check.Options(**options))
-        return None if self._lifetime.reason else answer  # stopping cuts the reading of history short
+        if self._lifetime.reason:
+            return None  # stopping cuts the reading of history short
+        return answer
 
-    def waive(self, file: str, partner: str, reason: str) -> list[str]:
+    def waive(self, *, file: str, partner: str, reason: str) -> list[str]:
         project = self._project()
         keys = project.path_keys.typed_keys([file, partner], self._client.cwd)
         waivers.waive(project, keys[0], keys[1], reason)
         return keys
 
-    def base(self, revision: str | None, change: bool) -> str:
+    def base(self, *, revision: str | None, change: bool) -> str:
         project = self._project()
         if change:
             project.choose_base(revision)
         return project.baseline().label
 
-    def rollback(self, checkpoint_id: str | None, typed: list[str], preview: bool) -> str:
+    def rollback(self, *, checkpoint_id: str | None, typed: Sequence[str], preview: bool) -> str:
         workdir = self._sidecar.workdir(checkpoints.folder_above(self._client.cwd))
         only = [workdir.path(str(self._client.cwd / path), follow=False) for path in typed]
         if preview:
@@ -113,7 +151,7 @@ class Control:
         return self._sidecar.projects.open(self._client.cwd, self._client.env)
 
 
-def _described(approval: Approval) -> dict[str, Any]:
+def _approval_summary(approval: Approval) -> ApprovalSummary:
     request = approval.request
     return {
         "id": approval.id,
@@ -121,4 +159,19 @@ def _described(approval: Approval) -> dict[str, Any]:
         "title": request.title,
         "detail": request.detail,
         "canRemember": request.remember_as is not None,
+    }
+
+
+def _job_summary(record: JobRecord) -> JobSummary:
+    spending = JobSpending()
+    if record.data.tokens:
+        spending["tokens"] = asdict(record.data.tokens)
+    return {
+        "id": record.id,
+        "folder": record.folder,
+        "kind": record.kind,
+        "title": record.title,
+        "state": record.state,
+        "started": record.started,
+        "data": spending,
     }

@@ -19,7 +19,9 @@ def start_logging(*, also_to_terminal: bool) -> None:
     file = RotatingFileHandler(
         state_dirs.log_file(), maxBytes=LARGEST, backupCount=1, errors="backslashreplace"
     )
-    handlers: list[logging.Handler] = [file, logging.StreamHandler()] if also_to_terminal else [file]
+    handlers: list[logging.Handler] = [file]
+    if also_to_terminal:
+        handlers.append(logging.StreamHandler())
     for handler in handlers:
         handler.setFormatter(_MaskingFormatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=handlers, force=True)

@@ -16,6 +16,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.demo import fixture
 from cheap_labor.demo.delivery import DemoEdit
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 
 COMMAND = (sys.executable, "-P", "-m", "cheap_labor")
 
@@ -68,16 +69,16 @@ class Stage:
 
     def call(self, tool: str, *, refused: bool = False, **arguments: Any) -> str:
         """One tool call on the bridge's HTTP socket, where the tunnel delivers ChatGPT's."""
-        arguments |= {"session_token": self.token} if self.token else {}
+        if self.token:
+            arguments["session_token"] = self.token
         request = {
             "jsonrpc": "2.0",
             "id": 1,
             "method": "tools/call",
             "params": {"name": tool, "arguments": arguments},
         }
-        result = json.loads(socket_http.fetch(state_dirs.bridge_socket(), "/mcp", request, _SECONDS))[
-            "result"
-        ]
+        answer = socket_http.fetch(state_dirs.bridge_socket(), "/mcp", request, _SECONDS)
+        result = json.loads(answer)["result"]
         text: str = result["content"][0]["text"]
         expect(
             result.get("isError", False) == refused, f"{tool} to {'be refused' if refused else 'work'}", text
@@ -108,8 +109,8 @@ class Stage:
         return edit.replace in self.read(edit.path)
 
     def sidecar_pid(self) -> int | None:
-        status = control.call_if_running("status")
-        return int(status["pid"]) if status else None
+        status = control.call_if_running(Calls.status)
+        return status["pid"] if status else None
 
 
 @contextmanager
@@ -131,7 +132,7 @@ def staged(scratch: Path) -> Iterator[Stage]:
         fixture.build(stage.root)
         yield stage
     finally:
-        control.call_if_running("stop")
+        control.call_if_running(Calls.stop)
         # It is outside `scratch` where that path is too long for a socket, as on macOS.
         shutil.rmtree(state_dirs.socket_folder(), ignore_errors=True)
         os.environ.clear()

@@ -2,45 +2,53 @@
 
 import _socket
 import json
+from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import Any
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.launch import wire
+from cheap_labor.launch.control_calls import Calls
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 _READY_SECONDS = 0.5
 
 
-def call(name: str, **arguments: Any) -> Any:
-    """Runs a function of `server/control.py`, starting the sidecar if need be."""
-    return _answer_on(wire.open_door("control", _request(name, arguments)))
+def call(method: Callable[Concatenate[Calls, _P], _R], *_: _P.args, **arguments: _P.kwargs) -> _R:
+    """Has the sidecar run a method of `Calls`, starting it if need be."""
+    connection = wire.open_door("control", _request(method.__name__, arguments))
+    return cast(_R, _read_result(connection))
 
 
-def call_if_running(name: str, **arguments: Any) -> Any:
+def call_if_running(
+    method: Callable[Concatenate[Calls, _P], _R], *_: _P.args, **arguments: _P.kwargs
+) -> _R | None:
     """Like `call`, but None where no sidecar runs."""
-    return _answer_on(wire.try_door("control", _request(name, arguments)))
-
-
-def call_if_ready(name: str, **arguments: Any) -> Any:
-    """For work that the caller can do itself: None unless a sidecar takes the call at once, and succeeds."""
-    with suppress(OSError, UserError):
-        return _answer_on(wire.try_door("control", _request(name, arguments), _READY_SECONDS))
+    if connection := wire.try_door("control", _request(method.__name__, arguments)):
+        return cast(_R, _read_result(connection))
     return None
 
 
-def _answer_on(connection: _socket.socket | None) -> Any:
-    if connection is None:
-        return None
-    with closing(connection):
-        connection.settimeout(None)
-        return _result(wire.read_to_end(connection))
+def call_if_ready(
+    method: Callable[Concatenate[Calls, _P], _R], *_: _P.args, **arguments: _P.kwargs
+) -> _R | None:
+    """For work that the caller can do itself: None unless a sidecar takes the call at once, and succeeds."""
+    with suppress(OSError, UserError):
+        if connection := wire.try_door("control", _request(method.__name__, arguments), _READY_SECONDS):
+            return cast(_R, _read_result(connection))
+    return None
 
 
-def _request(name: str, arguments: dict[str, Any]) -> bytes:
+def _request(name: str, arguments: object) -> bytes:
     return wire.sized(json.dumps([name, arguments]).encode())
 
 
-def _result(answer: bytes) -> Any:
+def _read_result(connection: _socket.socket) -> object:
+    with closing(connection):
+        connection.settimeout(None)
+        answer = wire.read_to_end(connection)
     if not answer:
         raise UserError("The sidecar stopped before it answered. Try again; `cheap-labor logs` may say why.")
     reply = json.loads(answer)

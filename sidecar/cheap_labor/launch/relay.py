@@ -96,8 +96,11 @@ class Relay(ABC):
 
     def _wait_for_either(self) -> int:
         """The sidecar comes first, so that its end is seen before anything more is sent."""
-        sources = [self.connection.fileno()] if self.connection else []
-        sources += [_STDIN] if self.has_input else []
+        sources = []
+        if self.connection:
+            sources.append(self.connection.fileno())
+        if self.has_input:
+            sources.append(_STDIN)
         readable, _, _ = select.select(sources, [], [])
         return readable[0]
 
@@ -212,9 +215,10 @@ class LspRelay(Relay):
         super().from_sidecar(body, message)
 
     def _note(self, name: str, is_shown: bool, withdrawal: Message) -> None:
-        self._withdrawals[name] = withdrawal
-        if not is_shown:
-            del self._withdrawals[name]
+        if is_shown:
+            self._withdrawals[name] = withdrawal
+        else:
+            self._withdrawals.pop(name, None)
 
     def on_end_of_input(self) -> None:
         """A command may be waiting for the editor that has gone, so the sidecar is told at once."""

@@ -18,6 +18,7 @@ from cheap_labor.codex import models
 from cheap_labor.evidence import artifact
 from cheap_labor.git.gateway import Git, find_root
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 from cheap_labor.project.registry import Projects
 from cheap_labor.sandbox.sandbox import Sandbox
 from cheap_labor.setup import extension, smoke_tests, trust
@@ -65,7 +66,7 @@ def _git() -> Iterator[CheckResult]:
 
 
 def _sidecar() -> Iterator[CheckResult]:
-    live = control.call("status")
+    live = control.call(Calls.status)
     if live["version"] == __version__:
         yield CheckResult("sidecar", "ok", f"Version {__version__}, pid {live['pid']}.")
     else:

@@ -11,6 +11,7 @@ from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import listed
 from cheap_labor.consent import grants, tokens
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 from cheap_labor.setup import installed, trust
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 from cheap_labor.setup.install import Consent
@@ -107,7 +108,7 @@ def _from_tunnel(agreed: Consent) -> Iterator[CheckResult]:
 
 def _delete_state(state: Path) -> CheckResult:
     service.stop()
-    control.call_if_running("stop")
+    control.call_if_running(Calls.stop)
     sockets = Path(state_dirs.socket_folder())
     # Each document has a lock beside it, and may have damaged copies.
     documents = [f"{path.name}*" for path in state.glob("*.json") if storage.is_document(path)]

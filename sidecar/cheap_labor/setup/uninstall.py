@@ -9,6 +9,7 @@ from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import listed
 from cheap_labor.consent import grants
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 from cheap_labor.setup import extension, installed
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 
@@ -60,7 +61,7 @@ def unregister(root: Path) -> Iterator[CheckResult]:
 def _withdraw_grant(root: Path) -> None:
     """A revocation reaches the folders below too, but the user allowed those."""
     theirs = [folder for folder in grants.allowed_folders() if root in folder.parents]
-    if control.call_if_running("revoke", folder=str(root)) is None:
+    if control.call_if_running(Calls.revoke, folder=str(root)) is None:
         revoke(root, jobs=None)
     for folder in theirs:
         grants.allow(folder)

@@ -11,6 +11,7 @@ from cheap_labor.base.check_result import CheckResult
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.launch import control
+from cheap_labor.launch.control_calls import Calls
 from cheap_labor.tunnel import profile, program, service
 
 RUNNING, POLLING, CALLED = "tunnel running", "tunnel polling", "last call from ChatGPT"
@@ -88,7 +89,7 @@ def _polling(polls: _Polls | None) -> CheckResult:
 
 
 def _called() -> CheckResult:
-    live = control.call_if_running("status")
+    live = control.call_if_running(Calls.status)
     if live and live["lastBridgeCall"]:
         return CheckResult(CALLED, "ok", f"{_ago(live['lastBridgeCall'])}.")
     fix = f"Add the app at {profile.APPS_PAGE}, then mention @cheap-labor in a new chat."

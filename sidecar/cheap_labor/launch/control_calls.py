@@ -1,0 +1,122 @@
+"""The calls that the terminal can make to the sidecar. `daemon/control.py` implements them.
+
+Arguments and results travel as JSON. Across an upgrade the two ends may differ in version, so names stay.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import TypedDict
+
+
+class SidecarStatus(TypedDict):
+    pid: int
+    version: str
+    started: float
+    editors: int
+    agents: int
+    tunnel: bool
+    projects: list[str]
+    activeJobs: int
+    waitingApprovals: int
+    lastBridgeCall: float | None
+
+
+class RevokeSummary(TypedDict):
+    grants: int
+    sessions: int
+    stillAllowedBy: str | None
+
+
+class ApprovalSummary(TypedDict):
+    id: str
+    project: str
+    title: str
+    detail: str
+    canRemember: bool
+
+
+class JobSpending(TypedDict, total=False):
+    tokens: dict[str, int]
+
+
+class JobSummary(TypedDict):
+    id: str
+    folder: str
+    kind: str
+    title: str
+    state: str
+    started: float
+    data: JobSpending
+
+
+class JobWithOutput(JobSummary):
+    steps: list[str]
+    result: str
+
+
+class CheckArguments(TypedDict):
+    """The fields of `guard.check.Options`."""
+
+    paths: Sequence[str] | None
+    paths_from_root: bool
+    staged: bool
+    index_file: str | None
+    base: str | None
+    verify: bool
+    strict: bool
+    waived: Sequence[Sequence[str]]
+    output: str
+
+
+class Calls(ABC):
+    """Make one with `launch.control`, as in `control.call(Calls.allow, folder=...)`."""
+
+    @abstractmethod
+    def status(self) -> SidecarStatus: ...
+
+    @abstractmethod
+    def stop(self) -> SidecarStatus:
+        """Answers with the last status, and then the sidecar ends."""
+
+    @abstractmethod
+    def allow(self, *, folder: str) -> None: ...
+
+    @abstractmethod
+    def revoke(self, *, folder: str) -> RevokeSummary: ...
+
+    @abstractmethod
+    def settings_changed(self) -> None: ...
+
+    @abstractmethod
+    def approvals(self) -> list[ApprovalSummary]: ...
+
+    @abstractmethod
+    def approval(self, *, approval_id: str) -> ApprovalSummary: ...
+
+    @abstractmethod
+    def answer(self, *, approval_id: str, approve: bool, remember: bool = False) -> None: ...
+
+    @abstractmethod
+    def jobs(self) -> list[JobSummary]: ...
+
+    @abstractmethod
+    def job(self, *, job_id: str, cancel: bool) -> JobWithOutput: ...
+
+    @abstractmethod
+    def save_usage(self) -> None: ...
+
+    @abstractmethod
+    def check(self, *, options: CheckArguments) -> tuple[str, bool] | None:
+        """What to print, and whether the change is denied. None if the terminal must check by itself."""
+
+    @abstractmethod
+    def waive(self, *, file: str, partner: str, reason: str) -> list[str]:
+        """Returns the two paths as the project spells them."""
+
+    @abstractmethod
+    def base(self, *, revision: str | None, change: bool) -> str:
+        """Returns the label of the base, after choosing `revision` if `change` is set."""
+
+    @abstractmethod
+    def rollback(self, *, checkpoint_id: str | None, typed: Sequence[str], preview: bool) -> str:
+        """Restores the paths `typed`, or all, and returns what to print."""
