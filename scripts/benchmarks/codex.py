@@ -20,7 +20,7 @@ def run(lab: Lab) -> None:
         subprocess.run(stock_command, cwd=lab.small.root, input=b"", capture_output=True, check=True)
         assert implement(chat, TASK).line("state") == "done"
         stock, ours = (len(request.raw) for request in codex.model.requests)
-        target = "0.6" + " missed" * (ours / stock > 0.6)
+        target = "0.6 missed" if ours / stock > 0.6 else "0.6"
         floor = f"stock Codex on {codex.model.requests[0].body['model']}"
         print(f"| first model request | {ours:,} B | {floor} | {stock:,} B | {ours / stock:.2f} | {target} |")
 

@@ -64,6 +64,7 @@ def denials(lab: Lab, hook: dict, server: dict) -> list[float]:
             codex.request("turn/start", {"threadId": thread_id, "input": [{"type": "text", "text": "Go."}]})
             runs = []
             while (notice := notices.get(timeout=120))[0] != "turn/completed":
-                runs += [notice[1]["run"]] if notice[0] == "hook/completed" else []
+                if notice[0] == "hook/completed":
+                    runs.append(notice[1]["run"])
     assert [each["status"] for each in runs] == ["blocked"] * len(steps), json.dumps(runs[:1])
     return [each["durationMs"] / 1000 for each in runs]

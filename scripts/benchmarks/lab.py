@@ -98,7 +98,9 @@ class Lab:
     def report(
         self, name: str, ours: float, floor_name: str, floor: float, target: float | None = None
     ) -> None:
-        verdict = "" if target is None else f"{target:g}" + (" missed" if ours / floor > target else "")
+        verdict = "" if target is None else f"{target:g}"
+        if target is not None and ours / floor > target:
+            verdict += " missed"
         cells = [
             name,
             f"{ours * 1000:.1f}",

@@ -72,8 +72,8 @@ class AppServer:
         self._on_request = on_request
         self._ids = itertools.count(1)
         self._pending: dict[int, Future[Json]] = {}
-        self._last_words: deque[str] = deque(maxlen=6)
-        self._farewell: str | None = None
+        self._last_complaints: deque[str] = deque(maxlen=6)
+        self._exit_message: str | None = None
         self._writing = threading.Lock()
         self._child = ChildProcess(
             [program, *overrides, "app-server"],
@@ -102,7 +102,7 @@ class AppServer:
 
     @property
     def alive(self) -> bool:
-        return self._farewell is None
+        return self._exit_message is None
 
     def request(self, method: str, params: Json | None = None, timeout: float = 30) -> Json:
         try:
@@ -140,16 +140,16 @@ class AppServer:
         self._complaints.join()
         with self._writing, suppress(OSError):
             self._input.close()
-        said = " ".join(self._last_words)[-600:] or "It gave no reason"
-        self._farewell = f"Codex exited with code {code}. {said.rstrip('.')}. Check that `codex` starts."
+        said = " ".join(self._last_complaints)[-600:] or "It gave no reason"
+        self._exit_message = f"Codex exited with code {code}. {said.rstrip('.')}. Check that `codex` starts."
         self._fail_pending()
-        self._on_notification(EXITED, {"message": self._farewell})
+        self._on_notification(EXITED, {"message": self._exit_message})
 
     def _read_complaints(self) -> None:
         with cast(IO[bytes], self._child.process.stderr) as lines:
             for line in lines:
                 if line.strip() and not _ROUTINE_COMPLAINT.search(line):
-                    self._last_words.append(line.decode(errors="replace").strip())
+                    self._last_complaints.append(line.decode(errors="replace").strip())
 
     def _dispatch(self, message: Json) -> None:
         if "method" in message and "id" in message:
@@ -167,13 +167,16 @@ class AppServer:
         try:
             result = self._on_request(question["method"], question.get("params") or {})
         finally:
-            refusal = {"error": {"code": _METHOD_NOT_FOUND, "message": "cheap-labor can't answer this"}}
-            self._send({"id": question["id"], **(refusal if result is None else {"result": result})})
+            if result is None:
+                refusal = {"code": _METHOD_NOT_FOUND, "message": "cheap-labor can't answer this"}
+                self._send({"id": question["id"], "error": refusal})
+            else:
+                self._send({"id": question["id"], "result": result})
 
     def _fail_pending(self) -> None:
         with suppress(KeyError):
             while True:
-                self._pending.popitem()[1].set_exception(CodexError(self._farewell))
+                self._pending.popitem()[1].set_exception(CodexError(self._exit_message))
 
 
 def _toml(value: object) -> str:

@@ -6,8 +6,8 @@ import sys
 from contextlib import closing
 
 from cheap_labor.history.live import MINING, HistoryStatus
-from cheap_labor.lsp import snapshot
 from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.project_view import read_project_view
 from cheap_labor.lsp.views import changes, fragile
 from cheap_labor.project.registry import Projects
 from tests.support.doors import sidecar_pid
@@ -184,6 +184,6 @@ def test_the_views_say_how_far_history_has_been_read(guarded):
         project = projects.open(guarded.root)
         project.evidence(wait=True)
         project.history.status = HistoryStatus("mining", MINING, 0.4)
-        taken = [snapshot.take(Folder(project, (guarded.root,)))]
+        taken = [read_project_view(Folder(project, (guarded.root,)))]
         assert "40% read so far" in changes.draw(taken)["message"]
         assert "may be missing" in fragile.draw(taken)["message"]

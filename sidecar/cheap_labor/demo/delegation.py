@@ -34,9 +34,9 @@ def through_codex(stage: Stage) -> Iterator[Line]:
     )
     with fake_model.FakeModel(denied, slipped, finished, repaired, finished) as model:
         model.configure(stage.codex_home)
-        trial = stage.call("run_command", command="true")
-        if field(trial, "state") == "waiting":
-            stage.call("job_cancel", job=field(trial, "job"))
+        probe = stage.call("run_command", command="true")
+        if field(probe, "state") == "waiting":
+            stage.call("job_cancel", job=field(probe, "job"))
             yield Line(
                 "step", "Skipped, as Codex's sandbox doesn't start here. `cheap-labor doctor` says why."
             )

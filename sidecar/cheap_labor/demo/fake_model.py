@@ -155,7 +155,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = ModelRequest(self.rfile.read(int(self.headers.get("Content-Length", 0))))
         reply = self.server.model.answer(request) if self.path == "/v1/responses" else ModelReply(status=404)
-        self._send(reply, (_events(reply) if reply.item else json.dumps({"error": reply.error})).encode())
+        body = _events(reply) if reply.item else json.dumps({"error": reply.error})
+        self._send(reply, body.encode())
 
     def _send(self, reply: ModelReply, body: bytes) -> None:
         kind = "text/event-stream" if reply.item else "application/json"

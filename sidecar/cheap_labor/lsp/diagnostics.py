@@ -12,7 +12,7 @@ from cheap_labor.evidence.artifact import UnreadableArtifact
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.artifact_text import ArtifactText
-from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.project.evidence import ArtifactFile
 from cheap_labor.review.freshness import Review
 
@@ -31,16 +31,17 @@ def whole_line(line: int, column: int = 0) -> types.Range:
     return types.Range(types.Position(line, column), types.Position(line, _END_OF_LINE))
 
 
-def of_project(snapshot: ProjectView, *, with_related: bool) -> ByUri:
-    folder = snapshot.folder
+def of_project(project_view: ProjectView, *, with_related: bool) -> ByUri:
+    folder = project_view.folder
     found: ByUri = {}
-    for assessment in snapshot.decision.findings:
+    for assessment in project_view.decision.findings:
         if assessment.action in ("deny", "warn"):
-            related = _related(snapshot, assessment) if with_related else []
+            related = _related(project_view, assessment) if with_related else []
             found[folder.uri(assessment.path)] = [_of_assessment(assessment, related)]
-    for path, diagnostic in _of_review(snapshot.review) if snapshot.review else ():
-        found.setdefault(folder.uri(path), []).append(diagnostic)
-    if (name := folder.project.artifact_file().name) and (faults := _of_artifact(snapshot)):
+    if project_view.review:
+        for path, diagnostic in _of_review(project_view.review):
+            found.setdefault(folder.uri(path), []).append(diagnostic)
+    if (name := folder.project.artifact_file().name) and (faults := _of_artifact(project_view)):
         found.setdefault(folder.uri(name), []).extend(faults)
     return found
 
@@ -60,18 +61,18 @@ def _of_assessment(assessment: Assessment, related: list[Related]) -> types.Diag
     )
 
 
-def _related(snapshot: ProjectView, assessment: Assessment) -> list[Related]:
-    partners = [_missing(snapshot, path) for path in assessment.missing[:_MOST_RELATED]]
+def _related(project_view: ProjectView, assessment: Assessment) -> list[Related]:
+    partners = [_missing(project_view, path) for path in assessment.missing[:_MOST_RELATED]]
     partners += [(each.path, f"Probably missing: {one_line(each.because)}") for each in assessment.mined]
     return [
-        Related(types.Location(snapshot.folder.uri(path), whole_line(0)), remark)
+        Related(types.Location(project_view.folder.uri(path), whole_line(0)), remark)
         for path, remark in partners[:_MOST_RELATED]
     ]
 
 
-def _missing(snapshot: ProjectView, partner: str) -> tuple[str, str]:
+def _missing(project_view: ProjectView, partner: str) -> tuple[str, str]:
     """A place to go to, and a remark. An editor can't open a folder or a glob."""
-    if files := snapshot.files_in(partner):
+    if files := project_view.files_in(partner):
         return files[-1], f"Missing partner: any file in {one_line(partner)}"
     return partner, "Missing partner"
 
@@ -86,10 +87,10 @@ def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
             yield finding.path, types.Diagnostic(place, message, severity, source=source)
 
 
-def _of_artifact(snapshot: ProjectView) -> list[types.Diagnostic]:
+def _of_artifact(project_view: ProjectView) -> list[types.Diagnostic]:
     """Finding the places means reading all of the text, which a save of another file mustn't wait for."""
-    folder = snapshot.folder
-    file, stale = folder.project.artifact_file(), snapshot.stale_rules
+    folder = project_view.folder
+    file, stale = folder.project.artifact_file(), project_view.stale_rules
     file_then, stale_then, faults = folder.artifact_faults
     if file is not file_then or stale != stale_then:
         faults = _faults(file, stale)

@@ -18,12 +18,12 @@ from cheap_labor.base import storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import printable, shortened
 from cheap_labor.lsp.connection import Connection
-from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.lsp.folders import path_of
 from cheap_labor.lsp.views.rows import inert, joined
 
-Value = TypeVar("Value")
-Chosen = TypeVar("Chosen", covariant=True)
+_Value = TypeVar("_Value")
+_Chosen = TypeVar("_Chosen", covariant=True)
 
 _MOST_BUTTONS = 30
 
@@ -33,8 +33,8 @@ class Dismissed(Exception):
 
 
 @dataclass(frozen=True)
-class Choice(Generic[Chosen]):
-    value: Chosen
+class Choice(Generic[_Chosen]):
+    value: _Chosen
     label: str
     description: str = ""
     icon: str = ""
@@ -74,7 +74,7 @@ class Dialogs:
         if not is_confirmed:
             raise Dismissed
 
-    def pick(self, title: str, choices: Sequence[Choice[Value]]) -> Value:
+    def pick(self, title: str, choices: Sequence[Choice[_Value]]) -> _Value:
         if not self._connection.has_extension:
             by_title = {inert(joined(each.label, each.description)): each for each in choices[:_MOST_BUTTONS]}
             return by_title[self.offer(title, list(by_title))].value
@@ -90,7 +90,7 @@ class Dialogs:
             raise Dismissed
         return choices[position].value
 
-    def pick_if_several(self, title: str, choices: Sequence[Choice[Value]]) -> Value:
+    def pick_if_several(self, title: str, choices: Sequence[Choice[_Value]]) -> _Value:
         return choices[0].value if len(choices) == 1 else self.pick(title, choices)
 
     def text(self, title: str, prompt: str, usual: Sequence[str], value: str = "") -> str:
@@ -130,7 +130,7 @@ class Dialogs:
         """LSP doesn't tell, so only our extension can."""
         return self._connection.has_extension and bool(self._ask("cheapLabor/isUnsaved", {"uri": uri}))
 
-    def show_changes(self, title: str, diffs: Sequence[FileDiff], *, single: bool = False) -> None:
+    def show_changes(self, title: str, diffs: Sequence[VersionUris], *, single: bool = False) -> None:
         if not diffs:
             self.say(f"{title}: no file differs.")
         elif self._connection.has_extension:
@@ -155,7 +155,7 @@ class Dialogs:
                 return True
         return False
 
-    def _unified(self, diff: FileDiff) -> str:
+    def _unified(self, diff: VersionUris) -> str:
         before, after = (self._text_of(uri).splitlines() if uri else [] for uri in (diff.before, diff.after))
         name = str(path_of(diff.uri))
         return "".join(f"{line}\n" for line in difflib.unified_diff(before, after, name, name, lineterm=""))

@@ -19,7 +19,7 @@ _LARGEST_SHOWN = 20 << 20
 
 
 @dataclass(frozen=True)
-class FileDiff:
+class VersionUris:
     """The URIs of a file, and of its two versions. A version is None where the file doesn't exist."""
 
     uri: str

@@ -131,8 +131,10 @@ class Folders:
     def locate(self, uri: str) -> tuple[Folder, str] | None:
         """The innermost project that holds a file, and the file's key in it."""
         path = path_of(uri)
+        if path is None:
+            return None
         innermost_first = sorted(self.current, key=lambda each: -len(each.root.parts))
-        for folder in innermost_first if path else ():
+        for folder in innermost_first:
             if key := folder.project.path_keys.key(str(path)):
                 return folder, key
         return None

@@ -8,35 +8,37 @@ from cheap_labor.base.phrases import count, shortened
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.diagnostics import SOURCE, whole_line
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.lsp.views.rows import inert, joined
 
 _MOST_PARTNERS = 5
 
 
-def lenses(snapshot: ProjectView, path: str) -> list[types.CodeLens]:
-    assessment = snapshot.describe(path)
+def lenses(project_view: ProjectView, path: str) -> list[types.CodeLens]:
+    assessment = project_view.describe(path)
     if not assessment.fragile:
         return []
-    partners = snapshot.evidence.rules.partners(path)
+    partners = project_view.evidence.rules.partners(path)
     title = joined(
         f"Fragile [{assessment.tier}]",
         shortened(assessment.reason or "", 80),
         count(len(partners), "partner") if partners else None,
     )
-    return [types.CodeLens(whole_line(0), _command(title, "explain", snapshot.folder.target(path=path)))]
+    return [types.CodeLens(whole_line(0), _command(title, "explain", project_view.folder.target(path=path)))]
 
 
-def code_actions(snapshot: ProjectView, path: str, params: types.CodeActionParams) -> list[types.CodeAction]:
+def code_actions(
+    project_view: ProjectView, path: str, params: types.CodeActionParams
+) -> list[types.CodeAction]:
     """Unasked, only on the first line, where the diagnostic is: no light bulb follows the cursor around."""
     if params.range.start.line and params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
         return []
     ours = [each for each in params.context.diagnostics if each.source == SOURCE] or None
-    findings = (each for each in snapshot.decision.findings if each.path == path)
-    fixes = [fix for finding in findings for fix in _fixes(snapshot.folder, finding)]
+    findings = (each for each in project_view.decision.findings if each.path == path)
+    fixes = [fix for finding in findings for fix in _fixes(project_view.folder, finding)]
     actions = [types.CodeAction(fix.title, types.CodeActionKind.QuickFix, ours, command=fix) for fix in fixes]
-    if not snapshot.evidence.rules.fragility(path):
-        mark = _command("Mark this file as fragile…", "markFragile", snapshot.folder.target(path=path))
+    if not project_view.evidence.rules.fragility(path):
+        mark = _command("Mark this file as fragile…", "markFragile", project_view.folder.target(path=path))
         actions.append(types.CodeAction(mark.title, types.CodeActionKind.Source, command=mark))
     wanted = params.context.only
     return [action for action in actions if not wanted or action.kind in wanted]

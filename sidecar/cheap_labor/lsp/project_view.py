@@ -10,7 +10,6 @@ from cheap_labor.base.phrases import listed
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.guard import judge, waivers
 from cheap_labor.guard.decision import Assessment, Decision, describe, fragile_files
-from cheap_labor.history.live import MINING
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.project.change import Change
 from cheap_labor.project.evidence import Evidence
@@ -33,7 +32,7 @@ class ProjectView:
 
     @property
     def is_mining(self) -> bool:
-        return MINING in " ".join([self.decision.unavailable or "", *self.decision.notes])
+        return self.decision.is_mining
 
     def describe(self, path: str) -> Assessment:
         """What is recorded about a file, with whatever the user has verified."""
@@ -61,8 +60,8 @@ class ProjectView:
         return {path for path in untracked if not os.path.lexists(self.folder.root / path)}
 
 
-def take(folder: Folder) -> ProjectView:
-    """Never fails: a project that can't be read is shown as unavailable, with the cause."""
+def read_project_view(folder: Folder) -> ProjectView:
+    """Reads the project as it is now. Never fails: one that can't be read is shown as unavailable."""
     try:
         return _read(folder)
     except Exception as error:
@@ -101,6 +100,8 @@ def _repositories_in(folder: Folder) -> list[str]:
 
 def _note_verifications(folder: Folder, change: Change, assessments: Iterable[Assessment]) -> None:
     results = folder.verified_at(change.baseline.head)
-    for assessment in assessments if results else ():
+    if not results:
+        return
+    for assessment in assessments:
         if all(each in results for each in assessment.evidence):
             assessment.verifications = tuple(results[each] for each in assessment.evidence)

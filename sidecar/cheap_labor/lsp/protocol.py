@@ -10,14 +10,14 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidRequest
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
-Message = dict[str, Any]
+_RawMessage = dict[str, Any]
 
 
 class EditorProtocol(LanguageServerProtocol):
     # The editor's capabilities, as it sent them.
     offered: object = None
 
-    def structure_message(self, data: Message) -> Message:
+    def structure_message(self, data: _RawMessage) -> _RawMessage:
         """Leaves the message as it is. `handle_message` structures it, and can answer a fault."""
         return data
 
@@ -63,7 +63,7 @@ class EditorProtocol(LanguageServerProtocol):
         if self._shutdown:
             raise JsonRpcInvalidRequest("Send only `exit` after `shutdown`.")
 
-    def _structured(self, message: Message) -> Any:
+    def _structured(self, message: _RawMessage) -> Any:
         if message.get("jsonrpc") != self.VERSION:
             raise JsonRpcInvalidRequest(f"Send JSON-RPC {self.VERSION}.")
         params = message.get("params")

@@ -9,10 +9,10 @@ from anyio.to_thread import run_sync
 from lsprotocol import types
 
 from cheap_labor.base.errors import log
-from cheap_labor.lsp import diagnostics, snapshot
+from cheap_labor.lsp import diagnostics
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.folders import Folder, Folders, path_of
-from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.project_view import ProjectView, read_project_view
 from cheap_labor.lsp.trigger import Trigger
 from cheap_labor.lsp.views import changes, decorations, fragile, status, work
 from cheap_labor.state import SidecarState
@@ -29,12 +29,12 @@ class Publisher:
         self.folders = Folders(sidecar.projects, env, self.project_changed)
         self._sidecar, self._connection = sidecar, connection
         self._uris: list[str] = []
-        self._snapshots: dict[Folder, ProjectView] = {}
+        self._project_views: dict[Folder, ProjectView] = {}
         self._outdated: set[Folder] = set()
         self._projects_due, self._work_due, self._look_due = Trigger(), Trigger(), Trigger()
         self._drawn = anyio.Event()
         self._sent: dict[str, Any] = {}
-        self._status: dict[str, list[status.Item]] = {"projects": [], "work": []}
+        self._status: dict[str, list[status.StatusItem]] = {"projects": [], "work": []}
         self._diagnostics: diagnostics.ByUri = {}
         self._lenses: object = None
 
@@ -65,11 +65,16 @@ class Publisher:
 
         self._connection.call_soon(note)
 
-    async def snapshot_for(self, uri: str) -> tuple[ProjectView, str] | None:
+    async def project_view_for(self, uri: str) -> tuple[ProjectView, str] | None:
         """The latest drawing of the project that holds a file, and the file's key."""
         await self.first_drawn()
         found = await run_sync(self.folders.locate, uri)
-        return (self._snapshots[found[0]], found[1]) if found and found[0] in self._snapshots else None
+        if found is None:
+            return None
+        folder, key = found
+        if folder not in self._project_views:
+            return None
+        return self._project_views[folder], key
 
     async def first_drawn(self) -> None:
         await self._drawn.wait()
@@ -110,20 +115,24 @@ class Publisher:
     def _draw_projects(
         self, uris: list[str], outdated: set[Folder]
     ) -> tuple[dict[str, Any], list[types.PublishDiagnosticsParams]]:
-        kept = {folder: taken for folder, taken in self._snapshots.items() if folder not in outdated}
-        self._snapshots = {each: kept.get(each) or snapshot.take(each) for each in self.folders.follow(uris)}
-        snapshots = list(self._snapshots.values())
-        state: dict[str, Any] = {"status": status.of_decision(snapshots, self.folders.faults)}
+        kept = {folder: taken for folder, taken in self._project_views.items() if folder not in outdated}
+        self._project_views = {
+            each: kept.get(each) or read_project_view(each) for each in self.folders.follow(uris)
+        }
+        project_views = list(self._project_views.values())
+        state: dict[str, Any] = {"status": status.of_decision(project_views, self.folders.faults)}
         if self._connection.has_extension:
-            state["changes"] = changes.draw(snapshots, self.folders.faults)
-            state["fragile"] = fragile.draw(snapshots, self.folders.faults)
-            state["decorations"] = decorations.draw(snapshots)
-        return state, self._differing_problems(snapshots)
+            state["changes"] = changes.draw(project_views, self.folders.faults)
+            state["fragile"] = fragile.draw(project_views, self.folders.faults)
+            state["decorations"] = decorations.draw(project_views)
+        return state, self._differing_problems(project_views)
 
-    def _differing_problems(self, snapshots: Sequence[ProjectView]) -> list[types.PublishDiagnosticsParams]:
+    def _differing_problems(
+        self, project_views: Sequence[ProjectView]
+    ) -> list[types.PublishDiagnosticsParams]:
         with_related = self._connection.supports("textDocument.publishDiagnostics.relatedInformation")
         found: diagnostics.ByUri = {}
-        for each in snapshots:
+        for each in project_views:
             found |= diagnostics.of_project(each, with_related=with_related)
         before, self._diagnostics = self._diagnostics, found
         differing = [uri for uri in before | found if before.get(uri) != found.get(uri)]
@@ -141,7 +150,7 @@ class Publisher:
             self._connection.tell_extension("cheapLabor/state", differing)
 
     def _refresh_lenses(self) -> None:
-        shown = [(each.fragile, each.evidence.rules.groups) for each in self._snapshots.values()]
+        shown = [(each.fragile, each.evidence.rules.groups) for each in self._project_views.values()]
         can_refresh = self._connection.supports("workspace.codeLens.refreshSupport")
         if can_refresh and shown != self._lenses:
             self._connection.workspace_code_lens_refresh(None)

@@ -16,7 +16,7 @@ from cheap_labor.base.errors import explain
 from cheap_labor.consent.gate import MOST_WAITING
 from cheap_labor.lsp import documents, lenses_and_actions
 from cheap_labor.lsp.commands.call import CommandCall, Target
-from cheap_labor.lsp.commands.catalog import COMMANDS, Command
+from cheap_labor.lsp.commands.catalog import COMMANDS, EditorCommand
 from cheap_labor.lsp.commands.work import announce_approval
 from cheap_labor.lsp.connection import Connection, converter
 from cheap_labor.lsp.dialogs import Dialogs, Dismissed
@@ -109,11 +109,11 @@ class _Session:
         self._publisher.project_changed(found[0] if found else None)
 
     async def _lenses(self, params: types.CodeLensParams) -> list[types.CodeLens]:
-        found = await self._publisher.snapshot_for(params.text_document.uri)
+        found = await self._publisher.project_view_for(params.text_document.uri)
         return await run_sync(lenses_and_actions.lenses, *found) if found else []
 
     async def _code_actions(self, params: types.CodeActionParams) -> Sequence[object]:
-        found = await self._publisher.snapshot_for(params.text_document.uri)
+        found = await self._publisher.project_view_for(params.text_document.uri)
         actions = await run_sync(lenses_and_actions.code_actions, *found, params) if found else []
         takes_actions = self._connection.supports("textDocument.codeAction.codeActionLiteralSupport")
         return actions if takes_actions else [action.command for action in actions]
@@ -130,14 +130,14 @@ class _Session:
                 self._background.start_soon(self._run, announce_approval, {"id": approval_id})
         self._announced = set(waiting)
 
-    def _handler_of(self, command: Command) -> Callable[..., Awaitable[None]]:
+    def _handler_of(self, command: EditorCommand) -> Callable[..., Awaitable[None]]:
         async def handle(*arguments: Any) -> None:
             await self._publisher.first_drawn()
             await self._run(command, arguments[0] if arguments else {})
 
         return handle
 
-    async def _run(self, command: Command, target: object) -> None:
+    async def _run(self, command: EditorCommand, target: object) -> None:
         def run() -> None:
             try:
                 with suppress(Dismissed, CancelledError):

@@ -69,10 +69,14 @@ class CodexConfig:
         if not blocks:
             return False
         # Removal reads these two off the file: whether it existed, and whether its last line was open.
-        added = ("\n" if self.exists else "") + "\n".join(blocks)
+        added = "\n".join(blocks)
+        if self.exists:
+            added = "\n" + added
         if self._text and not self._text.endswith("\n"):
             added = "\n" + added.removesuffix("\n")
-        text = self._text + (added.replace("\n", "\r\n") if "\r\n" in self._text else added)
+        if "\r\n" in self._text:
+            added = added.replace("\n", "\r\n")
+        text = self._text + added
         self._require_extensible(text)
         self._write(text)
         return True

@@ -35,9 +35,9 @@ def install(folder: Path, *, hooks: bool, with_extension: bool, may_trust: Conse
         "config", "ok", f"Wrote {NAME}, which can be committed." if changed else f"{NAME} needed no change."
     )
     yield folder_access(root)
-    # The trials start the sidecar, which needn't wait for the editor, Codex or the human.
+    # The smoke tests start the sidecar, which needn't wait for the editor, Codex or the human.
     with ThreadPoolExecutor() as pool:
-        tried = [pool.submit(trial, root) for trial in (smoke_tests.codex_tools, smoke_tests.hook)]
+        tried = [pool.submit(test, root) for test in (smoke_tests.codex_tools, smoke_tests.hook)]
         if with_extension:
             yield _extension()
         yield _trust(root, may_trust)

@@ -62,7 +62,9 @@ def without_ours(tables: list[Table], removal: Removal) -> list[str]:
             removal.moved_hooks |= path in removed_groups
             is_orphan = owns_server and path[:2] == SERVER_PATH
             statements = [table.header, *table.statements]
-            kept += [_as_comment(each, removal) for each in statements] if is_orphan else statements
+            if is_orphan:
+                statements = [_as_comment(each, removal) for each in statements]
+            kept += statements
         elif path != SERVER_PATH and not all(map(is_marked, _children(path, tables[number + 1 :]))):
             # The user put a hook of their own into our group, which is now theirs.
             removal.moved_hooks = True

@@ -54,8 +54,11 @@ def hook(root: Path) -> CheckResult:
     checkout = worktrees.hook_checkout(root)
     config = CodexConfig(checkout)
     commands = {event: config.hook_commands(event) for event in hook_events.EVENTS}
-    file = NAME if checkout == root else f"The main checkout's {NAME}, which Codex reads here,"
-    fix = f"Run `cheap-labor install --with-hook`{'' if checkout == root else f' in {checkout}'}."
+    if checkout == root:
+        file, fix = NAME, "Run `cheap-labor install --with-hook`."
+    else:
+        file = f"The main checkout's {NAME}, which Codex reads here,"
+        fix = f"Run `cheap-labor install --with-hook` in {checkout}."
     if not any(commands.values()):
         return CheckResult("hook", "off", f"{file} has no hook to check Codex's edits.", fix)
     if not (root / NAME).parent.is_dir():
@@ -78,7 +81,8 @@ def _try_hook(command: list[str], root: Path) -> CheckResult:
         )
     except UserError as error:
         return CheckResult("hook", "fail", f"It failed on a sample patch: {error}", _FIND_OUT)
-    # The sample is often the first that the sidecar hears of this repository.
+    # The sample is often the first that the sidecar hears of this repository, so history may be unread.
+    # Codex's format for a hook's answer has no field that could say so.
     if (remark := answer.get("systemMessage")) and MINING not in remark:
         fix = "Until that changes, Codex's edits go on unchecked, and it is told so."
         return CheckResult("hook", "warn", f"It answered a sample patch with: {remark}", fix)

@@ -75,7 +75,9 @@ def save(tunnel_id: str, key: str) -> list[Path]:
     file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     theirs = []
     if file().exists() and _text(file()) != _render(stored_id() or ""):
-        theirs = [file(), key_file()] if not is_ours() and stored_key() not in (None, key) else [file()]
+        theirs.append(file())
+        if not is_ours() and stored_key() not in (None, key):
+            theirs.append(key_file())
     stamp = time.strftime("%Y%m%d-%H%M%S")
     set_aside = [path.replace(f"{path}.before-{stamp}") for path in theirs]
     files.write_atomically(key_file(), key.encode(), 0o600)

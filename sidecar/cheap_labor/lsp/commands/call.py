@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.lsp import snapshot
 from cheap_labor.lsp.dialogs import Choice, Dialogs
 from cheap_labor.lsp.folders import Folder, Folders
+from cheap_labor.lsp.project_view import ProjectView, read_project_view
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.state import Client, SidecarState
@@ -62,8 +62,8 @@ class CommandCall:
         return Workdir(Path(self.target.workdir or self.folder.root), self.project)
 
     @functools.cached_property
-    def snapshot(self) -> snapshot.ProjectView:
-        return snapshot.take(self.folder)
+    def project_view(self) -> ProjectView:
+        return read_project_view(self.folder)
 
     @property
     def path(self) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from cheap_labor.lsp.commands import checkpoints, explain, open_files, project, reviews, rules, verify, work
 from cheap_labor.lsp.commands.call import CommandCall
 
-Command = Callable[[CommandCall], None]
+EditorCommand = Callable[[CommandCall], None]
 
-COMMANDS: dict[str, Command] = {
+COMMANDS: dict[str, EditorCommand] = {
     "open": open_files.open_file,
     "openDiff": open_files.open_diff,
     "openChange": open_files.open_change,

@@ -4,7 +4,7 @@ from cheap_labor.actions import rollback
 from cheap_labor.base.phrases import count
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
-from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.lsp.views.rows import clock
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.timeline import checkpoints, compare
@@ -57,14 +57,14 @@ def restore(call: CommandCall) -> None:
 
 def _between(
     call: CommandCall, workdir: Workdir, start: Checkpoint, tree: str, paths: list[str]
-) -> list[FileDiff]:
+) -> list[VersionUris]:
     statuses = compare.differences(workdir.folder, start.snapshot.tree, tree)
     diffs = []
     for path in sorted(statuses.keys() & paths):
         uri, status = call.folder.uri(workdir.prefix + path), statuses[path]
         before = None if status == "A" else documents.at_checkpoint(uri, workdir.folder, start.id, path)
         after = None if status == "D" else documents.in_tree(uri, workdir.folder, tree, path)
-        diffs.append(FileDiff(uri, before, after))
+        diffs.append(VersionUris(uri, before, after))
     return diffs
 
 
@@ -76,5 +76,5 @@ def _show_since(call: CommandCall, workdir: Workdir, checkpoint_id: str | None, 
     for step in steps:
         uri = call.folder.uri(workdir.prefix + step.path)
         before = step.blob and documents.at_checkpoint(uri, workdir.folder, checkpoint.id, step.path)
-        diffs.append(FileDiff(uri, before, step.replaces and uri))
+        diffs.append(VersionUris(uri, before, step.replaces and uri))
     call.dialogs.show_changes(f"{title} {clock(checkpoint.created)}", diffs)

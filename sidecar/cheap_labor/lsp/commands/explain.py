@@ -14,14 +14,14 @@ from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands import open_files, rules, verify
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.lsp.views.rows import joined
 from cheap_labor.project.baseline import changed_contents
 
 _MOST_PARTNERS, _MOST_COMMITS, _MOST_SEARCHED = 10, 12, 100
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 
-Step = Choice[Callable[[], None]]
+_Entry = Choice[Callable[[], None]]
 
 
 class _Commit(NamedTuple):
@@ -31,21 +31,21 @@ class _Commit(NamedTuple):
 
 
 def explain(call: CommandCall) -> None:
-    path, advisor = call.path, call.snapshot.evidence.advisor
-    assessment = call.snapshot.describe(path)
+    path, advisor = call.path, call.project_view.evidence.advisor
+    assessment = call.project_view.describe(path)
     mined = advisor.partners(path)[:_MOST_PARTNERS] if advisor else ()
     partners = _partners(call, mined)
     if not assessment.fragile and not partners:
         return call.dialogs.say(f"{path}: {messages.NOTHING_RECORDED}")
-    steps = [*_evidence(call, assessment), *partners, *_commits(call, assessment, mined)]
+    entries = [*_evidence(call, assessment), *partners, *_commits(call, assessment, mined)]
     if assessment.fragile == "manual":
-        steps.append(Choice(partial(rules.open_rule, call, path), "Edit the rule", icon="edit"))
+        entries.append(Choice(partial(rules.open_rule, call, path), "Edit the rule", icon="edit"))
     state = f"is fragile [{assessment.tier}]" if assessment.fragile else "has partners"
-    chosen = call.dialogs.pick(joined(f"{path} {state}", assessment.reason), steps)
+    chosen = call.dialogs.pick(joined(f"{path} {state}", assessment.reason), entries)
     return chosen()
 
 
-def _evidence(call: CommandCall, assessment: Assessment) -> list[Step]:
+def _evidence(call: CommandCall, assessment: Assessment) -> list[_Entry]:
     run_again = partial(verify.verify_files, call, [assessment.path])
     return [
         Choice(run_again, each.claim, each.command or "no command to verify", "history")
@@ -53,8 +53,8 @@ def _evidence(call: CommandCall, assessment: Assessment) -> list[Step]:
     ]
 
 
-def _partners(call: CommandCall, mined: Sequence[Partner]) -> list[Step]:
-    reasons = dict.fromkeys(call.snapshot.evidence.rules.partners(call.path), "team rule")
+def _partners(call: CommandCall, mined: Sequence[Partner]) -> list[_Entry]:
+    reasons = dict.fromkeys(call.project_view.evidence.rules.partners(call.path), "team rule")
     for each in mined:
         record = f"together in {each.together} of {each.changes} commits"
         reasons[each.path] = joined(reasons.get(each.path), record)
@@ -63,9 +63,9 @@ def _partners(call: CommandCall, mined: Sequence[Partner]) -> list[Step]:
     ]
 
 
-def _commits(call: CommandCall, assessment: Assessment, mined: Sequence[Partner]) -> list[Step]:
+def _commits(call: CommandCall, assessment: Assessment, mined: Sequence[Partner]) -> list[_Entry]:
     git = call.project.git
-    if git is None or call.snapshot.change.baseline.head is None:
+    if git is None or call.project_view.change.baseline.head is None:
         return []
     with call.dialogs.progress("Reading the file's history"):
         commits = _telling_commits(git, assessment, mined)
@@ -96,7 +96,7 @@ def _show_commit(call: CommandCall, commit: str, subject: str) -> None:
     changed = changed_contents(differences(call.project.require_git(), "diff-tree", *flags, commit))
     folder = call.folder
     diffs = [
-        FileDiff(
+        VersionUris(
             folder.uri(path),
             blobs.base and documents.at_commit(folder, f"{commit}^", path),
             blobs.head and documents.at_commit(folder, commit, path),

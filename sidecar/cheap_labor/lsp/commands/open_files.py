@@ -6,7 +6,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.lsp.documents import FileDiff
+from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.project.change import Change
 
 _MOST_REFS, _MOST_FILES = 200, 2000
@@ -21,7 +21,7 @@ def open_diff(call: CommandCall) -> None:
     if path in change.files:
         title = f"{os.path.basename(path)} ({change.baseline.label} ↔ now)"
         call.dialogs.show_changes(title, [_diff(call, change, path)], single=True)
-    elif covering := [each for each in call.snapshot.changed_in(path) if each in change.files]:
+    elif covering := [each for each in call.project_view.changed_in(path) if each in change.files]:
         call.dialogs.show_changes(f"Changes in {path}", [_diff(call, change, each) for each in covering])
     else:
         open_path(call, path)
@@ -49,17 +49,17 @@ def choose_base(call: CommandCall) -> None:
 def open_path(call: CommandCall, path: str, line: int | None = None) -> None:
     """For a folder or a glob, asks which of its files."""
     if not (call.folder.root / path).is_file():
-        choices = [Choice(each, each, icon="file") for each in call.snapshot.files_in(path)[:_MOST_FILES]]
+        choices = [Choice(each, each, icon="file") for each in call.project_view.files_in(path)[:_MOST_FILES]]
         if not choices:
             raise UserError(f"There is no file {path} in {call.folder.root}.")
         path = call.dialogs.pick(f"Open which file in {path}?", choices)
     call.dialogs.open(call.folder.uri(path), line)
 
 
-def _diff(call: CommandCall, change: Change, path: str) -> FileDiff:
+def _diff(call: CommandCall, change: Change, path: str) -> VersionUris:
     uri, status, base = call.folder.uri(path), change.files[path], change.baseline.base
     before = documents.at_commit(call.folder, base, path) if base and status != "added" else None
-    return FileDiff(uri, before, None if status == "deleted" else uri)
+    return VersionUris(uri, before, None if status == "deleted" else uri)
 
 
 def _latest_refs(call: CommandCall) -> list[str]:

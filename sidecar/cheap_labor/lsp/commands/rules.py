@@ -27,8 +27,8 @@ def waive(call: CommandCall) -> None:
 
 def mark_fragile(call: CommandCall) -> None:
     path, project = call.path, call.project
-    mined = describe(path, call.snapshot.evidence)
-    if path in call.snapshot.evidence.rules.fragile:
+    mined = describe(path, call.project_view.evidence)
+    if path in call.project_view.evidence.rules.fragile:
         return open_rule(call, path)
     require_editable(call)
     usual = [mined.reason] if mined.reason else _USUAL_FRAGILITY
@@ -76,7 +76,7 @@ def require_readable(call: CommandCall) -> None:
 def _pick_missing(call: CommandCall) -> tuple[str, str]:
     choices = [
         Choice((each.path, partner), partner, f"partner of {each.path}", "circle-large-outline")
-        for each in call.snapshot.decision.findings
+        for each in call.project_view.decision.findings
         for partner in each.all_missing
     ]
     if not choices:
@@ -86,7 +86,7 @@ def _pick_missing(call: CommandCall) -> tuple[str, str]:
 
 
 def _pick_evidence(call: CommandCall) -> Sequence[Observation]:
-    git, head = call.project.git, call.snapshot.change.baseline.head
+    git, head = call.project.git, call.project_view.change.baseline.head
     commits = citations.commits_of(git, call.path) if git and head else []
     choices: list[Choice[Sequence[Observation]]] = [
         Choice([each], each.claim, icon="git-commit") for each in commits

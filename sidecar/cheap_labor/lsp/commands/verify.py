@@ -21,12 +21,12 @@ def verify(call: CommandCall) -> None:
 
 def verify_all(call: CommandCall) -> None:
     """For a view's title, whose buttons VS Code hands the focused row."""
-    verify_files(call, list(call.snapshot.fragile))
+    verify_files(call, list(call.project_view.fragile))
 
 
 def verify_files(call: CommandCall, paths: Sequence[str]) -> None:
     rules.require_readable(call)
-    recorded = Decision([describe(path, call.snapshot.evidence) for path in paths])
+    recorded = Decision([describe(path, call.project_view.evidence) for path in paths])
     with call.dialogs.progress("Verifying evidence"):
         checked = judge.verified(call.project, recorded)
     results = {
@@ -34,7 +34,7 @@ def verify_files(call: CommandCall, paths: Sequence[str]) -> None:
         for each in checked.assessments
         for observation, verification in zip(each.evidence, each.verifications, strict=True)
     }
-    call.folder.note_verified(call.snapshot.change.baseline.head, results)
+    call.folder.note_verified(call.project_view.change.baseline.head, results)
     call.project.changed.emit()
     call.dialogs.say(*_outcome([result for observation, result in results.items() if observation.command]))
 

@@ -6,7 +6,7 @@ from typing import Any
 from cheap_labor.base.phrases import count, printable
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Action, Assessment
-from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.lsp.views import partners, review
 from cheap_labor.lsp.views.fragile import evidence_rows
 from cheap_labor.lsp.views.rows import (
@@ -19,7 +19,7 @@ from cheap_labor.lsp.views.rows import (
     capped,
     file_row,
     row,
-    view,
+    tree_view,
 )
 from cheap_labor.project.change import FileStatus
 
@@ -34,98 +34,104 @@ _MOST_UNFOLDED, _MOST_EXPANDED = 12, 4
 _MOST_FILES = 5000
 
 
-def draw(snapshots: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
+def draw(project_views: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
     """`faults` are about the window's folders that have no project."""
-    denied = sum(each.action == "deny" for snapshot in snapshots for each in snapshot.decision.assessments)
-    has_one_base = len(snapshots) == 1 and snapshots[0].change.baseline.base
-    return view(
-        by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots]),
-        message=_message(snapshots, faults),
-        description=has_one_base and _against(snapshots[0]),
+    denied = sum(
+        each.action == "deny" for project_view in project_views for each in project_view.decision.assessments
+    )
+    has_one_base = len(project_views) == 1 and project_views[0].change.baseline.base
+    return tree_view(
+        by_project([(project_view.folder.root.name, _rows(project_view)) for project_view in project_views]),
+        message=_message(project_views, faults),
+        description=has_one_base and _against(project_views[0]),
         badge=denied and {"value": denied, "tooltip": f"{count(denied, 'file')} denied"},
     )
 
 
-def summary(snapshot: ProjectView) -> str:
-    findings = snapshot.decision.findings
+def summary(project_view: ProjectView) -> str:
+    findings = project_view.decision.findings
     if missing := {path for each in findings for path in each.all_missing}:
         return f"{count(len(missing), 'partner')} missing"
     if fragile := sum(each.fragile is not None for each in findings):
         return f"{count(fragile, 'fragile file')} changed"
-    return f"{count(len(snapshot.change.files), 'file')} changed"
+    return f"{count(len(project_view.change.files), 'file')} changed"
 
 
-def _against(snapshot: ProjectView) -> str:
-    return f"against {snapshot.change.baseline.label}"
+def _against(project_view: ProjectView) -> str:
+    return f"against {project_view.change.baseline.label}"
 
 
-def _message(snapshots: Sequence[ProjectView], faults: Sequence[str]) -> str:
-    if not snapshots and not faults:
+def _message(project_views: Sequence[ProjectView], faults: Sequence[str]) -> str:
+    if not project_views and not faults:
         return "Open a folder to have its changes checked."
     lines = list(faults)
-    for snapshot in snapshots:
-        prefix = f"{snapshot.folder.root.name}: " if len(snapshots) > 1 else ""
-        lines += [prefix + remark for remark in _remarks(snapshot)]
+    for project_view in project_views:
+        prefix = f"{project_view.folder.root.name}: " if len(project_views) > 1 else ""
+        lines += [prefix + remark for remark in _remarks(project_view)]
     return printable("\n".join(lines))
 
 
-def _remarks(snapshot: ProjectView) -> list[str]:
-    decision = snapshot.decision
+def _remarks(project_view: ProjectView) -> list[str]:
+    decision = project_view.decision
     lines = [messages.unavailable(decision.unavailable)] if decision.unavailable else []
-    if not snapshot.change.files and snapshot.change.baseline.base:
-        lines.append(f"No changes {_against(snapshot)}.")
+    if not project_view.change.files and project_view.change.baseline.base:
+        lines.append(f"No changes {_against(project_view)}.")
     lines += decision.notes
-    history = snapshot.folder.project.history
-    if snapshot.is_mining and history and (progress := history.status.progress):
+    history = project_view.folder.project.history
+    if project_view.is_mining and history and (progress := history.status.progress):
         lines.append(f"{progress:.0%} read so far.")
     return lines
 
 
-def _rows(snapshot: ProjectView) -> list[Row]:
-    if not snapshot.change.files:
+def _rows(project_view: ProjectView) -> list[Row]:
+    if not project_view.change.files:
         return []
-    findings = snapshot.decision.findings
+    findings = project_view.decision.findings
     flagged = {each.path for each in findings}
-    plain = [each for each in snapshot.decision.assessments if each.path not in flagged]
-    rows = [_decision_row(snapshot)]
-    rows += [_file(snapshot, each, n < _MOST_EXPANDED) for n, each in enumerate(findings[:_MOST_UNFOLDED])]
+    plain = [each for each in project_view.decision.assessments if each.path not in flagged]
+    rows = [_decision_row(project_view)]
+    rows += [
+        _file(project_view, each, n < _MOST_EXPANDED) for n, each in enumerate(findings[:_MOST_UNFOLDED])
+    ]
     if rest := findings[_MOST_UNFOLDED:]:
-        rows.append(_folded(snapshot, "More flagged files", rest))
+        rows.append(_folded(project_view, "More flagged files", rest))
     if len(plain) > _MOST_UNFOLDED:
-        rows.append(_folded(snapshot, "Other changed files" if findings else "Changed files", plain))
+        rows.append(_folded(project_view, "Other changed files" if findings else "Changed files", plain))
     else:
-        rows += [_file(snapshot, each) for each in plain]
-    rows += partners.suggested(snapshot)
-    return [*rows, review.draw(snapshot.folder, snapshot.review)] if snapshot.review else rows
+        rows += [_file(project_view, each) for each in plain]
+    rows += partners.suggested(project_view)
+    if project_view.review:
+        rows.append(review.draw(project_view.folder, project_view.review))
+    return rows
 
 
-def _decision_row(snapshot: ProjectView) -> Row:
-    decision = snapshot.decision
+def _decision_row(project_view: ProjectView) -> Row:
+    decision = project_view.decision
     label, icon, color = LOOKS[decision.action]
     if decision.unavailable and decision.action in ("none", "annotate"):
         label, icon, color = "Not checked", "question", MUTED
     quiet = "Nothing is recorded against these files, which doesn't make the change safe."
     return row(
         label,
-        summary(snapshot),
+        summary(project_view),
         key="decision",
         tooltip=messages.text(decision, 1500) or quiet,
         icon=icon,
         color=color,
-        target=snapshot.folder.target(),
+        target=project_view.folder.target(),
         click="openChange",
         actions=["openChange", "chooseBase"],
     )
 
 
-def _folded(snapshot: ProjectView, label: str, assessments: Sequence[Assessment]) -> Row:
-    children = capped(assessments, _MOST_FILES, lambda each: _file(snapshot, each))
+def _folded(project_view: ProjectView, label: str, assessments: Sequence[Assessment]) -> Row:
+    children = capped(assessments, _MOST_FILES, lambda each: _file(project_view, each))
     return row(label, f"{len(assessments):,}", icon="files", children=children)
 
 
-def _file(snapshot: ProjectView, assessment: Assessment, may_expand: bool = False) -> Row:
-    folder, path = snapshot.folder, assessment.path
-    status = snapshot.change.files[path]
+def _file(project_view: ProjectView, assessment: Assessment, may_expand: bool = False) -> Row:
+    folder, path = project_view.folder, assessment.path
+    status = project_view.change.files[path]
     word, icon, color = LOOKS[assessment.action]
     if assessment.action == "none":
         # With a URI, a row gets the Explorer's badges too, which would crowd a flagged file's name out.
@@ -139,7 +145,7 @@ def _file(snapshot: ProjectView, assessment: Assessment, may_expand: bool = Fals
         target=folder.target(path=path),
         click="openDiff",
         actions=_actions(assessment, status),
-        children=_details(snapshot, assessment, color),
+        children=_details(project_view, assessment, color),
         expanded=may_expand and bool(assessment.all_missing or assessment.waived or assessment.evidence),
         **looks,
     )
@@ -151,7 +157,10 @@ def _actions(assessment: Assessment, status: FileStatus) -> list[str]:
     return ["open", "explain"] if assessment.fragile == "manual" else ["open", "explain", "markFragile"]
 
 
-def _details(snapshot: ProjectView, assessment: Assessment, color: str) -> list[Row]:
+def _details(project_view: ProjectView, assessment: Assessment, color: str) -> list[Row]:
     if assessment.action == "none" and not assessment.waived and not assessment.stale:
         return []
-    return [*evidence_rows(snapshot.folder, assessment), *partners.of_file(snapshot, assessment, color)]
+    return [
+        *evidence_rows(project_view.folder, assessment),
+        *partners.of_file(project_view, assessment, color),
+    ]

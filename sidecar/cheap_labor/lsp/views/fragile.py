@@ -9,19 +9,21 @@ from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.history.advice import Observation
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import ProjectView
-from cheap_labor.lsp.views.rows import GOOD, WARNING, Row, by_project, capped, file_row, row, view
+from cheap_labor.lsp.project_view import ProjectView
+from cheap_labor.lsp.views.rows import GOOD, WARNING, Row, by_project, capped, file_row, row, tree_view
 
 _MOST_FILES, _MOST_EVIDENCE = 500, 5
 
 
-def draw(snapshots: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
-    rows = by_project([(snapshot.folder.root.name, _rows(snapshot)) for snapshot in snapshots])
-    total = sum(len(snapshot.fragile) for snapshot in snapshots)
+def draw(project_views: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
+    rows = by_project(
+        [(project_view.folder.root.name, _rows(project_view)) for project_view in project_views]
+    )
+    total = sum(len(project_view.fragile) for project_view in project_views)
     message = "" if rows else "No file is recorded as fragile."
-    if faults or any(each.decision.unavailable or each.is_mining for each in snapshots):
+    if faults or any(each.decision.unavailable or each.is_mining for each in project_views):
         message = "Files may be missing here. Current Changes says why."
-    return view(rows, description=total and f"{total:,}", message=message)
+    return tree_view(rows, description=total and f"{total:,}", message=message)
 
 
 def evidence_rows(folder: Folder, assessment: Assessment) -> list[Row]:
@@ -50,21 +52,28 @@ def _observation(observation: Observation, verification: Verification | None) ->
     )
 
 
-def _rows(snapshot: ProjectView) -> list[Row]:
-    return capped(list(snapshot.fragile.values()), _MOST_FILES, lambda each: _file(snapshot, each))
+def _rows(project_view: ProjectView) -> list[Row]:
+    return capped(list(project_view.fragile.values()), _MOST_FILES, lambda each: _file(project_view, each))
 
 
-def _file(snapshot: ProjectView, assessment: Assessment) -> Row:
-    folder, path, is_rule = snapshot.folder, assessment.path, assessment.fragile == "manual"
-    source = "stale rule: no such file" if path in snapshot.stale_rules else "team rule"
+def _file(project_view: ProjectView, assessment: Assessment) -> Row:
+    folder, path, is_rule = project_view.folder, assessment.path, assessment.fragile == "manual"
+    actions = ["explain", "verify"]
+    if not is_rule:
+        source = "history"
+        actions.append("markFragile")
+    elif path in project_view.stale_rules:
+        source = "stale rule: no such file"
+    else:
+        source = "team rule"
     return file_row(
         path,
-        source if is_rule else "history",
+        source,
         assessment.tier,
         tooltip=messages.message(assessment),
         uri=folder.uri(path),
         target=folder.target(path=path),
         click="open" if (folder.root / path).is_file() else "explain",
-        actions=["explain", "verify"] + ([] if is_rule else ["markFragile"]),
+        actions=actions,
         children=evidence_rows(folder, assessment),
     )

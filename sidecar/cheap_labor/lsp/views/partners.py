@@ -6,7 +6,7 @@ from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.history.advice import Suggestion
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.lsp.views.rows import GOOD, Row, capped, file_row, joined, row
 
 _MOST_PARTNERS = 30
@@ -16,25 +16,25 @@ _LEAST_PROBABILITY = 0.1
 _Entry = tuple[str, str, Row]
 
 
-def of_file(snapshot: ProjectView, assessment: Assessment, color: str) -> list[Row]:
+def of_file(project_view: ProjectView, assessment: Assessment, color: str) -> list[Row]:
     """`color` is for those that are missing."""
 
     def draw(entry: _Entry) -> Row:
         partner, remark, own_fields = entry
-        target = snapshot.folder.target(path=assessment.path, partner=partner)
+        target = project_view.folder.target(path=assessment.path, partner=partner)
         fields: Row = {"target": target, "click": "open", **own_fields}
-        if partner in snapshot.evidence.rules.areas:
+        if partner in project_view.evidence.rules.areas:
             return row(partner, joined(remark, "any file in it"), **fields)
         return file_row(partner, remark, **fields)
 
-    return capped(list(_entries(snapshot, assessment, color)), _MOST_PARTNERS, draw)
+    return capped(list(_entries(project_view, assessment, color)), _MOST_PARTNERS, draw)
 
 
-def suggested(snapshot: ProjectView) -> list[Row]:
-    decision = snapshot.decision
+def suggested(project_view: ProjectView) -> list[Row]:
+    decision = project_view.decision
     shown = {path for each in decision.findings for path in (*each.all_missing, *each.waived)}
     children = [
-        _suggestion(snapshot.folder, each)
+        _suggestion(project_view.folder, each)
         for each in decision.suggestions
         if each.path not in shown and each.probability >= _LEAST_PROBABILITY
     ]
@@ -43,14 +43,14 @@ def suggested(snapshot: ProjectView) -> list[Row]:
     return [row("Probably also needs", icon="lightbulb", children=children, expanded=True)]
 
 
-def _entries(snapshot: ProjectView, assessment: Assessment, color: str) -> Iterator[_Entry]:
+def _entries(project_view: ProjectView, assessment: Assessment, color: str) -> Iterator[_Entry]:
     missing = {"icon": "circle-large-outline", "color": color, "actions": ["waive"]}
     for partner in assessment.missing:
         yield partner, "missing", missing
     for each in assessment.mined:
         fields = {**missing, "actions": ["waive", "keepPair"], "tooltip": messages.suggestion_line(each)}
         yield each.path, f"probably missing: {each.because}", fields
-    reasons = snapshot.waivers.get(assessment.path, {})
+    reasons = project_view.waivers.get(assessment.path, {})
     for partner in assessment.waived:
         yield partner, f"waived: {reasons.get(partner, '')}", {"icon": "circle-slash"}
     for partner in assessment.covered:

@@ -4,12 +4,13 @@ import posixpath
 import re
 import time
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any, TypeVar
 
 from cheap_labor.base.phrases import one_line, printable, shortened
 
 Row = dict[str, Any]
-Item = TypeVar("Item")
+_Item = TypeVar("_Item")
 
 ERROR, WARNING, INFO = (f"problems{kind}Icon.foreground" for kind in ("Error", "Warning", "Info"))
 GOOD, MUTED = "testing.iconPassed", "descriptionForeground"
@@ -19,11 +20,13 @@ _ACTIVE_MARKUP = re.compile(r"(?<=\])(?=\()|(?<=\$)(?=\()")
 
 def row(label: str, description: str = "", *, key: str = "", tooltip: str = "", **fields: Any) -> Row:
     """`key` tells a row from its siblings while its label changes. Empty fields are left out."""
+    if not tooltip and len(label) > 200:
+        tooltip = label
     whole = {
         "id": key or label,
         "label": shortened(one_line(label), 200),
         "description": shortened(one_line(description), 200),
-        "tooltip": shortened(printable(tooltip or (label if len(label) > 200 else "")), 2000),
+        "tooltip": shortened(printable(tooltip), 2000),
         **fields,
     }
     return {name: value for name, value in whole.items() if value}
@@ -35,9 +38,11 @@ def file_row(path: str, *remarks: str | None, **fields: Any) -> Row:
     return row(name, joined(*remarks, folder), **{"key": path, "tooltip": joined(path, *remarks), **fields})
 
 
-def capped(items: Sequence[Item], most: int, draw: Callable[[Item], Row]) -> list[Row]:
+def capped(items: Sequence[_Item], most: int, draw: Callable[[_Item], Row]) -> list[Row]:
     rows = list(map(draw, items[:most]))
-    return rows if len(items) <= most else [*rows, row(f"and {len(items) - most:,} more", icon="ellipsis")]
+    if len(items) > most:
+        rows.append(row(f"and {len(items) - most:,} more", icon="ellipsis"))
+    return rows
 
 
 def by_project(sections: Sequence[tuple[str, list[Row]]]) -> list[Row]:
@@ -47,7 +52,7 @@ def by_project(sections: Sequence[tuple[str, list[Row]]]) -> list[Row]:
     return [row(name, icon="repo", children=rows, expanded=True) for name, rows in sections if rows]
 
 
-def view(rows: list[Row], **fields: Any) -> dict[str, Any]:
+def tree_view(rows: list[Row], **fields: Any) -> dict[str, Any]:
     _make_ids_unique(rows, "")
     return {"rows": rows, **{name: value for name, value in fields.items() if value}}
 
@@ -59,11 +64,12 @@ def joined(*parts: str | None) -> str:
 def clock(moment: float) -> str:
     """A time of day, where "2 minutes ago" would need a timer to stay true."""
     then = time.localtime(moment)
-    return time.strftime("%H:%M" if then[:3] == time.localtime()[:3] else "%b %d, %H:%M", then)
+    is_today = date.fromtimestamp(moment) == date.today()
+    return time.strftime("%H:%M" if is_today else "%b %d, %H:%M", then)
 
 
 def inert(text: str) -> str:
-    """Outside tree views, VS Code makes a link of `[a](b)` and an icon of `$(a)`."""
+    """Keeps text as text outside tree views, where VS Code makes a link of `[a](b)`, an icon of `$(a)`."""
     return _ACTIVE_MARKUP.sub("\u200b", one_line(text))
 
 
@@ -73,6 +79,8 @@ def _make_ids_unique(rows: list[Row], parent: str) -> None:
         name = each.get("id", "")
         # VS Code keeps a known row folded as it was, so one that has come to be expanded gets a new id.
         unfolded = "+" if each.get("expanded") and each.get("children") else "-"
-        each["id"] = f"{parent}\n{unfolded}{name}" + (f"\t{position}" if name in taken else "")
+        each["id"] = f"{parent}\n{unfolded}{name}"
+        if name in taken:
+            each["id"] += f"\t{position}"
         taken.add(name)
         _make_ids_unique(each.get("children", []), each["id"])

@@ -6,30 +6,34 @@ from cheap_labor.base.phrases import count, printable, shortened
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import SEVERITY
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.snapshot import ProjectView
+from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.lsp.views import changes
 from cheap_labor.lsp.views.rows import inert
 from cheap_labor.state import SidecarState
 
-Item = dict[str, str]
+StatusItem = dict[str, str]
 
 _UNAVAILABLE = "$(question) Guard unavailable"
 
 
-def of_decision(snapshots: Sequence[ProjectView], faults: Sequence[str]) -> list[Item]:
+def of_decision(project_views: Sequence[ProjectView], faults: Sequence[str]) -> list[StatusItem]:
     """The gravest decision among the window's projects."""
-    changed = [each for each in snapshots if each.change.files or _is_broken(each)]
+    changed = [each for each in project_views if each.change.files or _is_broken(each)]
     if not changed:
         return [_item("decision", _UNAVAILABLE, "\n".join(faults), "changes")] if faults else []
     worst = max(changed, key=lambda each: (SEVERITY[each.decision.action], bool(each.decision.unavailable)))
     decision = worst.decision
-    place = f" in {worst.folder.root.name}" if len(snapshots) > 1 else ""
+    place = f" in {worst.folder.root.name}" if len(project_views) > 1 else ""
     tooltip = messages.text(decision, 600) or f"{changes.summary(worst)}. Nothing flagged doesn't mean safe."
-    alarm = "error" if decision.action == "deny" else "warning" if _is_broken(worst) else ""
+    alarm = ""
+    if decision.action == "deny":
+        alarm = "error"
+    elif _is_broken(worst):
+        alarm = "warning"
     return [_item("decision", _headline(worst) + inert(place), tooltip, "changes", alarm)]
 
 
-def of_work(sidecar: SidecarState, folders: Sequence[Folder]) -> list[Item]:
+def of_work(sidecar: SidecarState, folders: Sequence[Folder]) -> list[StatusItem]:
     items = []
     if waiting := sidecar.gate.waiting():
         titles = "\n".join(approval.request.title for approval in waiting[:10])
@@ -47,19 +51,21 @@ def of_work(sidecar: SidecarState, folders: Sequence[Folder]) -> list[Item]:
     return items
 
 
-def _headline(snapshot: ProjectView) -> str:
-    action = snapshot.decision.action
-    if snapshot.decision.unavailable and action != "deny":
+def _headline(project_view: ProjectView) -> str:
+    action = project_view.decision.action
+    if project_view.decision.unavailable and action != "deny":
         return _UNAVAILABLE
     word, icon, _ = changes.LOOKS[action]
-    return f"$({icon}) {word}" if action == "none" else f"$({icon}) {word}: {changes.summary(snapshot)}"
+    return f"$({icon}) {word}" if action == "none" else f"$({icon}) {word}: {changes.summary(project_view)}"
 
 
-def _is_broken(snapshot: ProjectView) -> bool:
-    """There are rules, or there may be, and they aren't being applied."""
-    return bool(snapshot.decision.unavailable and snapshot.folder.project.artifact_file().name)
+def _is_broken(project_view: ProjectView) -> bool:
+    """Whether the project has a workspace.json while the guard is unavailable."""
+    return bool(project_view.decision.unavailable and project_view.folder.project.artifact_file().name)
 
 
-def _item(name: str, text: str, tooltip: str, view: str, alarm: str = "") -> Item:
+def _item(name: str, text: str, tooltip: str, view: str, alarm: str = "") -> StatusItem:
     item = {"id": name, "text": text, "tooltip": shortened(printable(tooltip), 1500), "view": view}
-    return item | ({"alarm": alarm} if alarm else {})
+    if alarm:
+        item["alarm"] = alarm
+    return item

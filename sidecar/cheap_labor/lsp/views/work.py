@@ -25,7 +25,7 @@ from cheap_labor.lsp.views.rows import (
     clock,
     joined,
     row,
-    view,
+    tree_view,
 )
 from cheap_labor.plans import plan_files
 from cheap_labor.state import SidecarState
@@ -55,7 +55,7 @@ def draw(sidecar: SidecarState, folders: Sequence[Folder]) -> dict[str, Any]:
     rows = [_approval(approval, folders) for approval in waiting]
     rows += by_project([(folder.root.name, _project(sidecar, folder)) for folder in folders])
     tooltip = f"{count(len(waiting), 'approval')} waiting"
-    return view(rows, badge=waiting and {"value": len(waiting), "tooltip": tooltip})
+    return tree_view(rows, badge=waiting and {"value": len(waiting), "tooltip": tooltip})
 
 
 def _project(sidecar: SidecarState, folder: Folder) -> list[Row]:
@@ -124,13 +124,16 @@ def _approval(approval: Approval, folders: Sequence[Folder]) -> Row:
     leads: Row = {"target": {"id": approval.id}, "click": "showApproval"}
     lines = [] if is_here else [f"in {request.folder}"]
     lines += filter(str.strip, request.detail.splitlines())
+    actions = ["approve", "deny"]
+    if request.remember_as:
+        actions.append("approveAlways")
     return row(
         request.title,
         key=approval.id,
         tooltip=f"{request.title}\nin {request.folder}\n\n{request.detail}".strip(),
         icon="bell-dot",
         color=WARNING,
-        actions=["approve", "deny"] + (["approveAlways"] if request.remember_as else []),
+        actions=actions,
         children=[{"icon": "blank"} | each | leads for each in capped(lines, _MOST_DETAIL_LINES, row)],
         expanded=True,
         **leads,
@@ -148,7 +151,11 @@ def _job(folder: Folder, record: JobRecord) -> Row:
     if steps:
         # A long title hides the description, so a running job has its facts in a row of their own.
         children.insert(0, row(facts, key="facts", icon="dashboard", tooltip=f"Tokens: {tokens}", **leads))
-    is_offered = {"openJobChange": record.data.checkpoint, "cancelJob": record.is_active}
+    actions = []
+    if record.data.checkpoint:
+        actions.append("openJobChange")
+    if record.is_active:
+        actions.append("cancelJob")
     return row(
         record.title,
         "" if steps else facts,
@@ -156,7 +163,7 @@ def _job(folder: Folder, record: JobRecord) -> Row:
         tooltip=f"{record.title}\n{facts}\n\n{record.result}".strip(),
         icon=icon,
         color=color,
-        actions=[action for action in is_offered if is_offered[action]],
+        actions=actions,
         children=children,
         expanded=True,
         **leads,
@@ -164,13 +171,19 @@ def _job(folder: Folder, record: JobRecord) -> Row:
 
 
 def _call(call: CallRecord) -> Row:
-    refusal = None if call.outcome in (None, "ok") else f"refused: {call.outcome}"
+    refusal = None
+    if call.outcome is None:
+        icon, color = "loading~spin", MUTED
+    elif call.outcome == "ok":
+        icon, color = "check", MUTED
+    else:
+        icon, color, refusal = "error", ERROR, f"refused: {call.outcome}"
     arguments = "" if call.arguments == "{}" else call.arguments
     return row(
         call.tool,
         joined(clock(call.received), refusal or arguments),
         key=str(call.received),
         tooltip="\n".join(filter(None, [f"{call.tool} {arguments}", refusal])),
-        icon="error" if refusal else "check" if call.outcome else "loading~spin",
-        color=ERROR if refusal else MUTED,
+        icon=icon,
+        color=color,
     )
