@@ -34,7 +34,7 @@ def test_a_shallow_clone_with_the_artifact_gets_the_full_clones_advice(repo, hom
 
     assert recorded.fragile == full.fragile != {}
     assert recorded.suggest([API])[0] == full.suggest([API])[0]
-    for path in full.timeline.paths:
+    for path in full.table.paths:
         assert recorded.partners(path) == full.partners(path)
         ours, theirs = (
             [(x.path, x.probability, x.alarm) for x in each.suggest([path])] for each in (recorded, full)

@@ -67,7 +67,7 @@ def test_thresholds_rise_only_where_many_commits_would_alarm():
 
 def test_the_shipped_weights_are_for_todays_features(repo):
     commits(repo, *everyday(10))
-    described = features.describe(FileStats(mined(repo).advisor.timeline), [API])
+    described = features.describe(FileStats(mined(repo).advisor.table), [API])
     assert list(described.features) == list(json.loads(WEIGHTS_FILE.read_bytes())["inputs"])
 
 

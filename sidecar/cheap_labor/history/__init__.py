@@ -1,4 +1,8 @@
-"""What git history says: mining, scoring and the back-test."""
+"""What git history says about files.
+
+`fragility` flags the files that keep being fixed, and `model_advisor` names those that a change lacks.
+Commits are read by `gitlog`, stored in a `journal`, and indexed by file in a `commit_table`.
+"""
 
 import os
 

@@ -44,6 +44,8 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True)
 class Fragility:
+    """Why history flags a file. `score` runs from 0 to 1."""
+
     reason: str
     score: float
     evidence: tuple[Observation, ...]

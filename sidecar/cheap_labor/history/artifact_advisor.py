@@ -70,7 +70,7 @@ def recorded_advisor(
 def _most_reverted(
     entries: Sequence[RecordedFragility], exists: Callable[[str], bool]
 ) -> dict[str, Fragility]:
-    """Each producer scores in its own way, so a flag also needs reverts to cite."""
+    """The files to flag. Each tool that writes scores has its own scale, so a flag also needs reverts."""
     serious = (each for each in entries if not each.excluded and each.reverts and each.score >= 0.5)
     existing = (each for each in sorted(serious, key=lambda each: -each.score) if exists(each.path))
     flagged = {}

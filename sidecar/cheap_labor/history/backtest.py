@@ -106,11 +106,11 @@ def _play(
     root: Path, journal: Journal, weights: Weights, block: list[int]
 ) -> tuple[list[tuple[replay.Trial, list[_Answer]]], dict[str, list[bool]]]:
     """One round, which depends on no other: each method's answers, and the fixes that each foresaw."""
-    timeline, trials = replay.round_of(Git(root), journal, block)
-    thresholds = calibration.calibrate(timeline, weights)
-    advisor = MinedAdvisor(timeline, weights, thresholds, {}, journal.short_id, lambda path: True)
+    table, trials = replay.round_of(Git(root), journal, block)
+    thresholds = calibration.calibrate(table, weights)
+    advisor = MinedAdvisor(table, weights, thresholds, {}, journal.short_id, lambda path: True)
     answers = [(trial, list(_answers(advisor, trial.changed))) for trial in trials]
-    return answers, _fixes_foreseen(journal, timeline, trials)
+    return answers, _fixes_foreseen(journal, table, trials)
 
 
 def _answers(advisor: MinedAdvisor, changed: list[str]) -> Iterator[_Answer]:
@@ -118,32 +118,32 @@ def _answers(advisor: MinedAdvisor, changed: list[str]) -> Iterator[_Answer]:
     yield OURS, [each.path for each in suggestions], None
     yield WARN, None, {each.path for each in suggestions if each.alarm != "none"}
     yield STRICT, None, {each.path for each in suggestions if each.alarm == "strict"}
-    yield TARMAQ, *reference_methods.tarmaq(advisor.timeline, changed)
-    yield ROSE, *reference_methods.rose(advisor.timeline, changed)
-    yield MOST_CHANGED, *reference_methods.most_changed(advisor.timeline, changed)
+    yield TARMAQ, *reference_methods.tarmaq(advisor.table, changed)
+    yield ROSE, *reference_methods.rose(advisor.table, changed)
+    yield MOST_CHANGED, *reference_methods.most_changed(advisor.table, changed)
     yield ANY_PARTNER, None, {each.path for path in changed for each in advisor.partners(path)} - set(changed)
 
 
 def _fixes_foreseen(
-    journal: Journal, timeline: CommitTable, trials: list[replay.Trial]
+    journal: Journal, table: CommitTable, trials: list[replay.Trial]
 ) -> dict[str, list[bool]]:
     """For each file that a fix modified, whether each method had it in its top 5% of files."""
     is_fix = np.isin(journal.kinds, (labels.FIX, labels.REVERT))
     fixed = [
-        timeline.numbers.get(path)
+        table.numbers.get(path)
         for trial in trials
         if trial.hidden is None and is_fix[trial.commit]
         for path, status in journal.changes(trial.commit).items()
         if status == "M" and not labels.is_tooling(path)
     ]
-    eligible = np.flatnonzero([not labels.is_tooling(path) for path in timeline.paths])
+    eligible = np.flatnonzero([not labels.is_tooling(path) for path in table.paths])
 
     def foreseen(scores: Array) -> list[bool]:
         top = set(eligible[np.argsort(-scores[eligible], kind="stable")[: math.ceil(len(eligible) / 20)]])
         return [file in top for file in fixed]
 
     return {
-        OURS: foreseen(fragility.scores(journal.first(timeline.length), timeline)),
-        BUGSPOTS: foreseen(reference_methods.bugspots(journal.times, is_fix, timeline)),
-        MOST_CHANGED: foreseen(timeline.commits_of.sizes),
+        OURS: foreseen(fragility.scores(journal.first(table.length), table)),
+        BUGSPOTS: foreseen(reference_methods.bugspots(journal.times, is_fix, table)),
+        MOST_CHANGED: foreseen(table.commits_of.sizes),
     }

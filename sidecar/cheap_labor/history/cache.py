@@ -1,4 +1,4 @@
-"""What has been learned of one repository, and how it catches up with a new head."""
+"""One repository's mined history as it is kept on disk, and how it catches up with a new head."""
 
 import functools
 import io
@@ -55,20 +55,18 @@ class HistoryCache:
     ) -> tuple["HistoryCache", CommitTable]:
         """`paths` are the files that exist at `head`. Call `towards` first."""
         journal = self.journal.up_to(git, head, report)
-        timeline = CommitTable.of(journal, paths)
+        table = CommitTable.of(journal, paths)
         unreplayed = self.unreplayed + len(journal) - len(self.journal)
         if unreplayed < REFRESH:
-            return HistoryCache(journal, self.thresholds, unreplayed), timeline
-        return HistoryCache(journal, calibration.calibrate(timeline, shipped_weights()), 0), timeline
+            return HistoryCache(journal, self.thresholds, unreplayed), table
+        return HistoryCache(journal, calibration.calibrate(table, shipped_weights()), 0), table
 
-    def advisor(self, git: Git, timeline: CommitTable) -> MinedAdvisor | None:
-        if timeline.commit_count < FEWEST_COMMITS:
+    def advisor(self, git: Git, table: CommitTable) -> MinedAdvisor | None:
+        if table.commit_count < FEWEST_COMMITS:
             return None
-        flagged = fragility.flag(git, self.journal, timeline)
+        flagged = fragility.flag(git, self.journal, table)
         exists = functools.partial(exists_in, git.folder)
-        return MinedAdvisor(
-            timeline, shipped_weights(), self.thresholds, flagged, self.journal.short_id, exists
-        )
+        return MinedAdvisor(table, shipped_weights(), self.thresholds, flagged, self.journal.short_id, exists)
 
     def to_bytes(self) -> bytes:
         arrays = {each.name: getattr(self.journal, each.name) for each in fields(Journal)}

@@ -25,16 +25,16 @@ def window(sizes: Array, length: int = WINDOW) -> Array:
     return commits[commits >= several[-length:][0]] if len(several) else commits[:0]
 
 
-def calibrate(timeline: CommitTable, weights: Weights) -> Thresholds:
+def calibrate(table: CommitTable, weights: Weights) -> Thresholds:
     """Replays recent commits, each against the history before it. Whatever alarms is a false alarm."""
-    commits = window(timeline.files_of.sizes)[-_MOST_REPLAYED:]
+    commits = window(table.files_of.sizes)[-_MOST_REPLAYED:]
     highest = []
     for block in np.array_split(commits, _BLOCKS):
         if len(block):
-            habits = FileStats(timeline.first(block[0]))
+            stats = FileStats(table.first(block[0]))
             for commit in block:
-                changed = [timeline.paths[file] for file in timeline.files_of[commit]]
-                highest.append(score(habits, weights, changed)[1].max(initial=0))
+                changed = [table.paths[file] for file in table.files_of[commit]]
+                highest.append(score(stats, weights, changed)[1].max(initial=0))
     return thresholds_for(highest, weights.floor)
 
 

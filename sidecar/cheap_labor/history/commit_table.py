@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cheap_labor.history import names
+from cheap_labor.history import path_traits
 from cheap_labor.history.journal import Array, Journal
 
 # Larger commits reformat, vendor or move things, and say nothing about what belongs together.
@@ -17,7 +17,7 @@ ARTIFACT = ".agents/workspace.json"
 
 
 def distinct(numbers: Array) -> Array:
-    """In order. Several times quicker than `np.unique`, for numbers that aren't negative."""
+    """The different values, in order. Several times quicker than `np.unique`; none may be negative."""
     ordered = np.sort(numbers)
     kept: Array = ordered[np.diff(ordered, prepend=-1) > 0]
     return kept
@@ -79,7 +79,7 @@ class CommitTable:
 
     @cached_property
     def traits(self) -> Array:
-        return names.traits(self.paths)
+        return path_traits.traits(self.paths)
 
     @cached_property
     def numbers(self) -> dict[str, int]:

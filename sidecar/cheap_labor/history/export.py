@@ -1,4 +1,4 @@
-"""A timeline in the artifact's own terms, so that a shallow clone is scored like a full one.
+"""A commit table in the artifact's own terms, so that a shallow clone is scored like a full one.
 
 Each file's entry in `fileIndex` lists the gaps between its commits. Commits are numbered from the
 oldest, so a new one changes only the entries of the files that it touched.
@@ -29,14 +29,14 @@ _SHORT_ID = re.compile(r"[0-9a-f]{7,64}")
 
 def export(advisor: MinedAdvisor, journal: Journal) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
     """Our part of `generated`, and our part of each file's entry in `fileIndex`."""
-    timeline = advisor.timeline
+    table = advisor.table
     entries: dict[str, dict[str, Any]] = {}
     cited: set[int] = set()
-    for file, path in enumerate(timeline.paths):
-        if len(commits := timeline.commits_of[file]):
+    for file, path in enumerate(table.paths):
+        if len(commits := table.commits_of[file]):
             entries[path] = {"commitGaps": " ".join(map(str, np.diff(commits, prepend=0).tolist()))}
         for other in advisor.usual_partners(file):
-            cited.update(timeline.shared(file, other)[-CITED:].tolist())
+            cited.update(table.shared(file, other)[-CITED:].tolist())
     for path, flagged in advisor.fragile.items():
         entries[path]["fragile"] = {**asdict(flagged), "evidence": list(map(asdict, flagged.evidence))}
     extras = {
@@ -59,8 +59,8 @@ def restore(extras: Mapping[str, Any], file_index: Mapping[str, Any], root: Path
     )
     files = np.repeat(np.arange(len(histories)), [len(each) for each in histories])
     modest = sizes[commits] <= LARGEST_COMMIT
-    timeline = CommitTable(list(entries), commits[modest], files[modest], len(numbers))
-    if timeline.commit_count < FEWEST_COMMITS:
+    table = CommitTable(list(entries), commits[modest], files[modest], len(numbers))
+    if table.commit_count < FEWEST_COMMITS:
         return None
 
     ids = _mapping(extras.get("commitIds"))
@@ -80,7 +80,7 @@ def restore(extras: Mapping[str, Any], file_index: Mapping[str, Any], root: Path
         max(weights.floor.warn, _share(calibration.get("warn"))),
         max(weights.floor.strict, _share(calibration.get("strict"))),
     )
-    return MinedAdvisor(timeline, weights, thresholds, dict(worst), short_id, exists)
+    return MinedAdvisor(table, weights, thresholds, dict(worst), short_id, exists)
 
 
 def _mapping(value: object) -> dict[str, Any]:

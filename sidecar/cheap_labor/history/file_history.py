@@ -37,10 +37,10 @@ class Story:
 def tell(git: Git, journal: Journal, path: str) -> Story | None:
     """None if no commit of ordinary size changed the file."""
     paths = gitlog.read_tree(git, journal.head) if journal.head else []
-    timeline = CommitTable.of(journal, paths)
-    if path not in timeline.numbers:
+    table = CommitTable.of(journal, paths)
+    if path not in table.numbers:
         return None
-    record = fragility.record(journal, timeline, timeline.numbers[path])
+    record = fragility.record(journal, table, table.numbers[path])
     if not len(record.changes):
         return None
 

@@ -1,4 +1,7 @@
-"""Which files keep getting fixed or reverted. This mostly follows activity, so it is worded as counts."""
+"""Flags the files that keep getting fixed or reverted.
+
+Fixes mostly follow how busy a file is, so a flag is worded as counts, and not as a prediction.
+"""
 
 import os
 from collections.abc import Sequence
@@ -11,7 +14,7 @@ import numpy as np
 from cheap_labor.base import phrases
 from cheap_labor.git import attributes, log
 from cheap_labor.git.gateway import Git
-from cheap_labor.history import labels, names
+from cheap_labor.history import labels, path_traits
 from cheap_labor.history.advice import MOST_FLAGGED, Fragility, Observation
 from cheap_labor.history.commit_table import CommitTable
 from cheap_labor.history.file_stats import halved
@@ -33,22 +36,22 @@ class FixHistory:
     reverts: Array
 
 
-def record(journal: Journal, timeline: CommitTable, file: int, since: int | None = None) -> FixHistory:
-    commits = timeline.commits_of[file]
+def record(journal: Journal, table: CommitTable, file: int, since: int | None = None) -> FixHistory:
+    commits = table.commits_of[file]
     if since is not None:
         commits = commits[journal.times[commits] >= since]
     kinds = journal.kinds[commits]
     return FixHistory(commits, commits[kinds == labels.FIX], commits[kinds == labels.REVERT])
 
 
-def scores(journal: Journal, timeline: CommitTable) -> Array:
+def scores(journal: Journal, table: CommitTable) -> Array:
     """For each file, from 0 to 1: fixes, reverts and a little for any change. Recent ones count most."""
-    commits, file, _ = timeline.commits_of.gather(np.arange(len(timeline.paths)))
-    sizes, kinds = timeline.files_of.sizes, journal.kinds
+    commits, file, _ = table.commits_of.gather(np.arange(len(table.paths)))
+    sizes, kinds = table.files_of.sizes, journal.kinds
     harm = np.select([kinds == labels.REVERT, kinds == labels.FIX, kinds == labels.BOT], [2, 1, 0], 0.1)
     ages = np.cumsum(sizes[::-1] > 0)[::-1]
     weight = harm * (halved(ages, 1500) + 8 * halved(ages, 50)) * np.minimum(1, 4 / np.maximum(sizes, 1))
-    total = np.bincount(file, weight[commits], len(timeline.paths))
+    total = np.bincount(file, weight[commits], len(table.paths))
     scaled: Array = total / (total + 20)
     return scaled
 
@@ -73,26 +76,24 @@ def not_handwritten(git: Git, paths: Sequence[str]) -> set[str]:
     }
 
 
-def _worst(
-    git: Git, journal: Journal, timeline: CommitTable, score: Array, since: int
-) -> dict[str, FixHistory]:
-    """Tests and prose come along with fixes, and aren't their cause."""
-    most = int(np.clip(_FLAGGED_SHARE * len(timeline.paths), _FEWEST_FLAGGED, MOST_FLAGGED))
-    is_code = timeline.traits[:, [names.IS_TEST, names.IS_PROSE]].sum(axis=1) == 0
+def _worst(git: Git, journal: Journal, table: CommitTable, score: Array, since: int) -> dict[str, FixHistory]:
+    """The files to flag, worst first. Tests and prose are left out: they only come along with fixes."""
+    most = int(np.clip(_FLAGGED_SHARE * len(table.paths), _FEWEST_FLAGGED, MOST_FLAGGED))
+    is_code = table.traits[:, [path_traits.IS_TEST, path_traits.IS_PROSE]].sum(axis=1) == 0
     ranked = np.argsort(-score, kind="stable")
     records = {}
     for file in ranked[is_code[ranked]][: 4 * MOST_FLAGGED].tolist():
-        each = record(journal, timeline, file, since)
+        each = record(journal, table, file, since)
         if len(each.fixes) + 2 * len(each.reverts) >= FEWEST_FIXES:
-            records[timeline.paths[file]] = each
+            records[table.paths[file]] = each
     left_out = not_handwritten(git, list(records))
     return dict(islice(((path, each) for path, each in records.items() if path not in left_out), most))
 
 
-def flag(git: Git, journal: Journal, timeline: CommitTable) -> dict[str, Fragility]:
+def flag(git: Git, journal: Journal, table: CommitTable) -> dict[str, Fragility]:
     """The few files to flag, worst first, each with the commits that show why."""
-    since, score = last_year(journal), scores(journal, timeline)
-    records = _worst(git, journal, timeline, score, since)
+    since, score = last_year(journal), scores(journal, table)
+    records = _worst(git, journal, table, score, since)
     cited = {
         commit
         for each in records.values()
@@ -117,13 +118,14 @@ def flag(git: Git, journal: Journal, timeline: CommitTable) -> dict[str, Fragili
         }
         flagged[path] = Fragility(
             f"{' and '.join(kinds)} in {phrases.count(len(each.changes), 'commit')} since {day(since)}",
-            round(float(score[timeline.numbers[path]]), 3),
+            round(float(score[table.numbers[path]]), 3),
             tuple(observe(f"{claim} since {day(since)}", commits) for claim, commits in kinds.items()),
         )
     return flagged
 
 
 def subjects(git: Git, journal: Journal, commits: Sequence[int]) -> dict[int, str]:
+    """The subject line of each commit, by its number in the journal."""
     found = log.commits_named(git, [journal.commit_id(commit) for commit in commits])
     readable = (os.fsencode(each.subject).decode(errors="replace") for each in found)
     return dict(zip(commits, readable, strict=False))

@@ -25,8 +25,8 @@ class Journal:
     names: list[str]
     ids: Array
     times: Array
-    kinds: Array
-    on_line: Array
+    kinds: Array  # from `labels.commit_kind`
+    on_line: Array  # whether the commit is on the first-parent line
     starts: Array
     entries: Array
     statuses: Array
@@ -68,7 +68,7 @@ class Journal:
         )
 
     def up_to(self, git: Git, head: str, report: Callable[[float], None] = lambda share: None) -> "Journal":
-        """The journal of `head`, which this one must begin."""
+        """This journal, extended to `head`. It must be a prefix of `head`'s: see `shared_with`."""
         if head == self.head:
             return self
         graph = gitlog.read_graph(git, head, self.head)

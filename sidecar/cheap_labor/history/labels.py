@@ -39,8 +39,13 @@ def commit_kind(author: str, subject: str) -> int:
     if _is_bot(author):
         return BOT
     subject = subject.lower()
-    kind = REVERT if _REVERT.match(subject) else FIX if _FIX.search(subject) else 0
-    return 0 if kind and _COSMETIC.search(subject) else kind
+    if _REVERT.match(subject):
+        kind = REVERT
+    elif _FIX.search(subject):
+        kind = FIX
+    else:
+        return 0
+    return 0 if _COSMETIC.search(subject) else kind
 
 
 def is_tooling(path: str) -> bool:

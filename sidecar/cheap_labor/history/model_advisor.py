@@ -1,12 +1,13 @@
-"""Advice from a timeline of commits."""
+"""Advice from the fitted model: which files a change probably lacks, and the commits that say so."""
 
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cheap_labor.base import phrases
-from cheap_labor.history import names
+from cheap_labor.history import path_traits
 from cheap_labor.history.advice import (
     FEWEST_COMMITS,
     MOST_PARTNERS,
@@ -27,34 +28,40 @@ _NOTABLE_SHARE = 0.35
 _NEGLIGIBLE = 0.0005
 _REMEMBERED_CHANGES = 16
 
-# A file that a change might lack: its number, probability, source, and whether its streak is unbroken.
-_Lead = tuple[int, float, int, bool]
+
+class _Lead(NamedTuple):
+    """A file that a change might lack. `source` and `unbroken` are as in `features.Candidates`."""
+
+    file: int
+    probability: float
+    source: int
+    unbroken: bool
 
 
 class MinedAdvisor:
     def __init__(
         self,
-        timeline: CommitTable,
+        table: CommitTable,
         weights: Weights,
         thresholds: Thresholds,
         fragile: Mapping[str, Fragility],
         short_id: Callable[[int], str | None],
         exists: Callable[[str], bool],
     ) -> None:
-        self.timeline = timeline
+        self.table = table
         self.thresholds = thresholds
         self.fragile = fragile
-        self._habits = FileStats(timeline)
+        self._stats = FileStats(table)
         self._weights = weights
         self._short_id = short_id
         self._exists = exists
         self._notable: dict[int, list[Partner]] = {}
         self._leads = functools.lru_cache(_REMEMBERED_CHANGES)(
-            functools.partial(_leads, self._habits, weights)
+            functools.partial(_leads, self._stats, weights)
         )
 
     def partners(self, path: str) -> Sequence[Partner]:
-        file = self.timeline.numbers.get(path)
+        file = self.table.numbers.get(path)
         if file is None:
             return ()
         if file not in self._notable:
@@ -63,9 +70,11 @@ class MinedAdvisor:
 
     def suggest(self, changed: Sequence[str], covered: Collection[str] = ()) -> Sequence[Suggestion]:
         ordered = tuple(sorted(set(changed)))
+        if not ordered:
+            return []
         suggestions: list[Suggestion] = []
-        for lead in self._leads(ordered) if ordered else ():
-            path = self.timeline.paths[lead[0]]
+        for lead in self._leads(ordered):
+            path = self.table.paths[lead.file]
             if path not in covered and self._exists(path):
                 suggestions.append(self._suggestion(lead, ordered))
                 if len(suggestions) == MOST_SUGGESTIONS:
@@ -74,20 +83,18 @@ class MinedAdvisor:
 
     def first(self, count: int) -> "MinedAdvisor":
         """An advisor that knows only the oldest `count` commits, or this one if those are too few."""
-        timeline = self.timeline.first(count)
-        if timeline.commit_count < FEWEST_COMMITS:
+        table = self.table.first(count)
+        if table.commit_count < FEWEST_COMMITS:
             return self
-        return MinedAdvisor(
-            timeline, self._weights, self.thresholds, self.fragile, self._short_id, self._exists
-        )
+        return MinedAdvisor(table, self._weights, self.thresholds, self.fragile, self._short_id, self._exists)
 
     def usual_partners(self, file: int, least: float = _NOTABLE_SHARE) -> list[int]:
         """The files in at least this share of the file's commits, recent ones counting most."""
-        commits = self.timeline.commits_of[file][-200:]
+        commits = self.table.commits_of[file][-200:]
         if len(commits) < FEWEST_TOGETHER:
             return []
-        others, commit, _ = self.timeline.files_of.gather(commits)
-        weight = self._habits.weight[commits] * halved(np.arange(len(commits))[::-1], 16)
+        others, commit, _ = self.table.files_of.gather(commits)
+        weight = self._stats.weight[commits] * halved(np.arange(len(commits))[::-1], 16)
         others, place, together = np.unique(others, return_inverse=True, return_counts=True)
         share = np.bincount(place, weight[commit]) / (weight.sum() + 2)
         usual = np.flatnonzero((share >= least) & (together >= FEWEST_TOGETHER) & (others != file))
@@ -95,38 +102,38 @@ class MinedAdvisor:
         return best
 
     def partner(self, file: int, other: int) -> Partner:
-        shared = self.timeline.shared(file, other)
+        shared = self.table.shared(file, other)
         cited = tuple(filter(None, map(self._short_id, shared[-CITED:][::-1].tolist())))
-        return Partner(self.timeline.paths[other], len(shared), len(self.timeline.commits_of[file]), cited)
+        return Partner(self.table.paths[other], len(shared), len(self.table.commits_of[file]), cited)
 
     def _suggestion(self, lead: _Lead, changed: Sequence[str]) -> Suggestion:
         file, probability, source, unbroken = lead
-        path = self.timeline.paths[file]
+        path = self.table.paths[file]
         if source < 0:
             return Suggestion(path, round(probability, 3), *self._without_joint_changes(file, changed))
         partner = self.partner(source, file)
-        because = joint_changes(self.timeline.paths[source], partner)
+        because = joint_changes(self.table.paths[source], partner)
         if partner.changes > STREAK:
-            since = self.timeline.commits_of[source][-STREAK // 2]
-            lately = np.count_nonzero(self.timeline.shared(source, file) >= since)
+            since = self.table.commits_of[source][-STREAK // 2]
+            lately = np.count_nonzero(self.table.shared(source, file) >= since)
             if lately / (STREAK // 2) > partner.together / partner.changes + 0.2:
                 because += f", and in {lately} of the last {STREAK // 2}"
         # An alarm has to cite commits, however sure the model is.
         alarm = self.thresholds.alarm(probability) if partner.together >= FEWEST_TOGETHER else "none"
         if unbroken and alarm == "none":
             alarm = "warn"
-        return Suggestion(path, round(probability, 3), because, self.timeline.paths[source], alarm)
+        return Suggestion(path, round(probability, 3), because, self.table.paths[source], alarm)
 
     def _without_joint_changes(self, file: int, changed: Sequence[str]) -> tuple[str, str]:
         """The reason and the source, for a file that shares no recent commit with the change."""
-        path, changed = self.timeline.paths[file], changed[:50]
+        path, changed = self.table.paths[file], changed[:50]
         namesakes = np.flatnonzero(
-            names.traits(changed)[:, names.STEM] == self._habits.traits[file, names.STEM]
+            path_traits.traits(changed)[:, path_traits.STEM] == self._stats.traits[file, path_traits.STEM]
         )
         if len(namesakes):
             return f"named like {changed[namesakes[0]]}", changed[namesakes[0]]
-        ages = self._habits.age[self.timeline.commits_of[file]]
-        span = min(max(100, int(ages.min(initial=10**9))), self.timeline.commit_count)
+        ages = self._stats.age[self.table.commits_of[file]]
+        span = min(max(100, int(ages.min(initial=10**9))), self.table.commit_count)
         nearest = max(changed, key=lambda each: len(set(each.split("/")) & set(path.split("/"))))
         return (
             f"changed in {np.count_nonzero(ages <= span)} of the last {phrases.count(span, 'commit')}",
@@ -134,9 +141,9 @@ class MinedAdvisor:
         )
 
 
-def _leads(habits: FileStats, weights: Weights, changed: tuple[str, ...]) -> list[_Lead]:
-    candidates, probabilities = score(habits, weights, changed)
+def _leads(stats: FileStats, weights: Weights, changed: tuple[str, ...]) -> list[_Lead]:
+    candidates, probabilities = score(stats, weights, changed)
     order = np.lexsort((-probabilities, ~candidates.unbroken))
     order = order[(probabilities[order] > _NEGLIGIBLE) | candidates.unbroken[order]]
     columns = candidates.files, probabilities, candidates.sources, candidates.unbroken
-    return list(zip(*(column[order].tolist() for column in columns), strict=True))
+    return list(map(_Lead, *(column[order].tolist() for column in columns)))

@@ -15,7 +15,7 @@ _NOTABLE, _WARN, _STRICT = 0.2, 0.7, 0.9
 
 
 def least_share(together: Any, changes: Any) -> Any:
-    """The share that these counts, or arrays of them, all but prove: Wilson's lower bound at 95%."""
+    """Wilson's lower bound, at 95%, on `together / changes`. It takes numbers or arrays."""
     spread = 1.96 * (together * (changes - together) / changes + 0.96) ** 0.5
     return (together + 1.92 - spread) / (changes + 3.84)
 
@@ -71,5 +71,9 @@ class PairAdvisor:
 def _suggestion(path: str, share: float, partner: Partner | None, source: str) -> Suggestion:
     if partner is None:
         return Suggestion(path, share, f"recorded as changing with {source} at a rate of {share:.0%}", source)
-    alarm: Alarm = "strict" if share >= _STRICT else "warn" if share >= _WARN else "none"
+    alarm: Alarm = "none"
+    if share >= _STRICT:
+        alarm = "strict"
+    elif share >= _WARN:
+        alarm = "warn"
     return Suggestion(path, round(share, 3), joint_changes(source, partner), source, alarm)

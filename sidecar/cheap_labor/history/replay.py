@@ -24,7 +24,7 @@ class Trial:
 
 
 def tested_commits(journal: Journal, length: int = calibration.WINDOW) -> Array:
-    """In a short history, the older half is kept for learning."""
+    """The recent commits to test on. In a short history, the older half is kept for learning."""
     sizes = np.diff(journal.starts)
     readable = np.flatnonzero(sizes)
     first = max(FEWEST_COMMITS, min(len(readable) // 2, 200))
@@ -32,7 +32,7 @@ def tested_commits(journal: Journal, length: int = calibration.WINDOW) -> Array:
     return commits[np.searchsorted(readable, commits) >= first]
 
 
-def timeline_before(git: Git, journal: Journal, commit: int) -> CommitTable:
+def table_before(git: Git, journal: Journal, commit: int) -> CommitTable:
     landed = np.flatnonzero(journal.on_line[:commit])[-1]
     paths = set(gitlog.read_tree(git, journal.commit_id(landed)))
     for pending in range(landed + 1, commit):
@@ -47,7 +47,7 @@ def blocks(commits: Array) -> list[list[int]]:
 
 def round_of(git: Git, journal: Journal, block: list[int]) -> tuple[CommitTable, list[Trial]]:
     trials = [trial for commit in block for trial in _trials(journal, commit)]
-    return timeline_before(git, journal, block[0]), trials
+    return table_before(git, journal, block[0]), trials
 
 
 def _trials(journal: Journal, commit: int) -> Iterator[Trial]:

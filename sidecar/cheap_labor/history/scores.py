@@ -22,7 +22,9 @@ class Thresholds:
     strict: float
 
     def alarm(self, probability: float) -> Alarm:
-        return "strict" if probability > self.strict else "warn" if probability > self.warn else "none"
+        if probability > self.strict:
+            return "strict"
+        return "warn" if probability > self.warn else "none"
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,6 @@ def shipped_weights() -> Weights:
     )
 
 
-def score(habits: FileStats, weights: Weights, changed: Sequence[str]) -> tuple[features.Candidates, Array]:
-    candidates = features.describe(habits, changed)
+def score(stats: FileStats, weights: Weights, changed: Sequence[str]) -> tuple[features.Candidates, Array]:
+    candidates = features.describe(stats, changed)
     return candidates, weights.probabilities(candidates.matrix())

@@ -30,15 +30,15 @@ class Summary:
 
 def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
     """The same journal and paths always give the same summary."""
-    timeline = CommitTable.of(journal, paths)
-    pairs = sorted(set(_pairs(timeline)), key=lambda pair: (pair.first, pair.second))
+    table = CommitTable.of(journal, paths)
+    pairs = sorted(set(_pairs(table)), key=lambda pair: (pair.first, pair.second))
     paired = {path for pair in pairs for path in (pair.first, pair.second)}
-    records = {path: fragility.record(journal, timeline, file) for file, path in enumerate(timeline.paths)}
+    records = {path: fragility.record(journal, table, file) for file, path in enumerate(table.paths)}
     listed = [
         path for path, each in records.items() if path in paired or len(each.fixes) or len(each.reverts)
     ]
     excluded = fragility.not_handwritten(git, listed)
-    scores = dict(zip(timeline.paths, fragility.scores(journal, timeline).round(3).tolist(), strict=True))
+    scores = dict(zip(table.paths, fragility.scores(journal, table).round(3).tolist(), strict=True))
     fragile = [
         RecordedFragility(
             path,
@@ -49,21 +49,21 @@ def summarise(git: Git, journal: Journal, paths: Collection[str]) -> Summary:
         )
         for path in listed
     ]
-    advisor = HistoryCache(journal, calibration.calibrate(timeline, shipped_weights())).advisor(git, timeline)
+    advisor = HistoryCache(journal, calibration.calibrate(table, shipped_weights())).advisor(git, table)
     extras, entries = export.export(advisor, journal) if advisor else ({}, {})
-    return Summary(timeline.commit_count, pairs, fragile, extras, entries)
+    return Summary(table.commit_count, pairs, fragile, extras, entries)
 
 
-def _pairs(timeline: CommitTable) -> Iterator[RecordedPair]:
+def _pairs(table: CommitTable) -> Iterator[RecordedPair]:
     """Each file's most frequent partners."""
-    changes = timeline.commits_of.sizes.tolist()
-    for file in np.flatnonzero(timeline.commits_of.sizes >= FEWEST_TOGETHER).tolist():
-        others, counts = np.unique(timeline.files_of.gather(timeline.commits_of[file])[0], return_counts=True)
+    changes = table.commits_of.sizes.tolist()
+    for file in np.flatnonzero(table.commits_of.sizes >= FEWEST_TOGETHER).tolist():
+        others, counts = np.unique(table.files_of.gather(table.commits_of[file])[0], return_counts=True)
         counts[others == file] = 0
         for place in np.argsort(-counts, kind="stable")[:MOST_PARTNERS]:
             other, together = int(others[place]), int(counts[place])
             if together >= max(FEWEST_TOGETHER, _LEAST_SHARE * changes[file]):
-                first, second = sorted((timeline.paths[file], timeline.paths[other]))
+                first, second = sorted((table.paths[file], table.paths[other]))
                 yield RecordedPair(
                     first, second, together, changes[file] + changes[other] - together, None, None
                 )
