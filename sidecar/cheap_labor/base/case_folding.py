@@ -6,12 +6,24 @@ from pathlib import Path
 
 
 def folded(name: str) -> str:
-    """macOS also takes `é` as one character or as two."""
+    """The same text for all spellings of a name. macOS also takes `é` as one character or as two."""
     return unicodedata.normalize("NFD", name).casefold()
 
 
+def folded_parts(path: str) -> list[str]:
+    """The names in `path`, for matching against rules. macOS ignores case and zero-width characters."""
+    if not path.isascii():
+        path = "".join(char for char in path if unicodedata.category(char) != "Cf")
+    return path.casefold().split("/")
+
+
+def repository_ignores_case(root: Path) -> bool:
+    return os.path.lexists(f"{root}/.GIT")
+
+
 def may_ignore_case(folder: Path) -> bool:
-    return os.path.lexists(f"{folder}/.GIT") or os.path.lexists(f"{folder.parent}/{folder.name.swapcase()}")
+    """For any folder. It errs towards yes, as for a name that has no letters."""
+    return repository_ignores_case(folder) or os.path.lexists(f"{folder.parent}/{folder.name.swapcase()}")
 
 
 def real_folder(path: str | Path) -> Path:
@@ -31,7 +43,7 @@ class Spelling:
         self._folders = {"": ""}
 
     def of(self, path: str) -> str:
-        """Any part that doesn't exist stays as it was given."""
+        """`path` as the disk spells it. Any part that doesn't exist stays as it was given."""
         if not self._is_needed or not path:
             return path
         above, _, name = path.rpartition("/")

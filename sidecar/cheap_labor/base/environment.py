@@ -42,12 +42,14 @@ _connection: dict[str, str] = {}
 
 
 def remember(variables: Mapping[str, str], *, replace: bool = True) -> None:
-    """Keep what a human's door sent. Without `replace`, only gaps are filled."""
+    """Keep the variables of the user's terminal or editor. Without `replace`, only gaps are filled."""
     sent = {name: variables[name] for name in REMEMBERED if name in variables}
     known = _store.read()
     proxies = {name: value for name, value in variables.items() if name.upper() in _PROXIES}
     keys = {name: variables[name] for name in _provider_key_names(variables) if name in variables}
-    connection = proxies | keys if replace else proxies | keys | _connection
+    connection = proxies | keys
+    if not replace:
+        connection |= _connection
     _connection.clear()
     _connection.update(connection)
     storable = {name: value for name, value in proxies.items() if "@" not in value}
@@ -70,7 +72,7 @@ def terminal_path() -> str:
 def for_programs() -> dict[str, str]:
     """The whole environment of a program run for the user. It holds no secret."""
     variables = {"LANG": "C.UTF-8", **_store.read().variables, "HOME": os.path.expanduser("~")}
-    return variables | {"PATH": _beyond_models(terminal_path(), _allowed_folders())}
+    return variables | {"PATH": _without_plantable_folders(terminal_path(), _allowed_folders())}
 
 
 def for_codex() -> dict[str, str]:
@@ -82,7 +84,9 @@ def for_git() -> dict[str, str]:
     """Where git and the user's git settings are, their ignore rules among them."""
     known = _store.read().variables
     settings = {name: known[name] for name in _GIT_SETTINGS if name in known and name not in os.environ}
-    return settings | {"PATH": _beyond_models(os.environ.get("PATH", os.defpath), _allowed_folders())}
+    return settings | {
+        "PATH": _without_plantable_folders(os.environ.get("PATH", os.defpath), _allowed_folders())
+    }
 
 
 def has_same_git_settings(variables: Mapping[str, str]) -> bool:
@@ -107,7 +111,7 @@ def _allowed_folders() -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=8)
-def _beyond_models(path: str, allowed: tuple[str, ...]) -> str:
+def _without_plantable_folders(path: str, allowed: tuple[str, ...]) -> str:
     """`path` less the folders where a model could plant a program, such as an activated venv's."""
 
     def is_safe(folder: str) -> bool:

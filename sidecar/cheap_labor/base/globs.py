@@ -20,8 +20,9 @@ def compiled(glob: str) -> re.Pattern[str]:
     if len(re.findall(r"\*+", glob)) > _MOST_STARS:
         raise UserError(f"The glob {glob} has more than {_MOST_STARS} wildcards. Simplify it.")
     glob = glob.removeprefix("./").rstrip("/")
+    any_depth = "" if "/" in glob else "(?:.*/)?"
     try:
-        return re.compile(f"{'' if '/' in glob else '(?:.*/)?'}{_translated(glob)}(?:/|\\Z)", re.DOTALL)
+        return re.compile(f"{any_depth}{_translated(glob)}(?:/|\\Z)", re.DOTALL)
     except re.error as error:
         raise UserError(f"{glob} is not a valid glob ({error.msg}).") from error
 
@@ -44,7 +45,9 @@ def _token(token: str) -> str:
         return ".*"
     if token[0] == "{":
         return f"(?:{'|'.join(map(_translated, token[1:-1].split(',')))})"
-    negated = token[1] in "!^" and len(token) > 3
-    members = re.escape(token[1 + negated : -1]).replace("\\-", "-")
+    negation, members = "", token[1:-1]
+    if members[0] in "!^" and len(members) > 1:
+        negation, members = "^", members[1:]
+    members = re.escape(members).replace("\\-", "-")
     # Brackets also stand for themselves, as in the route folder of `app/[id]/*.tsx`.
-    return f"(?:[{'^' * negated}{members}]|{re.escape(token)})"
+    return f"(?:[{negation}{members}]|{re.escape(token)})"

@@ -2,7 +2,8 @@
 
 import fnmatch
 import re
-import unicodedata
+
+from cheap_labor.base.case_folding import folded_parts
 
 # Models never write these: they configure git, Codex and the guard, or hold our own records.
 PROTECTED = (".git", ".codex", ".agents", ".codex-bridge")
@@ -30,25 +31,18 @@ def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
 _RUN_UNASKED, _SECRET, _TEMPLATE = _any_of(RUN_UNASKED), _any_of(SECRET_FILES), _any_of(TEMPLATE_FILES)
 
 
-def _names(path: str) -> list[str]:
-    """As a forgiving file system compares them: macOS ignores case and zero-width characters."""
-    if not path.isascii():
-        path = "".join(char for char in path if unicodedata.category(char) != "Cf")
-    return path.casefold().split("/")
-
-
 def protected_name(path: str) -> str | None:
-    return next((name for name in _names(path) if name in PROTECTED), None)
+    return next((name for name in folded_parts(path) if name in PROTECTED), None)
 
 
 def is_inside_git(path: str) -> bool:
-    return ".git" in _names(path)
+    return ".git" in folded_parts(path)
 
 
 def runs_unasked(path: str) -> bool:
-    return any(_RUN_UNASKED.match(name) for name in _names(path))
+    return any(_RUN_UNASKED.match(name) for name in folded_parts(path))
 
 
 def is_secret_file(path: str) -> bool:
-    name = _names(path)[-1]
+    name = folded_parts(path)[-1]
     return bool(_SECRET.match(name)) and not _TEMPLATE.match(name)

@@ -84,12 +84,13 @@ def _parse(file: str) -> tuple[Settings, list[str]]:
 
 def _validated(name: str, value: object) -> Any:
     default = getattr(Settings, known(name))
-    is_switch = isinstance(default, bool)
-    given = _SWITCH_WORDS.get(str(value).lower(), value) if is_switch else value
+    given = value
+    if isinstance(default, bool):
+        given = _SWITCH_WORDS.get(str(value).lower(), value)
     try:
         valid = getattr(storage.converted({name: given}, Settings), name)
     except ValueError as error:
-        expected = {"mode": "normal or auto"}.get(name) or _EXPECTED[type(default)]
+        expected = "normal or auto" if name == "mode" else _EXPECTED[type(default)]
         raise UserError(f"`{name}` can't be {value!r}. Give {expected}.") from error
     if type(valid) in (int, float) and not valid > 0:
         raise UserError(f"`{name}` must be more than 0.")

@@ -6,10 +6,10 @@ from typing import Generic, TypeVar
 
 from cheap_labor.base import files
 
-Value = TypeVar("Value")
+Cached = TypeVar("Cached")
 
 
-class StatCache(Generic[Value]):
+class StatCache(Generic[Cached]):
     """Holds one value, for as long as the files that it rests on are unchanged.
 
     Nothing is kept while one of them is too fresh for its `stat` to be trusted (`files.is_settled`).
@@ -18,9 +18,9 @@ class StatCache(Generic[Value]):
 
     def __init__(self, *, follow_links: bool = False) -> None:
         self._follow_links = follow_links
-        self._kept: tuple[object, Value] | None = None
+        self._kept: tuple[object, Cached] | None = None
 
-    def get(self, paths: Iterable[str | Path], compute: Callable[[], Value], key: object = None) -> Value:
+    def get(self, paths: Iterable[str | Path], compute: Callable[[], Cached], key: object = None) -> Cached:
         """The kept value, or else a new one from `compute`. `key` is whatever else the value depends on."""
         # Looked at before computing, so that a write made meanwhile shows at the next call.
         signatures = [files.signature(path, follow=self._follow_links) for path in paths]

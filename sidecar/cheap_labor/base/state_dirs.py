@@ -36,7 +36,7 @@ def log_file() -> str:
 
 
 def require_private(folder: str) -> None:
-    """Whoever can enter the socket folder can act as the user."""
+    """Raises unless only the user can enter `folder`: whoever reaches a socket can act as them."""
     status = os.lstat(folder)
     if status.st_uid != os.getuid() or status.st_mode & 0o077:
         raise PermissionError(13, "The socket folder must be your own, with mode 0700", folder)

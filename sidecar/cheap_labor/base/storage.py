@@ -47,7 +47,7 @@ def load(path: Path, shape: type[Shape]) -> Shape | None:
 
 
 def converted(data: object, shape: type[Shape]) -> Shape:
-    """Raises ValueError unless `data` has that shape."""
+    """`data` as that dataclass. Raises ValueError if it doesn't fit."""
     import msgspec  # pydantic would add 90 ms to every command
 
     return msgspec.convert(data, shape, strict=False)

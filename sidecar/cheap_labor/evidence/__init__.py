@@ -1,1 +1,1 @@
-"""workspace.json in and out, tiers and verification."""
+"""workspace.json: the team's rules and recorded history, read, written and verified."""

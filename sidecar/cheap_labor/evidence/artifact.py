@@ -109,7 +109,7 @@ def parse(content: bytes, name: str, root: Path) -> Artifact:
 
 
 def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key typed twice would silently drop the first one's rules."""
+    """The object with these members. Refuses a key typed twice, which would silently drop rules."""
     members = dict(pairs)
     if len(members) != len(pairs):
         for key, value in pairs:
@@ -119,12 +119,11 @@ def _without_loss(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _at_its_cause(error: json.JSONDecodeError) -> json.JSONDecodeError:
-    """Before Python 3.13, a trailing comma is reported at the bracket after it."""
+    """Moves the error onto a trailing comma. Before Python 3.13, it is at the bracket after it."""
     before = error.doc[: error.pos].rstrip()
-    is_trailing = before.endswith(",") and error.doc.startswith(("]", "}"), error.pos)
-    return (
-        json.JSONDecodeError("Illegal trailing comma", error.doc, len(before) - 1) if is_trailing else error
-    )
+    if before.endswith(",") and error.doc.startswith(("]", "}"), error.pos):
+        return json.JSONDecodeError("Illegal trailing comma", error.doc, len(before) - 1)
+    return error
 
 
 def _cause(error: json.JSONDecodeError) -> str:

@@ -31,7 +31,7 @@ def respelled(typed: str) -> str | None:
 
 
 def are_plain(names: Iterable[str]) -> bool:
-    """If so, none has a fault."""
+    """A quick check of many keys at once. True means that none has a fault; false, that one may."""
     return _is_plain("/".join(names))
 
 

@@ -20,7 +20,7 @@ from cheap_labor.history.advice import Observation
 def mark_fragile(
     root: Path, name: str | None, path: str, reason: str, evidence: Sequence[Observation]
 ) -> None:
-    """`name` is the artifact in use, if there is one."""
+    """Adds a `fragileFiles` entry. `name` is the artifact in use, if there is one."""
 
     def add(text: str, rules: Rules) -> str:
         if path in rules.fragile:
@@ -106,15 +106,18 @@ def _inserted(spans: Spans, parent: Span, key: str | None, value: object) -> str
     """The text with a last member in `parent`, laid out like its neighbours."""
     text = spans.text
     newline = "\r\n" if "\r\n" in text else "\n"
-    step = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else None
+    first_indent = re.search(r'\n([ \t]+)"', text)
+    step = first_indent[1] if first_indent else None
     last = max(spans.members(parent).values(), key=lambda span: span.end, default=None)
     name = f"{json.dumps(key, ensure_ascii=False)}: " if key else ""
     if step is None or (last and "\n" not in text[parent.start : last.lead]):
-        opening, closing = " " if last else "", ""
+        opening = " " if last else ""
+        closing = ""
         member = name + json.dumps(value, ensure_ascii=False)
     else:
         margin = _margin(text, parent.start)
-        opening, closing = newline + (_margin(text, last.lead) if last else margin + step), newline + margin
+        indent = _margin(text, last.lead) if last else margin + step
+        opening, closing = newline + indent, newline + margin
         member = name + json.dumps(value, ensure_ascii=False, indent=step).replace("\n", opening)
     if last:
         return f"{text[: last.end]},{opening}{member}{text[last.end :]}"

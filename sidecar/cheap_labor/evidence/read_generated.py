@@ -52,8 +52,10 @@ def _read_frameworks(manifest: Any, found: Generated) -> None:
     if isinstance(manifest, list):
         entries = (entry for entry in manifest if isinstance(entry, dict))
         named = [(entry.get("name", entry.get("framework")), entry.get("version")) for entry in entries]
+    elif isinstance(manifest, dict):
+        named = list(manifest.items())
     else:
-        named = list(manifest.items()) if isinstance(manifest, dict) else []
+        return
     for name, version in named:
         if isinstance(name, str):
             found.frameworks[name] = version if isinstance(version, str) else True
@@ -68,13 +70,14 @@ def _read_pairs(section: dict[str, Any], found: Generated) -> None:
             first, second = entry["files"]
             counts = entry.get("support"), entry["occurrences"], entry.get("rate")
             found.pairs.append(RecordedPair(first, second, *counts, entry.get("generated")))
-    forms = {pair.support is None for pair in found.pairs}
-    if len(forms) == 2:
+    has_rates = any(pair.support is None for pair in found.pairs)
+    has_counts = any(pair.support is not None for pair in found.pairs)
+    if has_rates and has_counts:
         found.problems.append(
             Problem(("generated", "coChange"), "mixes `rate` and `support`, so it is skipped")
         )
         found.pairs = []
-    elif forms == {False} and not _COMMIT_ID.fullmatch(str(section.get("basisRevision"))):
+    elif has_counts and not _COMMIT_ID.fullmatch(str(section.get("basisRevision"))):
         found.problems.append(Problem(("generated", "basisRevision"), "should be a full commit id"))
 
 

@@ -99,8 +99,8 @@ class RuleReader:
             self._read_fragile(entry, location)
         patterns, location = manual.get("coChangePatterns"), ("manual", "coChangePatterns")
         if isinstance(patterns, dict) and not isinstance(patterns.get("files"), list):
-            for hub, partners in patterns.items():
-                self._read_hub(hub, partners, (*location, hub))
+            for file, partners in patterns.items():
+                self._read_partner_list(file, partners, (*location, file))
         else:
             for entry_location, entry in self._entries(patterns, location):
                 self._read_group(entry, entry_location)
@@ -122,7 +122,7 @@ class RuleReader:
         rule = FragileRule(
             path,
             _text(reason),
-            score if type(score) is int or (type(score) is float and math.isfinite(score)) else None,
+            _number(score),
             tuple(filter(None, (self._observation(record, where) for where, record in records))),
         )
         if path in self.rules.fragile:
@@ -157,8 +157,8 @@ class RuleReader:
         members = [self._key(typed, (*location, number)) for number, typed in enumerate(entry)]
         self._join(members, location)
 
-    def _read_hub(self, hub: str, partners: Any, location: Location) -> None:
-        key = self._key(hub, location)
+    def _read_partner_list(self, file: str, partners: Any, location: Location) -> None:
+        key = self._key(file, location)
         for partner_location, typed in self._entries(partners, location):
             self._join([key, self._key(typed, partner_location)], location)
 
@@ -196,6 +196,11 @@ class RuleReader:
 
     def _report(self, location: Location, message: str) -> None:
         self.problems.append(Problem(location, message))
+
+
+def _number(value: Any) -> float | None:
+    is_number = type(value) is int or (type(value) is float and math.isfinite(value))
+    return value if is_number else None
 
 
 def _text(value: Any) -> str | None:

@@ -18,7 +18,7 @@ from cheap_labor.project.project import Project
 
 @dataclass(frozen=True)
 class Options:
-    """The command line's, with its paths as they were typed."""
+    """The options of `check`, with paths as they were typed."""
 
     paths: Sequence[str] | None = None
     paths_from_root: bool = False
@@ -45,7 +45,8 @@ def check(project: Project, cwd: Path, options: Options) -> tuple[str, bool]:
     if not options.paths_from_root and (unknown := list(filterfalse(project.path_keys.exists, keys or ()))):
         note = f"Neither on disk nor tracked, so taken as new or deleted: {listed(unknown)}."
         decision = replace(decision, notes=(*decision.notes, note))
-    decision = judge.verified(project, decision) if options.verify else decision
+    if options.verify:
+        decision = judge.verified(project, decision)
     return formats.printed(decision, options.output), decision.action == "deny"
 
 
@@ -71,7 +72,7 @@ def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _
 
 
 def _with_rules_at(project: Project, evidence: Evidence, commit: str | None) -> Evidence:
-    """A change can't escape a rule by deleting it."""
+    """Adds the rules that held at `commit`, so that a change can't escape a rule by deleting it."""
     for name in artifact.LOCATIONS:
         if (content := project.content_at(commit, name)) is not None:
             try:

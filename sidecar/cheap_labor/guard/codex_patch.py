@@ -12,8 +12,8 @@ from cheap_labor.base.errors import UserError
 
 _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 _MOVE, _END_OF_FILE = "*** Move to: ", "*** End of File"
-Kind = Literal["add", "delete", "update"]
-_HEADERS: dict[str, Kind] = {
+OperationKind = Literal["add", "delete", "update"]
+_HEADERS: dict[str, OperationKind] = {
     "*** Add File: ": "add",
     "*** Delete File: ": "delete",
     "*** Update File: ": "update",
@@ -42,6 +42,8 @@ class PatchMismatch(Exception):
 
 @dataclass(slots=True)
 class Chunk:
+    """One `@@` section. `context` has the place in `old` and in `new` of each unchanged line."""
+
     anchor: str | None = None
     old: list[str] = field(default_factory=list)
     new: list[str] = field(default_factory=list)
@@ -51,7 +53,7 @@ class Chunk:
 
 @dataclass(slots=True)
 class Operation:
-    kind: Kind
+    kind: OperationKind
     path: str
     move_to: str | None = None
     chunks: list[Chunk] = field(default_factory=list)
@@ -79,7 +81,10 @@ class Operation:
             except PatchMismatch:
                 if old[-1]:
                     raise
-                old, new = old[:-1], new[:-1] if new and not new[-1] else new
+                # A last empty line may stand for the end of the file.
+                old = old[:-1]
+                if new and not new[-1]:
+                    new = new[:-1]
                 start = _find(lines, old, position, chunk.at_end)
             # Context lines stay as the file has them, however loosely they were quoted.
             context = [pair for pair in chunk.context if pair[0] < len(old) and pair[1] < len(new)]
@@ -153,9 +158,8 @@ def _follow_folders(script: str, trail: list[str]) -> None:
 
 def rewriting(path: str, content: str) -> Operation:
     """Another agent's edit, which gives the whole new content."""
-    return Operation(
-        "add", path, chunks=[Chunk(new=content.removesuffix("\n").split("\n") if content else [])]
-    )
+    lines = content.removesuffix("\n").split("\n") if content else []
+    return Operation("add", path, chunks=[Chunk(new=lines)])
 
 
 def _extend(operation: Operation, line: str, marker: str) -> None:
@@ -169,19 +173,23 @@ def _extend(operation: Operation, line: str, marker: str) -> None:
     elif line[:1] in ("", " ", "+", "-"):
         if not chunks:
             chunks.append(Chunk())
-        if line[:1] in ("", " ") and operation.kind == "update":
-            chunks[-1].context.append((len(chunks[-1].old), len(chunks[-1].new)))
-        if line[:1] != "+" and operation.kind == "update":
-            chunks[-1].old.append(line[1:])
-        if line[:1] == "+" or (line[:1] != "-" and operation.kind == "update"):
-            chunks[-1].new.append(line[1:])
+        chunk, sign, text = chunks[-1], line[:1], line[1:]
+        if sign == "+":
+            chunk.new.append(text)
+        elif operation.kind == "update" and sign == "-":
+            chunk.old.append(text)
+        elif operation.kind == "update":
+            chunk.context.append((len(chunk.old), len(chunk.new)))
+            chunk.old.append(text)
+            chunk.new.append(text)
 
 
 def _find(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int:
     last = len(lines) - len(wanted)
+    first = max(last, 0) if at_end else start
     for loosen in _LOOSENINGS:
         have, want = list(map(loosen, lines)), list(map(loosen, wanted))
-        for position in range(max(last, 0) if at_end else start, last + 1):
+        for position in range(first, last + 1):
             if have[position : position + len(want)] == want:
                 return position
     raise PatchMismatch

@@ -1,4 +1,8 @@
-"""The guard's decision. Every door comes here, and nothing here touches a file or git."""
+"""Why a file is flagged, and whether that is a note, a warning or a denial.
+
+A file is flagged if it is fragile, by a team rule (`evidence.rules`) or by its past fixes
+(`history.fragility`), or if a change lacks one of its partners. Nothing here touches a file or git.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from collections.abc import Set as AbstractSet
@@ -18,7 +22,7 @@ SEVERITY: dict[Action, int] = {"none": 0, "annotate": 1, "warn": 2, "deny": 3}
 
 @dataclass(frozen=True)
 class Coverage:
-    """Where each partner stands.
+    """Which partners count as changed, which no longer exist, and which are waived for which file.
 
     `earlier` files changed only in the old commits of a long branch. They cover each other, but
     not today's work.
@@ -32,7 +36,7 @@ class Coverage:
 
 @dataclass(slots=True)
 class Assessment:
-    """One file. The partner lists hold the team's rules; `mined` holds history's alarms."""
+    """The decision on one file. The partner lists hold the team's rules; `mined` holds history's alarms."""
 
     path: str
     action: Action = "none"
@@ -129,6 +133,7 @@ def fragile_files(evidence: Evidence) -> list[Assessment]:
 
 
 def _by_rules(assessment: Assessment, rules: Rules, coverage: Coverage) -> Assessment:
+    """Adds the file's partners by the team's rules. A missing one warns, or denies if there is evidence."""
     partners = rules.partners(assessment.path)
     if not partners:
         return assessment
@@ -148,6 +153,7 @@ def _by_rules(assessment: Assessment, rules: Rules, coverage: Coverage) -> Asses
 
 
 def _by_history(assessment: Assessment, suggestion: Suggestion, coverage: Coverage, strict: bool) -> None:
+    """Adds a file that history says is missing. It warns, or denies if it is near certain in strict mode."""
     if suggestion.path in coverage.waived.get(assessment.path, ()):
         assessment.waived = list(dict.fromkeys([*assessment.waived, suggestion.path]))
     elif not (assessment.path in coverage.earlier and suggestion.path in coverage.earlier):

@@ -6,12 +6,14 @@ from cheap_labor.project.workdir import Workdir
 
 
 def file_history(workdir: Workdir, path: str) -> str:
-    """Empty for a file that is neither fragile nor under a rule."""
+    """The note on one file. Empty for a file that is neither fragile nor under a rule."""
     key, evidence = workdir.key(path), workdir.project.evidence()
     facts = describe(key, evidence)
-    mined = evidence.advisor.partners(key) if evidence.advisor and facts.fragile else ()
-    lines = [
-        messages.message(facts) if facts.fragile else "",
-        messages.rule_line(key, evidence.rules.partners(key)),
-    ]
-    return " ".join(filter(None, [*lines, messages.partner_line(key, mined) if mined else ""]))
+    lines = []
+    if facts.fragile:
+        lines.append(messages.message(facts))
+    if partners := evidence.rules.partners(key):
+        lines.append(messages.rule_line(key, partners))
+    if facts.fragile and evidence.advisor and (mined := evidence.advisor.partners(key)):
+        lines.append(messages.partner_line(key, mined))
+    return " ".join(lines)

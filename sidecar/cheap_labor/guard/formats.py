@@ -11,9 +11,10 @@ _MOST_SHOWN = 12_000
 
 
 def printed(decision: Decision, output: str) -> str:
-    if output in ("json", "sarif"):
-        document = messages.as_json(decision) if output == "json" else ci_formats.sarif(decision)
-        return json.dumps(redact_values(document), indent=2)
+    if output == "json":
+        return json.dumps(redact_values(messages.as_json(decision)), indent=2)
+    if output == "sarif":
+        return json.dumps(redact_values(ci_formats.sarif(decision)), indent=2)
     if output == "github":
         return redact(ci_formats.github(decision))
     findings = redact(messages.text(decision, _MOST_SHOWN, suggest=3))
@@ -27,8 +28,10 @@ def _last_line(decision: Decision) -> str:
     if decision.action == "deny":
         waiving = messages.waive_command(decision)
         return f"{files} checked: denied. Change the missing partners, or waive one: `{waiving}`."
-    if decision.action != "none":
-        return f"{files} checked: {'warnings' if decision.action == 'warn' else 'notes'}, and no denial."
+    if decision.action == "warn":
+        return f"{files} checked: warnings, and no denial."
+    if decision.action == "annotate":
+        return f"{files} checked: notes, and no denial."
     if decision.unavailable:
         return f"{files} not checked."
     return f"{files} checked: nothing is recorded against this change."

@@ -39,13 +39,13 @@ def judge_change(project: Project, change: Change, keys: Sequence[str] | None = 
 
 
 def judge_finally(project: Project, change: Change, keys: Sequence[str] | None = None) -> Decision:
-    """For a commit, or the end of a turn or job. Nothing judges these again, so history is waited for."""
+    """Like `judge_change`, but waits for history: a commit, or a finished turn or job, is judged once."""
     project.await_history(PATIENCE_SECONDS, change.baseline)
     return judge_change(project, change, keys)
 
 
 def coverage_of(project: Project, change: Change, evidence: Evidence, keys: Collection[str]) -> Coverage:
-    """For `keys`, which count as changed even if they aren't yet."""
+    """The coverage that `change` gives to `keys`, which count as changed even if they aren't yet."""
     earlier = change.earlier if len(keys) == len(change.files) else change.earlier.difference(keys)
     changed = (change.files.keys() | keys) - earlier
     deleted = {
@@ -100,14 +100,16 @@ def _partners(evidence: Evidence, keys: Iterable[str]) -> set[str]:
 
 
 def _gone(project: Project, evidence: Evidence, keys: set[str]) -> set[str]:
-    """A tracked file isn't gone even if it isn't on disk: a sparse checkout hides it."""
+    """Those of `keys` that are neither on disk nor tracked. A sparse checkout hides tracked files."""
     if len(keys) > _MOST_CHECKED_ON_DISK:
         keys = keys - project.tracked()
     root = f"{project.root}/"
     absent = {key for key in keys if not os.access(root + key, os.F_OK, follow_symlinks=False)}
     if absent and not absent.isdisjoint(evidence.rules.areas):
         absent -= evidence.rules.areas_holding(project.tracked())
-    return absent - project.tracked() if absent else absent
+    if absent:
+        absent -= project.tracked()
+    return absent
 
 
 def _restored(
@@ -132,5 +134,5 @@ def _restored(
 
 
 def _comparable(content: bytes | None) -> bytes | None:
-    """Git may convert line ends on checkout, and Codex always ends a file with one."""
+    """`content` with its line ends evened out: git may convert them, and Codex always adds a last one."""
     return content and content.replace(b"\r\n", b"\n").removesuffix(b"\n")

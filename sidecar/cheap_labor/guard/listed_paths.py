@@ -19,12 +19,20 @@ def keys_of(project: Project, typed: Sequence[str], cwd: Path, *, root_first: bo
     ]
     others = [path for path in typed if path not in whole]
     keys = project.path_keys.typed_keys(others, cwd, root_first=root_first)
-    keys += sorted(project.tracked()) if whole else []
+    if whole:
+        keys += sorted(project.tracked())
     root = f"{project.root}/"
-    return [each for key in keys for each in ([key] if os.path.isfile(root + key) else _meant(project, key))]
+    meant = []
+    for key in keys:
+        if os.path.isfile(root + key):
+            meant.append(key)
+        else:
+            meant += _meant(project, key)
+    return meant
 
 
 def _meant(project: Project, key: str) -> list[str]:
+    """The files meant by a key that names no file on disk."""
     tracked = project.tracked()
     if key in tracked:
         return [key]

@@ -97,17 +97,18 @@ def suggestion_line(suggestion: Suggestion) -> str:
 
 
 def rule_line(path: str, partners: Sequence[str]) -> str:
-    return (
-        one_line(f"By the team's rule, {path} changes together with {listed(partners)}.") if partners else ""
-    )
+    if not partners:
+        return ""
+    return one_line(f"By the team's rule, {path} changes together with {listed(partners)}.")
 
 
 def partner_line(path: str, partners: Sequence[Partner]) -> str:
-    cited = [
-        f"{each.path} ({each.together} of {each.changes} commits"
-        + (f", such as {each.commits[0][:8]})" if each.commits else ")")
-        for each in partners
-    ]
+    cited = []
+    for partner in partners:
+        counts = f"{partner.together} of {partner.changes} commits"
+        if partner.commits:
+            counts += f", such as {partner.commits[0][:8]}"
+        cited.append(f"{partner.path} ({counts})")
     return one_line(f"{path} has often changed together with {listed(cited, 4)}.")
 
 
@@ -122,7 +123,7 @@ def summary_json(decision: Decision) -> dict[str, Any]:
         for each in decision.suggestions
     ]
     remarks = {"unavailable": decision.unavailable, "notes": list(decision.notes)}
-    return {"action": decision.action, "suggestions": suggestions, **{k: v for k, v in remarks.items() if v}}
+    return {"action": decision.action, "suggestions": suggestions, **_without_empty(remarks)}
 
 
 def assessment_json(assessment: Assessment) -> dict[str, Any]:
@@ -140,12 +141,16 @@ def assessment_json(assessment: Assessment) -> dict[str, Any]:
         "missingPartners": assessment.all_missing,
         "action": assessment.action,
         "message": message(assessment),
-        **{key: value for key, value in remarks.items() if value},
+        **_without_empty(remarks),
     }
 
 
 def observation_json(observation: Observation) -> dict[str, Any]:
     fields = {"claim": observation.claim, "command": observation.command, "output": observation.output}
+    return _without_empty(fields)
+
+
+def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value}
 
 

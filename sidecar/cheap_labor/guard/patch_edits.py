@@ -18,7 +18,7 @@ _LARGEST_COMPARED = 16 << 20
 def edits_by_project(
     projects: Projects, home: Project, cwd: Path, operations: list[Operation]
 ) -> list[tuple[Project, list[ProposedEdit]]]:
-    """A file in a submodule or another repository is judged there. One in none has no evidence."""
+    """The patch's edits, by project. A file in a submodule or another repository is judged there."""
 
     @functools.cache
     def locate(folder: str) -> tuple[str, Project]:
@@ -39,6 +39,7 @@ def edits_by_project(
 
 
 def _effects(operation: Operation, cwd: str) -> Iterator[tuple[str, NewContent | None]]:
+    """Each file that the operation really changes, with its new content if that can be known."""
     source = os.path.normpath(os.path.join(cwd, operation.path))
     target = os.path.normpath(os.path.join(cwd, operation.move_to)) if operation.move_to else source
     if operation.kind == "delete" or target != source:

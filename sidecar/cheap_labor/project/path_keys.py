@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cheap_labor.base import paths
-from cheap_labor.base.case_folding import folded
+from cheap_labor.base.case_folding import folded, repository_ignores_case
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed
 
@@ -20,7 +20,7 @@ class PathKeys:
         self._spellings: tuple[frozenset[str], dict[str, str]] = frozenset(), {}
 
     def key(self, path: str, start: Path | None = None, resolve: Resolver = os.path.realpath) -> str | None:
-        """None if `path` lies outside. A link is its own key."""
+        """The key of `path`, from `start` or the root. None if it lies outside. A link is its own key."""
         if "\0" in path:
             return None
         folder, name = os.path.split(os.path.join(start or self._root, path).rstrip("/"))
@@ -42,11 +42,12 @@ class PathKeys:
             keys = [key for start in starts if (key := self.key(path, start, resolve))]
             if not keys:
                 raise UserError(f"{path} is not a file inside {self._root}. Give a path in that folder.")
-            found.append(keys[0] if len(keys) == 1 else next(filter(self.exists, keys), keys[0]))
+            existing = filter(self.exists, keys) if len(keys) > 1 else iter(keys)
+            found.append(next(existing, keys[0]))
         return found
 
     def exists(self, key: str) -> bool:
-        """On disk or in the index."""
+        """Whether the file is on disk or in the index."""
         return os.path.lexists(self._root / key) or key in self._tracked()
 
     def no_such_file(self, key: str) -> UserError:
@@ -66,4 +67,4 @@ class PathKeys:
 
     @functools.cached_property
     def _ignores_case(self) -> bool:
-        return os.path.lexists(self._root / ".GIT")
+        return repository_ignores_case(self._root)

@@ -60,7 +60,10 @@ class Project:
         return evidence.gather(self.artifact_file(), self.history, as_of)
 
     def evidence_before(self, baseline: Baseline, *, wait: bool = False) -> Evidence:
-        """For judging a whole change: a short branch's commits mustn't be their own precedent."""
+        """The evidence for judging a whole change.
+
+        On a short branch, history ends at the base, or the branch's commits would vouch for themselves.
+        """
         is_short_branch = baseline.committed and not baseline.earlier
         return self.evidence(baseline, wait=wait, as_of=baseline.base if is_short_branch else None)
 
@@ -77,11 +80,12 @@ class Project:
         return _bases.read().by_root.get(str(self.root))
 
     def choose_base(self, revision: str | None) -> None:
-        """None goes back to the default."""
+        """Makes the change start where HEAD forked from `revision`. None goes back to the default."""
         find_baseline(self.require_git(), revision)
         with _bases.edit() as bases:
             bases.by_root.pop(str(self.root), None)
-            bases.by_root |= {str(self.root): revision} if revision else {}
+            if revision:
+                bases.by_root[str(self.root)] = revision
         self.changed.emit()
 
     def baseline(self) -> Baseline:

@@ -23,18 +23,21 @@ class Projects:
     def open(self, folder: Path, env: Mapping[str, str] | None = None) -> Project:
         """The project that holds the real folder `folder`. `env` is the calling door's."""
         env = env or {}
-        chosen = folder / os.path.expanduser(path) if (path := env.get("WORKSPACE_JSON_PATH")) else None
+        chosen = None
+        if path := env.get("WORKSPACE_JSON_PATH"):
+            chosen = folder / os.path.expanduser(path)
         if start := env.get("WORKSPACE_JSON_ROOT"):
             folder = paths.existing_folder(start, folder)
         top = find_root(folder)
         root = top or next((above for above in (folder, *folder.parents) if artifact.locate(above)), folder)
         # The inode tells a new clone from an old one at the same path.
         marker = files.signature(f"{root}/.git") if top else None
-        identity = root, chosen, marker and marker[3]
+        identity = root, chosen, marker and marker.inode
         with self._lock:
             project = self._open.get(identity)
             is_new = project is None
-            project = self._open[identity] = project or Project(root, top is not None, chosen)
+            if project is None:
+                project = self._open[identity] = Project(root, top is not None, chosen)
             project.last_used = time.monotonic()
         if is_new:
             self.release_unused()

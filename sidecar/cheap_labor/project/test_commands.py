@@ -21,7 +21,7 @@ _PYTEST_MENTIONS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt"
 
 
 def commands_for(folder: Path) -> Iterator[list[str]]:
-    """The likeliest first."""
+    """Each command that may run the tests in `folder`, the likeliest first."""
     if (folder / "scripts/test").is_file():
         yield ["./scripts/test"]
     if re.search(r'"test"\s*:', _text(folder / "package.json")):

@@ -76,10 +76,11 @@ class Watcher:
 
         ignored = self._ignored_paths()
         folders = set(self._folders(ignored))
-        tops = {str(self._root), *map(str, self._git.directories if self._git else ())}
+        tops = {str(self._root), *self._git_folders()}
         is_new = True
+        watched = tops | self._extra_folders() if _WHOLE_TREE else folders
         batches = watchfiles.watch(
-            *(tops | self._extra_folders() if _WHOLE_TREE else folders),
+            *watched,
             watch_filter=None,
             recursive=_WHOLE_TREE,
             step=_QUIET_MS,
@@ -104,11 +105,15 @@ class Watcher:
                 return
 
     def _joined_while_git_works(self, batches: Iterable[set[Event]]) -> Iterator[set[Event]]:
-        """Half of a large checkout is slow to judge, and would show denials that pass by themselves."""
+        """Holds back a flood of events for as long as git has its index locked.
+
+        Half of a large checkout is slow to judge, and would show denials that pass by themselves.
+        """
         held: set[Event] = set()
         deadline = 0.0
         for batch in batches:
-            deadline = deadline if held else time.monotonic() + _LONGEST_HOLD_SECONDS
+            if not held:
+                deadline = time.monotonic() + _LONGEST_HOLD_SECONDS
             held |= batch
             is_flood = bool(batch) and len(held) >= _FLOOD and time.monotonic() < deadline
             if not (is_flood and self._git and (self._git.directories[0] / "index.lock").exists()):
@@ -129,28 +134,33 @@ class Watcher:
             below[:] = [
                 name for name in below if not is_nested and name != ".git" and prefix + name not in ignored
             ]
-        for directory in set(self._git.directories) if self._git else ():
-            yield str(directory)
+        for directory in self._git_folders():
+            yield directory
             for name in ("refs", "reftable"):
-                yield from (folder for folder, _, _ in os.walk(directory / name))
+                yield from (folder for folder, _, _ in os.walk(f"{directory}/{name}"))
         yield from self._extra_folders()
 
+    def _git_folders(self) -> set[str]:
+        return set(map(str, self._git.directories)) if self._git else set()
+
     def _extra_folders(self) -> set[str]:
-        return (
-            {str(self._extra_file.parent)} if self._extra_file and self._extra_file.parent.is_dir() else set()
-        )
+        if self._extra_file and self._extra_file.parent.is_dir():
+            return {str(self._extra_file.parent)}
+        return set()
 
     def _relevant(self, events: set[str], ignored: set[str]) -> list[str]:
         relevant, unknown = [], {}
-        root, git_folders = str(self._root), list(map(str, self._git.directories if self._git else ()))
+        root, git_folders = str(self._root), self._git_folders()
         for path in events:
             in_git = [name for folder in git_folders if (name := paths.relative(folder, path))]
             key = paths.relative(root, path)
             if in_git:
                 is_state = any(name.split("/")[0] in _GIT_FILES for name in in_git)
-                relevant += [path] if is_state and not path.endswith(".lock") else []
+                if is_state and not path.endswith(".lock"):
+                    relevant.append(path)
             elif not key or _is_always_watched(key):
-                relevant += [path] if key is not None or path == str(self._extra_file) else []
+                if key is not None or path == str(self._extra_file):
+                    relevant.append(path)
             elif not paths.is_below(key, ignored):
                 unknown[key] = path
         if unknown and self._git:

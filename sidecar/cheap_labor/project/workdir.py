@@ -25,8 +25,10 @@ class Workdir:
     def path(self, typed: str, *, follow: bool = True) -> str:
         """Where `typed` really leads. Refuses what lies outside the folder."""
         is_key = self.prefix and typed.startswith(self.prefix) and not (self.folder / self.prefix).exists()
-        typed = typed.removeprefix(self.prefix) if is_key else typed  # the guard's messages give keys
-        typed = os.path.expanduser(typed) if typed.startswith("~/") else typed
+        if is_key:  # the guard's messages give keys
+            typed = typed.removeprefix(self.prefix)
+        if typed.startswith("~/"):
+            typed = os.path.expanduser(typed)
         return Spelling(self.folder).of(paths.contained(self.folder, typed, follow=follow))
 
     def key(self, path: str) -> str:
