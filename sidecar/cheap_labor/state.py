@@ -13,6 +13,7 @@ from cheap_labor.jobs.runner import Jobs
 from cheap_labor.project.registry import Projects
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.review.seen_files import Chats
+from cheap_labor.sandbox.pool import Sandboxes
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class SidecarState:
         self.jobs = Jobs(self.gate)
         self.calls = CallLog()
         self.shown = Chats()
-        self.codex = Codex(self.jobs)
+        self.sandboxes = Sandboxes()
+        self.codex = Codex(self.jobs, self.sandboxes)
         self.changed = Signal()
         for source in (self.gate, self.jobs, self.calls, self.codex):
             source.changed.subscribe(self.changed.emit)
@@ -53,5 +55,6 @@ class SidecarState:
             job.cancel()
         for job in active:
             self.jobs.cancel(job)
-        self.codex.close()
+        self.sandboxes.close()
+        self.codex.save_usage()
         self.projects.close()

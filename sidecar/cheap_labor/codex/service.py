@@ -1,7 +1,6 @@
-"""The sidecar's one handle on Codex. It starts nothing until it is used."""
+"""Starts and continues Codex jobs, and counts what was served without them."""
 
 import threading
-from pathlib import Path
 
 from cheap_labor.base import phrases, settings
 from cheap_labor.base.errors import UserError
@@ -9,27 +8,24 @@ from cheap_labor.codex import quota, usage
 from cheap_labor.codex.jobs import prompts
 from cheap_labor.codex.jobs.implementation import Implementation, Terms
 from cheap_labor.codex.jobs.run import CodexRun, Exploration
-from cheap_labor.commands import run
-from cheap_labor.commands.results import CommandResult
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs, Work
 from cheap_labor.jobs.state import JobOutcome
-from cheap_labor.process.execution import Command
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
+from cheap_labor.sandbox.pool import Sandboxes
 from cheap_labor.sandbox.quarantine import crash_recovery
-from cheap_labor.sandbox.sandbox import Sandbox
 
 _SPENDING_TOOLS = ("implement", "deep_explore", "codex_reply")
 _ENDING_SECONDS = 20
 
 
 class Codex:
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: Jobs, sandboxes: Sandboxes) -> None:
         self.changed = quota.changed
         self._jobs = jobs
-        self._sandboxes: dict[Path, Sandbox] = {}
+        self._sandboxes = sandboxes
         self._runs: dict[str, CodexRun] = {}
         self._free_calls = 0
         self._lock = threading.Lock()
@@ -43,11 +39,10 @@ class Codex:
         """Cleans up after the jobs that were lost with the last sidecar."""
         crash_recovery.recover(self._jobs)
 
-    def run_command(self, workdir: Workdir, command: Command, access: run.AskedAccess) -> Job | CommandResult:
-        return run.run(self._jobs, self._sandbox(workdir), workdir, command, access)
-
     def implement(self, workdir: Workdir, task: str, terms: Terms, model: str | None) -> Job:
-        run = Implementation(self._jobs, workdir, self._sandbox(workdir), task, _unpinned(model), terms)
+        run = Implementation(
+            self._jobs, workdir, self._sandboxes.of(workdir.folder), task, _unpinned(model), terms
+        )
         request = _model_request(workdir, model, task)
         return self._jobs.start(
             workdir.folder, "implement", task, self._work(run, model), writes=True, request=request
@@ -55,7 +50,10 @@ class Codex:
 
     def explore(self, workdir: Workdir, question: str, path: str, model: str | None) -> Job:
         run = Exploration(
-            workdir, self._sandbox(workdir), prompts.for_exploring(question, path), _unpinned(model)
+            workdir,
+            self._sandboxes.of(workdir.folder),
+            prompts.for_exploring(question, path),
+            _unpinned(model),
         )
         request = _model_request(workdir, model, question)
         return self._jobs.start(workdir.folder, "explore", question, self._work(run, model), request=request)
@@ -74,7 +72,7 @@ class Codex:
             step = "Call job_wait" if job.record.is_active else "Start a new job"
             raise UserError(f"Job {job.id} hasn't reached Codex, so there is nothing to continue. {step}.")
         model, writes = data.asked_model, job.record.kind == "implement"
-        setup = workdir, self._sandbox(workdir), prompt, _unpinned(model)
+        setup = workdir, self._sandboxes.of(workdir.folder), prompt, _unpinned(model)
         if writes:
             run = Implementation(self._jobs, *setup, Terms(data.verify, data.max_turns))
         else:
@@ -91,14 +89,6 @@ class Codex:
             unsaved, self._free_calls = self._free_calls, 0
         if unsaved:
             usage.record(free_calls=unsaved)
-
-    def close(self) -> None:
-        for sandbox in list(self._sandboxes.values()):
-            sandbox.close()
-        self.save_usage()
-
-    def _sandbox(self, workdir: Workdir) -> Sandbox:
-        return self._sandboxes.setdefault(workdir.folder, Sandbox(workdir.folder))
 
     def _work(self, run: CodexRun, model: str | None) -> Work:
         def work(job: Job) -> JobOutcome:

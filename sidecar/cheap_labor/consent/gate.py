@@ -19,6 +19,7 @@ MOST_WAITING = 50
 
 Answer = Literal["approved", "denied", "withdrawn", "expired", "lapsed"]
 
+_WHY_NOT: dict[Answer | None, str] = {"denied": "The user denied", "expired": "Nobody answered"}
 _LAPSED = "The approval lapsed: what it would act on changed after it was shown. Nothing was done."
 
 
@@ -102,9 +103,7 @@ class Gate:
         if approval.answer == "lapsed" or (approval.answer == "approved" and approval.has_lapsed()):
             raise Declined(f"{_LAPSED} Ask again.")
         if approval.answer != "approved":
-            why = {"denied": "The user denied", "expired": "Nobody answered"}.get(
-                str(approval.answer), "Withdrawn"
-            )
+            why = _WHY_NOT.get(approval.answer, "Withdrawn")
             raise Declined(f"{why}: {one_line(request.title)}. It was not done.")
 
     def answer(self, approval_id: str, *, approve: bool, remember: bool = False) -> Approval:

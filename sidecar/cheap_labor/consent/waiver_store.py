@@ -41,4 +41,5 @@ def record(root: Path, waiver: Waiver) -> None:
 def drop(root: Path, waiver: Waiver) -> None:
     with _store.edit() as stored:
         kept = [each for each in stored.by_root.pop(str(root), []) if each != waiver]
-        stored.by_root |= {str(root): kept} if kept else {}
+        if kept:
+            stored.by_root[str(root)] = kept

@@ -4,7 +4,7 @@ import os
 import stat
 from dataclasses import dataclass
 
-from cheap_labor.base import files, sensitive
+from cheap_labor.base import bridge_folder, files, sensitive
 from cheap_labor.base.case_folding import folded, may_ignore_case
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.paths import is_below
@@ -76,7 +76,8 @@ class Draft:
         if not search:
             raise UserError("`search` is empty. Quote the text to replace, or use write_file for a new file.")
         path = self._writable(typed)
-        path = self._moved[path] if path in self._moved and self._files[path].after is None else path
+        if path in self._moved and self._files[path].after is None:
+            path = self._moved[path]
         file = self._existing(path, LARGEST_EDITED)
         assert file.after is not None
         file.after = replace.replace(
@@ -103,10 +104,11 @@ class Draft:
             for path in self.paths
             if sensitive.runs_unasked(self._workdir.key(path)) or is_below(path.casefold(), hooks)
         ]
-        reasons = [f"Change {listed(run_unasked)}, which tools run without asking"] if run_unasked else []
-        reasons += [f"Move {listed(self._moved_secrets)}, whose secrets may then be readable"] * bool(
-            self._moved_secrets
-        )
+        reasons = []
+        if run_unasked:
+            reasons.append(f"Change {listed(run_unasked)}, which tools run without asking")
+        if self._moved_secrets:
+            reasons.append(f"Move {listed(self._moved_secrets)}, whose secrets may then be readable")
         if not reasons:
             return None
         detail = self.diff(3, masked=False)
@@ -121,7 +123,8 @@ class Draft:
             file = self._files[path]
             before = self._files[origins[path]].before if path in origins else file.before
             if file.after is None:
-                parts += [] if path in self._moved else [one_line(f"deleted {path}") + "\n"]
+                if path not in self._moved:
+                    parts.append(one_line(f"deleted {path}") + "\n")
             elif before != file.after:
                 parts.append(diffs.between(path, before, file.after, context, masked=masked))
         return Masked("".join(parts))
@@ -148,11 +151,9 @@ class Draft:
             raise UserError(f"{typed} names a folder. Give each file's own path.")
         path = self._workdir.path(typed, follow=follow)
         if name := sensitive.protected_name(self._workdir.key(path)):
-            advice = (
-                "Use plan_write for plans."
-                if name == ".codex-bridge"
-                else "Ask the user to make that change."
-            )
+            advice = "Ask the user to make that change."
+            if name == bridge_folder.NAME:
+                advice = "Use plan_write for plans."
             raise UserError(f"{typed} is in {name}/, which no tool may write. {advice}")
         return self._as_first_spelled(path)
 
@@ -184,11 +185,10 @@ class Draft:
         if files.signature(place) is None:
             return _File(None, None, None)
         mode = place.lstat().st_mode
-        content = (
-            os.fsencode(os.readlink(place))
-            if stat.S_ISLNK(mode)
-            else text.read_bytes(self._workdir.folder, path, limit)
-        )
+        if stat.S_ISLNK(mode):
+            content = os.fsencode(os.readlink(place))
+        else:
+            content = text.read_bytes(self._workdir.folder, path, limit)
         return _File(content, content, mode)
 
 

@@ -31,11 +31,9 @@ def replace(content: bytes, path: str, search: str, replacement: str, *, every: 
     search, replacement = search.replace("\r\n", "\n"), replacement.replace("\r\n", "\n")
     starts = view.find_all(search, overlapping=not every)
     if not starts:
-        hint = (
-            f"Quote a secret-looking value as {MASK}, as reads show it. "
-            if find_secrets(search, path)
-            else ""
-        )
+        hint = ""
+        if find_secrets(search, path):
+            hint = f"Quote a secret-looking value as {MASK}, as reads show it. "
         raise UserError(f"The search text is not in {path}. {hint}{_nearest(view.text, search)}")
     if len(starts) > 1 and not every:
         lines = listed([str(view.text.count("\n", 0, start) + 1) for start in starts[:8]])
@@ -85,7 +83,8 @@ class _View:
         start = self.text.find(search)
         while start >= 0:
             is_whole = self._inside_masks.isdisjoint((start, start + len(search)))
-            starts += [start] if is_whole else []
+            if is_whole:
+                starts.append(start)
             if len(starts) > _MOST_MATCHES:
                 raise UserError(
                     f"The search text is in {self._path} over {_MOST_MATCHES:,} times. Make it longer."
@@ -97,7 +96,8 @@ class _View:
         lead = self.text[self.text.rfind("\n", 0, start) + 1 : start] if MASK in search + replacement else ""
         (old, old_at), (new, new_at) = _units(search, lead), _units(replacement, lead)
         line_end = self.source.find("\n", self.real(start))
-        line_end = self.source.rfind("\n") if line_end < 0 else line_end
+        if line_end < 0:
+            line_end = self.source.rfind("\n")
         newline = "\r\n" if line_end > 0 and self.source[line_end - 1] == "\r" else "\n"
         for tag, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new).as_list():
             if tag == "equal":

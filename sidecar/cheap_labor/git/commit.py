@@ -29,3 +29,8 @@ def commit_only(git: Git, message: str, paths: Collection[str], untracked: Colle
             git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(untracked))
         raise
     return git.text("rev-parse", "--short", "HEAD")
+
+
+def staged_paths(git: Git) -> list[str]:
+    """From git's own folder, and only those below it."""
+    return git.paths("diff", "--cached", "--name-only", "--relative", "--no-renames", "-z")

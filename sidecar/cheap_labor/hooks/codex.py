@@ -6,21 +6,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cheap_labor.actions.agent_turn import GuardedTurn, JudgedEdit
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.guard import codex_patch, judge, messages
+from cheap_labor.guard import codex_patch, messages
 from cheap_labor.guard.codex_patch import Operation
-from cheap_labor.guard.decision import Decision
-from cheap_labor.guard.patch_edits import edits_by_project
-from cheap_labor.guard.turns import AgentSession
-from cheap_labor.project.project import Project
 from cheap_labor.redaction.mask import redact
 from cheap_labor.state import Client, SidecarState
 
 Output = dict[str, Any]
 
 _PRE_TOOL_USE = "PreToolUse"
-_MOST_BRIEFED = 8
 _LARGEST_READ = 4 << 20
 
 
@@ -33,7 +29,7 @@ def answer(sidecar: SidecarState, client: Client, raw: bytes) -> Output:
         if name == _PRE_TOOL_USE:
             return event.before_tool()
         if name == "UserPromptSubmit":
-            event.session(event.project, new_turn=True).turn.note_everything(event.project)
+            event.turn.start()
         return event.at_stop() if name == "Stop" else {}
     except Exception as error:
         return unavailable(name, explain(error))
@@ -41,7 +37,10 @@ def answer(sidecar: SidecarState, client: Client, raw: bytes) -> Output:
 
 def unavailable(event_name: str, cause: str) -> Output:
     message = redact(messages.unavailable(cause))
-    return {"systemMessage": message, **(_context(message) if event_name == _PRE_TOOL_USE else {})}
+    output: Output = {"systemMessage": message}
+    if event_name == _PRE_TOOL_USE:
+        output |= _context(message)
+    return output
 
 
 class _Event:
@@ -50,51 +49,34 @@ class _Event:
             self._fields: dict[str, Any] = {**json.loads(raw)}
         except (ValueError, TypeError, RecursionError) as error:
             raise UserError("the hook's input is not a JSON object, so nothing was checked.") from error
-        self._sidecar = sidecar
-        self._env = client.env
         self._cwd = Path(os.path.realpath(client.cwd / str(self._fields.get("cwd") or "")))
-        self._ids = str(self._fields.get("session_id", "")), str(self._fields.get("turn_id", ""))
+        session_id, turn_id = (str(self._fields.get(name, "")) for name in ("session_id", "turn_id"))
         self.name = str(self._fields.get("hook_event_name", _PRE_TOOL_USE))
-        self.project = sidecar.projects.open(self._cwd, client.env)
-
-    def session(self, project: Project, *, new_turn: bool = False) -> AgentSession:
-        return self._sidecar.agents.enter(*self._ids, project, new_turn=new_turn)
+        self.turn = GuardedTurn(sidecar, sidecar.projects.open(self._cwd, client.env), session_id, turn_id)
 
     def before_tool(self) -> Output:
-        denials, remarks, is_unavailable = [], [], False
-        for project, edits in edits_by_project(
-            self._sidecar.projects, self.project, self._cwd, self._operations()
-        ):
-            session = self.session(project)
-            decision = judge.judge_edits(project, edits)
-            is_unavailable |= bool(decision.unavailable)
-            if decision.action == "deny":
-                denials += [messages.text(decision), messages.way_out(decision)]
-            else:
-                session.turn.note_files(project, (edit.key for edit in edits))
-                remarks += [_remark(project, decision), *_mined_partners(session, decision)]
+        judged = self.turn.before_edit(self._cwd, self._operations())
+        denials = [each.decision for each in judged if each.decision.action == "deny"]
         if denials:
-            verdict = {"permissionDecision": "deny", "permissionDecisionReason": redact("\n".join(denials))}
+            reason = "\n".join(f"{messages.text(each)}\n{messages.way_out(each)}" for each in denials)
+            verdict = {"permissionDecision": "deny", "permissionDecisionReason": redact(reason)}
             return {"hookSpecificOutput": {"hookEventName": _PRE_TOOL_USE, **verdict}}
-        text = redact("\n".join(filter(None, remarks)))
-        return {**_context(text), **({"systemMessage": text} if is_unavailable else {})} if text else {}
+        text = redact("\n".join(line for each in judged for line in _remarks(each) if line))
+        if not text:
+            return {}
+        output = _context(text)
+        if any(each.decision.unavailable for each in judged):
+            output["systemMessage"] = text
+        return output
 
     def at_stop(self) -> Output:
-        sessions = self._sidecar.agents.in_turn(*self._ids)
-        decisions = []
-        for session in sessions:
-            change = session.project.change()
-            if keys := session.turn.changed(session.project, change):
-                decisions.append(judge.judge_finally(session.project, change, keys))
-        if not sessions:
-            # The turn's start wasn't seen, so the user's own edits can't be told from the agent's.
-            decisions.append(judge.judge_finally(self.project, self.project.change()))
+        judged = self.turn.end()
         alarming = [
-            each for each in decisions if each.unavailable or any(f.all_missing for f in each.findings)
+            each for each in judged.decisions if each.unavailable or any(f.all_missing for f in each.findings)
         ]
         text = redact("\n".join(map(messages.text, alarming)))
         denied = next((each for each in alarming if each.action == "deny"), None)
-        if denied and sessions and not self._fields.get("stop_hook_active"):
+        if denied and judged.is_own_work and not self._fields.get("stop_hook_active"):
             return {"decision": "block", "reason": f"{text}\n{messages.way_out(denied)}"}
         return {"systemMessage": text} if text else {}
 
@@ -109,7 +91,7 @@ class _Event:
             raise UserError("the event names no patch, command or file, so nothing was checked.")
         if tool != "Bash":
             return codex_patch.parse(command)
-        self.session(self.project).turn.note_everything(self.project)
+        self.turn.before_command()
         return codex_patch.in_shell_command(command)
 
     def _file_edit(self, path: str, given: dict[str, Any]) -> Operation:
@@ -126,22 +108,10 @@ def _context(text: str) -> Output:
     return {"hookSpecificOutput": {"hookEventName": _PRE_TOOL_USE, "additionalContext": text}}
 
 
-def _remark(project: Project, decision: Decision) -> str:
-    """How far history has been read isn't worth a model's tokens on its own."""
-    text = messages.text(decision)
-    return "" if project.history and text == project.history.status.note else text
-
-
-def _mined_partners(session: AgentSession, decision: Decision) -> list[str]:
-    """Context while the work is still going, once for each file."""
-    advisor = session.project.evidence().advisor
-    edited = {assessment.path for assessment in decision.assessments}
-    lines: list[str] = []
-    for path in sorted(edited - session.briefed) if advisor else ():
-        assert advisor
-        if len(lines) == _MOST_BRIEFED:
-            break
-        session.briefed.add(path)
-        if others := [partner for partner in advisor.partners(path) if partner.path not in edited]:
-            lines.append(messages.partner_line(path, others))
-    return lines
+def _remarks(judged: JudgedEdit) -> list[str]:
+    decision = judged.decision
+    partners = [messages.partner_line(path, others) for path, others in judged.partners.items()]
+    text, history = messages.text(decision), judged.project.history
+    if history and text == history.status.note:
+        return partners  # how far history has been read isn't worth a model's tokens on its own
+    return [text, *partners]

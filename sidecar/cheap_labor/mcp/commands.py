@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from cheap_labor.actions.run_command import AskedAccess, start_command
 from cheap_labor.base.errors import UserError
 from cheap_labor.commands.argv import checked_words
-from cheap_labor.commands.run import AskedAccess
 from cheap_labor.jobs.job import Job
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import first_reply
@@ -31,5 +31,5 @@ def run_command(
     if not folder.is_dir():
         raise UserError(f"cwd {cwd} is not a folder. Check the path.")
     words = checked_words([command, *(args or [])])
-    started = call.sidecar.codex.run_command(call.workdir, Command(words, folder, timeout_sec), access)
+    started = start_command(call.sidecar, call.workdir, Command(words, folder, timeout_sec), access)
     return first_reply(call, started) if isinstance(started, Job) else Reply(str(started))

@@ -32,6 +32,7 @@ class Reply:
         if len(text) > LONGEST:
             room = LONGEST - len(self.rest) - 80
             end = text.rfind("\n", room - 2000, room)
-            end = room if end < 0 else end
+            if end < 0:
+                end = room
             text = f"{text[:end]}\n[{len(text) - end:,} more characters. {self.rest}]"
         return text.encode(errors="replace").decode()

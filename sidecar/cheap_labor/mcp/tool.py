@@ -22,7 +22,7 @@ Predicate = Callable[[Mapping[str, Any]], bool]
 
 @dataclass(frozen=True)
 class ToolCall:
-    """What a tool's function gets first. Only the arming tools have no `session`."""
+    """What a tool's function gets first. The tools that find or open a project have no `session`."""
 
     sidecar: SidecarState
     session: Workdir | None = None

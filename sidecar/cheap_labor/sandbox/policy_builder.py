@@ -1,4 +1,4 @@
-"""Works out a project's policy, from its files, its grants and the user's toolchains."""
+"""Works out what a project's sandbox shows, hides and guards, from its files, grants and toolchains."""
 
 import os
 import sys
@@ -12,8 +12,8 @@ from cheap_labor.consent.grants import allowed_folders
 from cheap_labor.git import gateway
 from cheap_labor.sandbox import extra_access, toolchains
 from cheap_labor.sandbox.git_shim import GitShim
+from cheap_labor.sandbox.hidden_files import SensitivePaths, SensitiveScan
 from cheap_labor.sandbox.policy import Network, Policy
-from cheap_labor.sandbox.sensitive_scan import SensitivePaths, SensitiveScan
 
 # Codex passes the whole profile as one argument, which Linux limits to 128 KB.
 MOST_RULES = 400

@@ -1,7 +1,9 @@
 """Checkpoints: snapshots that are kept, each with a record of when and why."""
 
 import os
+import random
 import re
+import threading
 import time
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,9 +11,8 @@ from pathlib import Path
 from typing import Literal
 
 from cheap_labor.base import files, storage
-from cheap_labor.base.errors import UserError
+from cheap_labor.base.errors import UserError, log
 from cheap_labor.base.phrases import one_line, shortened
-from cheap_labor.files import file_list
 from cheap_labor.git.gateway import find_root
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
@@ -26,6 +27,7 @@ KEPT_DAYS = 14
 Kind = Literal["named", "automatic", "undo", "backup"]
 
 _ID = re.compile(r"[0-9a-f]{8}")
+_CHECKPOINTS_A_PRUNE = 32
 _OUTCOME = "-outcome"
 
 
@@ -72,8 +74,8 @@ def keep(
     # The ref keeps git from pruning the tree.
     files.write_atomically(_ref(workdir.folder, made.id), f"{snapshot.tree}\n".encode())
     storage.save(_records(workdir.folder) / f"{made.id}.json", made)
-    if made.id < "08":  # now and then
-        file_list.background_pool.submit(prune, workdir.folder)
+    if random.randrange(_CHECKPOINTS_A_PRUNE) == 0:
+        threading.Thread(target=_prune_or_log, args=[workdir.folder], daemon=True).start()
     workdir.project.changed.emit()
     return made
 
@@ -148,6 +150,13 @@ def prune(folder: Path) -> None:
             _ref(folder, checkpoint.id + _OUTCOME).unlink(missing_ok=True)
     if old:
         repair.compact(trees.git_of(folder, "index"), trees.directory(folder))
+
+
+def _prune_or_log(folder: Path) -> None:
+    try:
+        prune(folder)
+    except (UserError, OSError) as error:
+        log().warning("old checkpoints of %s weren't dropped: %s", folder, error)
 
 
 def _records(folder: Path) -> Path:

@@ -9,14 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from cheap_labor.base import files
+from cheap_labor.git import private_store
 from cheap_labor.git.gateway import Git, GitError
 
 _CLOCK_SLACK = 2_000_000_000
-_SECONDS = 600.0
 
 
 def check_if_in_doubt(git: Git, directory: Path) -> None:
-    """Quick, unless there is cause for doubt."""
+    """Checks the newest objects once in each process, and the whole store if its packs were altered."""
     _check_new_objects_once(directory)
     if _packs_lock(directory).acquire(blocking=False):
         try:
@@ -30,8 +30,7 @@ def check_if_in_doubt(git: Git, directory: Path) -> None:
 def compact(git: Git, directory: Path) -> None:
     """Drops the objects that no checkpoint needs. Snapshots go on meanwhile."""
     with _packs_lock(directory):
-        git.run("repack", "-Adq", timeout=_SECONDS)
-        git.run("prune", "--expire=1.day.ago", timeout=_SECONDS)
+        private_store.drop_unreachable(git)
         note_packs(directory)
 
 
@@ -88,7 +87,7 @@ def _packs(directory: Path) -> bytes:
 
 def _is_sound(git: Git, stem: Path) -> bool:
     try:
-        git.run("verify-pack", f"{stem}.pack", timeout=_SECONDS)
+        private_store.verify_pack(git, stem.with_suffix(".pack"))
     except GitError:
         return False
     return True
@@ -101,4 +100,4 @@ def _salvage(git: Git, stem: Path) -> None:
         stem.with_suffix(".pack").rename(aside)
     files.delete(*stem.parent.glob(f"{stem.name}.*"))
     with suppress(GitError, OSError):
-        git.run("unpack-objects", "-q", "-r", stdin=aside.read_bytes(), timeout=_SECONDS)
+        private_store.unpack_what_is_readable(git, aside)

@@ -15,6 +15,7 @@ from cheap_labor.base.paths import is_below
 from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.files import file_list, transaction
 from cheap_labor.files.transaction import Write
+from cheap_labor.git.commit import staged_paths
 from cheap_labor.git.gateway import GitError
 from cheap_labor.git.listings import differences, tree_files
 from cheap_labor.project.workdir import Workdir
@@ -125,7 +126,7 @@ def _reading(folder: Path, checkpoint: Checkpoint) -> Iterator[None]:
     try:
         yield
     except GitError as error:
-        trees.mend(folder)
+        trees.repair_store(folder)
         raise UserError(
             f"Checkpoint {checkpoint.id} is damaged, or its undo would be, so nothing was changed. "
             f"Try once more, then try another. {error}"
@@ -195,8 +196,6 @@ def _note_git_state(workdir: Workdir, planned: Plan) -> None:
             0, f"HEAD has moved from {places[0]} to {places[1]}. Commits and branches stay."
         )
     if workdir.project.git and planned.steps:
-        staged = file_list.git_for(workdir.folder).paths(
-            "diff", "--cached", "--name-only", "--relative", "--no-renames", "-z"
-        )
+        staged = staged_paths(file_list.git_for(workdir.folder))
         if still := sorted({step.path for step in planned.steps}.intersection(staged)):
             planned.remarks.append(f"Still staged, as the index is never touched: {listed(still)}")

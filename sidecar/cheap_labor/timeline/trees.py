@@ -13,12 +13,12 @@ from pathlib import Path
 from cheap_labor.base import files, storage
 from cheap_labor.base.case_folding import Spelling
 from cheap_labor.files import file_list
-from cheap_labor.git.gateway import Git, GitError, join_paths
+from cheap_labor.git import private_store
+from cheap_labor.git.gateway import Git, GitError
 from cheap_labor.git.private_store import private_git
 from cheap_labor.timeline import repair
 
 LARGEST_FILE = 100 << 20
-_SECONDS = 600.0
 _SETTLED_NANOSECONDS = 2_000_000_000
 _MOST_REMEMBERED = 4
 # Git writes "big" files straight into a pack, which is far quicker than a file for each.
@@ -28,7 +28,8 @@ _MOST_IN_A_PACK = 10_000
 _INTO_ONE_PACK = "'core.bigFileThreshold=0'"
 # A backup reaches the disk before the edit that it undoes does. Packs always do.
 _DURABLY = "'core.fsync=loose-object,pack'"
-# Or glibc shrinks and regrows the heap around each file's compressor, which doubles the time.
+# Git allocates a compressor for each file. Without spare heap, glibc returns that memory to the system
+# and asks for it again each time, which doubles the time.
 _SPARE_HEAP = {"MALLOC_TOP_PAD_": str(1 << 20)}
 
 # Path -> a number that changes with the file; None if the file is too fresh for its times to tell.
@@ -90,7 +91,7 @@ def contents(folder: Path, names: Collection[str]) -> list[bytes]:
     return found
 
 
-def mend(folder: Path) -> None:
+def repair_store(folder: Path) -> None:
     with lock_of(folder):
         repair.repair(git_of(folder), directory(folder))
 
@@ -101,7 +102,7 @@ def _in_a_sound_store(folder: Path, store: Callable[[], Snapshot]) -> Snapshot:
         try:
             return store()
         except (GitError, IsADirectoryError):
-            mend(folder)
+            repair_store(folder)
             return store()
 
 
@@ -114,7 +115,7 @@ def _store_everything(folder: Path, also: Collection[str]) -> Snapshot:
     wanted = _storable(folder, _listed(folder, also, snapshot), snapshot)
     indexed = _take_indexed(folder)
     if dropped := indexed.keys() - wanted.keys():
-        git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(dropped))
+        private_store.drop_from_index(git, dropped)
     changed = [path for path, stamp in wanted.items() if not stamp or indexed.get(path) != stamp]
     snapshot.tree = _write_tree(git, changed)
     _indexed[folder] = files.signature(directory(folder) / "index"), wanted
@@ -151,7 +152,7 @@ def _take_indexed(folder: Path) -> Stamps:
     if seen == files.signature(index):
         return stamps
     try:
-        return dict.fromkeys(git_of(folder, "index").paths("ls-files", "-z"))
+        return dict.fromkeys(private_store.indexed_paths(git_of(folder, "index")))
     except GitError:
         index.unlink(missing_ok=True)  # damaged, and only a cache
         return {}
@@ -186,12 +187,10 @@ def _storable(folder: Path, paths: Iterable[str], snapshot: Snapshot) -> Stamps:
 
 
 def _write_tree(git: Git, paths: Collection[str], settings: str = "") -> str:
-    flags = ("-z", "--add", "--remove", "--replace", "--stdin")
     env = _SPARE_HEAP | {"GIT_CONFIG_PARAMETERS": _INTO_ONE_PACK if len(paths) > _MOST_LOOSE else settings}
     ordered = sorted(paths)
     for start in range(0, len(ordered) or 1, _MOST_IN_A_PACK):
-        batch = join_paths(ordered[start : start + _MOST_IN_A_PACK])
-        git.run("update-index", *flags, stdin=batch, timeout=_SECONDS, env=env)
+        private_store.add_to_index(git, ordered[start : start + _MOST_IN_A_PACK], env)
     if len(paths) > _MOST_LOOSE:
         repair.note_packs(directory(git.folder))
-    return git.run("write-tree", timeout=_SECONDS, env={"GIT_CONFIG_PARAMETERS": settings}).decode().strip()
+    return private_store.write_tree(git, {"GIT_CONFIG_PARAMETERS": settings})

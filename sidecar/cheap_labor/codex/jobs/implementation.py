@@ -9,9 +9,9 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.codex.jobs import final_state, prompts, reports
 from cheap_labor.codex.jobs.conversation import Conversation
 from cheap_labor.codex.jobs.run import CodexRun
-from cheap_labor.commands import run
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.results import CommandResult
+from cheap_labor.commands.sandboxed import run_writing
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.jobs.state import JobOutcome
@@ -135,7 +135,7 @@ class Implementation(CodexRun):
         if self._verify:
             job.step(f"Verifying with {shlex.join(self._verify)}")
             command = Command(self._verify, job.folder, seconds)
-            self._verification = run.run_writing(job, self._sandbox, quarantine, command, _FAILURE_ROOM)
+            self._verification = run_writing(job, self._sandbox, quarantine, command, _FAILURE_ROOM)
             job.step(f"Verification {'passed' if self._verification.passed else 'failed'}")
 
     def _next_step(self) -> str:

@@ -20,10 +20,10 @@ from cheap_labor.process import lifeline
 from cheap_labor.process.python import module_command
 from cheap_labor.process.reaper import GRACE_SECONDS
 from cheap_labor.project.workdir import Workdir
+from cheap_labor.sandbox.hidden_files import SensitiveScan
 from cheap_labor.sandbox.policy_builder import PolicyBuilder
 from cheap_labor.sandbox.quarantine import move
 from cheap_labor.sandbox.quarantine.detect import Quarantine, QuarantineState
-from cheap_labor.sandbox.sensitive_scan import SensitiveScan
 
 
 @contextmanager

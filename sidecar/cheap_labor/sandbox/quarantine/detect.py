@@ -1,4 +1,7 @@
-"""Undoes what the sandbox can't prevent: it guards only the paths that existed when it started."""
+"""Finds the protected files that sandboxed code created, such as a new `.vscode/`, and moves them aside.
+
+The sandbox can't prevent them: it guards only the paths that existed when it started.
+"""
 
 import os
 import sys
@@ -14,10 +17,10 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import extra_access
+from cheap_labor.sandbox.hidden_files import Entry, SensitivePaths
 from cheap_labor.sandbox.policy import GUARDED_BY_CODEX
 from cheap_labor.sandbox.policy_builder import PolicyBuilder
 from cheap_labor.sandbox.quarantine import move
-from cheap_labor.sandbox.sensitive_scan import Entry, SensitivePaths
 
 
 @dataclass

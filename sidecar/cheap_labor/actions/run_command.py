@@ -1,4 +1,4 @@
-"""`run_command`: confined by the sandbox, or else approved by the human. Never classified."""
+"""Running a chat's command: confined by the sandbox, or else approved by the human. Never classified."""
 
 import json
 import os
@@ -12,6 +12,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.commands import results
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.results import CommandResult
+from cheap_labor.commands.sandboxed import run_writing
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
@@ -21,8 +22,8 @@ from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import toolchains
 from cheap_labor.sandbox.command_server import NoSandbox
 from cheap_labor.sandbox.quarantine.crash_recovery import quarantined
-from cheap_labor.sandbox.quarantine.detect import Quarantine
 from cheap_labor.sandbox.sandbox import Sandbox
+from cheap_labor.state import SidecarState
 from cheap_labor.timeline import checkpoints
 
 AskedAccess = Literal["read", "write", "full"]
@@ -37,9 +38,10 @@ _CONFINED = (
 _UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
 
 
-def run(
-    jobs: Jobs, sandbox: Sandbox, workdir: Workdir, command: Command, access: AskedAccess
+def start_command(
+    sidecar: SidecarState, workdir: Workdir, command: Command, access: AskedAccess
 ) -> Job | CommandResult:
+    jobs, sandbox = sidecar.jobs, sidecar.sandboxes.of(workdir.folder)
     if access == "full":
         return _unconfined(jobs, workdir, command, _UNCONFINED)
     try:
@@ -64,18 +66,6 @@ def run(
     except UserError:
         execution.stop("no job could be started")
         raise
-
-
-def run_writing(
-    job: Job, sandbox: Sandbox, quarantine: Quarantine, command: Command, room: int
-) -> CommandResult:
-    policy = sandbox.prepare()
-    execution = sandbox.start(command, "write", policy)
-    try:
-        results.wait_for(execution, job)
-    finally:
-        quarantine.check()
-    return results.collect(execution, job.folder, room, ("write", policy))
 
 
 def _writing(jobs: Jobs, sandbox: Sandbox, workdir: Workdir, command: Command) -> Job:

@@ -1,5 +1,6 @@
-"""Finds a project's sensitive names, since the sandbox takes only exact paths.
+"""Finds the secret files that the sandbox hides, and the protected ones that it keeps read-only.
 
+The sandbox takes only exact paths. base/sensitive.py has the names.
 Ignored folders count too: that is where `.env` files live. A folder is listed again only when it changed.
 """
 

@@ -1,0 +1,88 @@
+"""Guarding a coding agent's turn: its start, each edit before it is made, and all of it at the end."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cheap_labor.guard import judge
+from cheap_labor.guard.codex_patch import Operation
+from cheap_labor.guard.decision import Decision
+from cheap_labor.guard.patch_edits import edits_by_project
+from cheap_labor.guard.turns import AgentSession
+from cheap_labor.history.advice import Partner
+from cheap_labor.project.project import Project
+from cheap_labor.state import SidecarState
+
+_MOST_BRIEFED = 8
+
+
+@dataclass(frozen=True)
+class JudgedEdit:
+    """An edit's files in one project. `partners` are history's, for files that the agent hasn't heard of."""
+
+    project: Project
+    decision: Decision
+    partners: dict[str, list[Partner]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class JudgedTurn:
+    """Unless `is_own_work`, the turn's start wasn't seen, and the decisions cover the user's edits too."""
+
+    decisions: list[Decision]
+    is_own_work: bool
+
+
+@dataclass(frozen=True)
+class GuardedTurn:
+    sidecar: SidecarState
+    project: Project
+    session_id: str
+    turn_id: str
+
+    def start(self) -> None:
+        self._session(self.project, new_turn=True).turn.note_everything(self.project)
+
+    def before_command(self) -> None:
+        self._session(self.project).turn.note_everything(self.project)
+
+    def before_edit(self, cwd: Path, operations: list[Operation]) -> list[JudgedEdit]:
+        judged = []
+        for project, edits in edits_by_project(self.sidecar.projects, self.project, cwd, operations):
+            session = self._session(project)
+            decision = judge.judge_edits(project, edits)
+            if decision.action == "deny":
+                judged.append(JudgedEdit(project, decision))
+            else:
+                session.turn.note_files(project, (edit.key for edit in edits))
+                judged.append(JudgedEdit(project, decision, _untold_partners(session, decision)))
+        return judged
+
+    def end(self) -> JudgedTurn:
+        sessions = self.sidecar.agents.in_turn(self.session_id, self.turn_id)
+        if not sessions:
+            return JudgedTurn([judge.judge_finally(self.project, self.project.change())], is_own_work=False)
+        decisions = []
+        for session in sessions:
+            change = session.project.change()
+            if keys := session.turn.changed(session.project, change):
+                decisions.append(judge.judge_finally(session.project, change, keys))
+        return JudgedTurn(decisions, is_own_work=True)
+
+    def _session(self, project: Project, *, new_turn: bool = False) -> AgentSession:
+        return self.sidecar.agents.enter(self.session_id, self.turn_id, project, new_turn=new_turn)
+
+
+def _untold_partners(session: AgentSession, decision: Decision) -> dict[str, list[Partner]]:
+    """Context while the work is still going, once for each file."""
+    advisor = session.project.evidence().advisor
+    if advisor is None:
+        return {}
+    edited = {assessment.path for assessment in decision.assessments}
+    untold: dict[str, list[Partner]] = {}
+    for path in sorted(edited - session.briefed):
+        if len(untold) == _MOST_BRIEFED:
+            break
+        session.briefed.add(path)
+        if others := [partner for partner in advisor.partners(path) if partner.path not in edited]:
+            untold[path] = others
+    return untold
