@@ -48,9 +48,11 @@ class CallLog:
         return record
 
     def finished(self, record: CallRecord, refusal: str | None) -> None:
-        record.outcome = shortened(one_line(redact(refusal.partition("\n")[0])), 300) if refusal else "ok"
         if refusal:
+            record.outcome = shortened(one_line(redact(refusal.partition("\n")[0])), 300)
             _log.info("%s refused %s: %s", record.door, record.tool, record.outcome)
+        else:
+            record.outcome = "ok"
         self.changed.emit()
 
     def any_running(self) -> bool:
@@ -75,6 +77,8 @@ def _summary(value: Any, name: str = "", depth: int = 0) -> Any:
         return _summary(" ".join(value[:20]))
     if isinstance(value, list):
         return [_summary(item, name, depth + 1) for item in value[:4]]
+    if isinstance(value, str) and name in _CONTENT:
+        return f"<{len(value):,} characters>"
     if isinstance(value, str):
-        return f"<{len(value):,} characters>" if name in _CONTENT else shortened(redact(value[:5000]), 200)
+        return shortened(redact(value[:5000]), 200)
     return value

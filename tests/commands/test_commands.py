@@ -270,7 +270,7 @@ def test_the_tree_that_a_command_ended_in_is_kept_as_long_as_its_checkpoint(brid
         return trees.git_of(guarded.root).text("prune", "--dry-run", "--expire=now")
 
     job = sh(bridge, "echo made > new", "write").line("job")
-    outcome = storage.load(record_path(job), JobRecord).data["outcome_tree"]
+    outcome = storage.load(record_path(job), JobRecord).data.outcome_tree
     (guarded.root / "new").unlink()
     bridge.checkpoint()
     assert outcome not in unreachable()

@@ -57,7 +57,9 @@ def collect(
     if code and within and (failure := _NOT_STARTED.search(start[:1000])):
         program, reason = filter(None, failure.groups())
         return _not_started(program, reason, root, execution.command.cwd)
-    obstacle = diagnose(f"{start}\n{end}", execution.command.cwd, *within) if code and within else None
+    obstacle = None
+    if code and within:
+        obstacle = diagnose(f"{start}\n{end}", execution.command.cwd, *within)
     return CommandResult(code, execution.stopped_because, _excerpt(start, end, pages, room), obstacle)
 
 

@@ -93,7 +93,9 @@ class _View:
         return starts
 
     def rewritten(self, start: int, search: str, replacement: str) -> Iterator[Piece]:
-        lead = self.text[self.text.rfind("\n", 0, start) + 1 : start] if MASK in search + replacement else ""
+        lead = ""
+        if MASK in search + replacement:
+            lead = self.text[self.text.rfind("\n", 0, start) + 1 : start]
         (old, old_at), (new, new_at) = _units(search, lead), _units(replacement, lead)
         line_end = self.source.find("\n", self.real(start))
         if line_end < 0:
@@ -146,7 +148,9 @@ def _units(part: str, lead: str) -> tuple[list[str], list[int]]:
         return list(part), list(range(len(part) + 1))
     units, offsets = [], []
     for unit in _UNIT.finditer(part):
-        line = (lead + part[: unit.start()]).rpartition("\n")[2].strip() if len(unit[0]) > 1 else ""
+        line = ""
+        if unit[0] == MASK:
+            line = (lead + part[: unit.start()]).rpartition("\n")[2].strip()
         units.append(line + unit[0])
         offsets.append(unit.start())
     return units, [*offsets, len(part)]

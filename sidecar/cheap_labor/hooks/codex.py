@@ -82,11 +82,13 @@ class _Event:
 
     def _operations(self) -> list[Operation]:
         tool, given = self._fields.get("tool_name"), self._fields.get("tool_input")
-        given = given if isinstance(given, dict) else {"command": given}
+        if not isinstance(given, dict):
+            given = {"command": given}
         if isinstance(path := given.get("file_path"), str):
             return [] if tool == "Read" else [self._file_edit(path, given)]
         command = given.get("command") or given.get("patch") or given.get("input")
-        command = "\n".join(map(str, command)) if isinstance(command, list) else command
+        if isinstance(command, list):
+            command = "\n".join(map(str, command))
         if not isinstance(command, str):
             raise UserError("the event names no patch, command or file, so nothing was checked.")
         if tool != "Bash":
@@ -101,7 +103,9 @@ class _Event:
             with suppress(UserError, OSError):
                 before = files.read_regular(self._cwd / path, _LARGEST_READ).decode(errors="surrogateescape")
                 content = before.replace(old, new) if old in before else None
-        return codex_patch.rewriting(path, content) if isinstance(content, str) else Operation("update", path)
+        if isinstance(content, str):
+            return codex_patch.rewriting(path, content)
+        return Operation("update", path)
 
 
 def _context(text: str) -> Output:

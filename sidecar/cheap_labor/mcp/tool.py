@@ -107,15 +107,17 @@ def tool(
 
     def declare(function: Callable[..., Reply]) -> Tool:
         _, *parameters = inspect.signature(function).parameters.values()
-        fields: dict[str, Any] = {
-            each.name: (each.annotation, ... if each.default is each.empty else each.default)
-            for each in parameters
-        }
+        fields: dict[str, Any] = {each.name: (each.annotation, _default_of(each)) for each in parameters}
         return Tool(
             function, create_model(function.__name__, **fields), effect, needs_token, open_world, repeatable
         )
 
     return declare
+
+
+def _default_of(parameter: inspect.Parameter) -> Any:
+    """Pydantic takes `...` for a required field."""
+    return ... if parameter.default is parameter.empty else parameter.default
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

@@ -77,7 +77,9 @@ def _in_line(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle |
                 return Obstacle(
                     f"{path} is outside the project and its toolchains", _granted_by("--folder DIR", root)
                 )
-    return _unwritable(line, cwd, access, policy) if refused else None
+    if refused:
+        return _unwritable(line, cwd, access, policy)
+    return None
 
 
 def _unwritable(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cheap_labor.base import environment, files, paths
+from cheap_labor.git.commit import tracked_among
 from cheap_labor.git.gateway import Git, GitError, find_root
 
 _CS_DARWIN_USER_TEMP_DIR = 65537
@@ -73,7 +74,7 @@ class GitShim:
     def _tracked(self, git: Git, names: list[str]) -> list[str]:
         key = names, files.signature(_index(git))
         if self._known[0] != key:
-            self._known = key, git.paths("ls-files", "-z", "--", *names)
+            self._known = key, tracked_among(git, names)
         return self._known[1]
 
     def _install(self, script: str) -> str:

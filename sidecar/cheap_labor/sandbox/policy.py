@@ -81,7 +81,8 @@ class Policy:
 
     def _profile(self, access: Access) -> Json:
         rules = dict.fromkeys(self.visible, "read") | dict.fromkeys(self.writable, access)
-        rules |= dict.fromkeys(self.guarded if access == "write" else (), "read")
+        if access == "write":
+            rules |= dict.fromkeys(self.guarded, "read")
         rules |= {self.scratch: "write"} | dict.fromkeys(self.hidden, "deny")
         # In this nested form `app/[id]` is a name. As a plain key it would be a pattern.
         literal = {path: {".": rule} for path, rule in rules.items()}

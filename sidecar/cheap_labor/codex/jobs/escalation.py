@@ -44,7 +44,9 @@ class Escalations:
         command = params.get("command")
         if not command:
             raise UserError("Codex asked for more access without naming a command. That was declined.")
-        warning = _UNSANDBOXED + (_STILL_OFFLINE if self._policy.network == "loopback" else "")
+        warning = _UNSANDBOXED
+        if self._policy.network == "loopback":
+            warning += _STILL_OFFLINE
         reason = f"\nCodex's reason: {phrases.one_line(params['reason'])}" if params.get("reason") else ""
         action = "type into a command that runs" if params.get("kind") == "writeStdin" else "run"
         return ApprovalRequest(

@@ -63,10 +63,10 @@ def failure(turn: Json) -> JobOutcome | None:
         return JobOutcome(
             "failed", f"Codex's sandbox failed: {said}. Ask the user to run `cheap-labor doctor`."
         )
-    next_step = _NEXT_STEPS.get(status) or _NEXT_STEPS.get(kind)
-    return JobOutcome(
-        "failed", f"Codex's model request failed: {said}." + (f" {next_step}." if next_step else "")
-    )
+    cause = f"Codex's model request failed: {said}."
+    if next_step := _NEXT_STEPS.get(status) or _NEXT_STEPS.get(kind):
+        cause += f" {next_step}."
+    return JobOutcome("failed", cause)
 
 
 def _kind_and_status(info: str | Json | None) -> tuple[str | None, int | None]:

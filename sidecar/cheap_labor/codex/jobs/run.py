@@ -36,7 +36,7 @@ class CodexRun(ABC):
             return self._unsent is not None
 
     def _steering(self, *, or_end: bool) -> list[str]:
-        """What came between turns. With `or_end`, finding nothing closes the run to more."""
+        """Takes the prompts that came between turns. If there are none and `or_end`, later ones are refused."""
         with self._lock:
             unsent = self._unsent or []
             self._unsent = None if or_end and not unsent else []
@@ -44,12 +44,12 @@ class CodexRun(ABC):
 
     def _footer(self, job: Job, conversation: Conversation) -> list[str]:
         refused = list(dict.fromkeys(conversation.escalations.refused))
-        return [
-            *conversation.notes,
-            *(f"Refused approval: {phrases.shortened(each, 300)}" for each in refused[:5]),
-            "Your last codex_reply came too late. Send it again." if self._steering(or_end=True) else "",
-            f"tokens: {job.record.data.tokens or Tokens()} on {job.record.data.model}",
-        ]
+        footer = list(conversation.notes)
+        footer += [f"Refused approval: {phrases.shortened(each, 300)}" for each in refused[:5]]
+        if self._steering(or_end=True):
+            footer.append("Your last codex_reply came too late. Send it again.")
+        footer.append(f"tokens: {job.record.data.tokens or Tokens()} on {job.record.data.model}")
+        return footer
 
 
 class Exploration(CodexRun):
@@ -60,6 +60,10 @@ class Exploration(CodexRun):
             turn = conversation.take_turn(self._prompt)
             while not turn.cut_short and (more := self._steering(or_end=True)):
                 turn = conversation.take_turn("\n\n".join(more))
-        silence = JobOutcome("incomplete", "Codex gave no answer. Ask again with codex_reply.")
-        outcome = turn.cut_short or (JobOutcome("done", "") if turn.message.strip() else silence)
+        if turn.cut_short:
+            outcome = turn.cut_short
+        elif turn.message.strip():
+            outcome = JobOutcome("done", "")
+        else:
+            outcome = JobOutcome("incomplete", "Codex gave no answer. Ask again with codex_reply.")
         return JobOutcome(outcome.state, lines(outcome.text, *self._footer(job, conversation), turn.message))

@@ -33,7 +33,10 @@ def server_config(policy: Policy, hook_command: str | None) -> Json:
         handler = {"type": "command", "command": hook_command, "timeout": hook_events.TIMEOUT_SECONDS}
         config["features.hooks"] = True
         for event, matcher in hook_events.EVENTS.items():
-            config[f"hooks.{event}"] = [{"hooks": [handler], **({"matcher": matcher} if matcher else {})}]
+            group: Json = {"hooks": [handler]}
+            if matcher:
+                group["matcher"] = matcher
+            config[f"hooks.{event}"] = [group]
     return config
 
 

@@ -119,7 +119,9 @@ class Quarantine:
             for name, entry in self.watch.known.secrets.items()
             if entry.inode not in still_hidden and name not in now.secrets
         }
-        for folder, _, names in os.walk(self._root) if lost else ():
+        if not lost:
+            return
+        for folder, _, names in os.walk(self._root):
             for name in {name for name, _ in lost}.intersection(names):
                 if origin := lost.get((name, os.lstat(f"{folder}/{name}").st_ino)):
                     self._put_back(f"{folder}/{name}", origin)
