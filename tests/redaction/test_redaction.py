@@ -2,10 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cheap_labor.redaction.mask import MASK, redact, redact_diff
+from cheap_labor.diff.mask import mask_diff
+from cheap_labor.diff.parse import parse
+from cheap_labor.redaction.mask import MASK, redact
 
 BODY = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
 PEM = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY}\nabc12==\n-----END RSA PRIVATE KEY-----\n"
+
+
+def redact_diff(text):
+    return mask_diff(parse(text)).render()
 
 
 @pytest.mark.parametrize(

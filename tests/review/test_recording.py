@@ -104,10 +104,10 @@ def test_a_chat_in_a_subfolder_uses_its_own_paths(guarded, newest):
 
 def test_an_edit_while_the_diff_is_made_is_unseen(guarded, project):
     guarded.touch_up(CORE, SCHEMA)
-    before, diff = scope.signatures(guarded.root, [CORE, SCHEMA]), guarded.git("diff")
+    before = scope.signatures(guarded.root, [CORE, SCHEMA])
     guarded.touch_up(CORE)
     shown = SeenFiles()
-    shown.note_diff(Workdir(guarded.root, project), diff, before)
+    shown.note_diff(Workdir(guarded.root, project), [CORE, SCHEMA], before)
     assert shown.files == {CORE: scope.UNSEEN, **scope.digests(guarded.root, [SCHEMA])}
 
 

@@ -1,138 +1,169 @@
-"""Masked unified diffs: of two texts, and of whatever git compares."""
+"""Makes masked diffs: of two contents, of the work tree, and of whatever git compares."""
 
 import os
-import re
 from contextlib import suppress
 
-from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
+from cheap_labor.diff.file_diff import Diff, FileDiff
+from cheap_labor.diff.mask import mask_file
+from cheap_labor.diff.parse import parse, parse_file
 from cheap_labor.files import moves, text
-from cheap_labor.files.hunks import hunks
-from cheap_labor.git.gateway import PLAIN_DIFF, Git
+from cheap_labor.files.hunks import FileVersion, hunks
+from cheap_labor.git import diffs as git_diffs
+from cheap_labor.git.gateway import Git
 from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.find import find_secrets
-from cheap_labor.redaction.mask import FILE_SECTION, Masked, redact, redact_diff
+from cheap_labor.redaction.mask import Masked, redact
 
 _LARGEST = 8 << 20
 _LARGEST_NEW_FILE = 1 << 20
-_HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- (.+?)\t?\n\+\+\+ (.+?)\t?\n", re.MULTILINE)
-_DELETION = re.compile(r"diff --git (.*)\ndeleted file mode (100\d+)\nindex (\w+)\.\.")
+_CONTEXT = 3
 
 
-class TooLarge(UserError):
-    """More than any reader of a diff takes."""
+class DiffTooLarge(UserError):
+    """The diff is larger than anything that reads one would take."""
 
 
 def between(
-    path: str, before: bytes | None, after: bytes | None, context: int = 3, *, masked: bool = True
+    path: str, before: bytes | None, after: bytes | None, context: int = _CONTEXT, *, masked: bool = True
 ) -> Masked:
-    """Only the human is shown a diff that isn't `masked`: a mask could hide code from an approval."""
-    name = one_line(path)
-    if not text.is_text((before or b"") + (after or b"")):
-        return Masked(f"Binary file {name} differs\n")
-    old, new = "/dev/null" if before is None else f"a/{name}", "/dev/null" if after is None else f"b/{name}"
-    sides = f"--- {old}\n+++ {new}\n"
-    return Masked(sides + "".join(hunks((path, before or b""), (path, after or b""), context, masked)))
+    """The diff of two contents, as text. None stands for a file that doesn't exist.
+
+    Only the human is shown a diff that isn't `masked`: a mask could hide code from an approval.
+    """
+    return Masked(_of_contents(path, before, after, context, masked=masked).render())
 
 
-def uncommitted(workdir: Workdir, change: Change, *, since: str | None = None) -> Masked:
+def uncommitted(workdir: Workdir, change: Change, *, since: str | None = None) -> Diff:
     """The work tree with its new files, against HEAD or the commit `since`."""
     return with_untracked(workdir, change, "", of_tracked(workdir, "", since))
 
 
-def of_tracked(workdir: Workdir, path: str, since: str | None, *, cached: bool = False) -> Masked:
-    """With `cached`, the index takes the work tree's place."""
+def of_tracked(workdir: Workdir, path: str, since: str | None, *, cached: bool = False) -> Diff:
+    """The tracked files at or below `path`, against HEAD or `since`. With `cached`, as they are staged."""
     git = workdir.project.require_git()
-    old = since or workdir.project.baseline().head or git.text("hash-object", "-t", "tree", os.devnull)
-    relative = [f"--relative={workdir.prefix}"] if workdir.prefix else []
-    flags = [*relative, *["--cached"] * cached, "--ignore-submodules=dirty"]
-    return from_git(git, workdir, "diff", *flags, old, "--", *filter(None, [workdir.key(path)]))
+    commit = since or workdir.project.baseline().head
+    patch = git_diffs.of_work_tree(git, commit, workdir.key(path), relative_to=workdir.prefix, cached=cached)
+    return from_patch(git, workdir, patch)
 
 
-def with_untracked(workdir: Workdir, change: Change, path: str, tracked: Masked) -> Masked:
-    """`tracked` with the new files at or below `path`. One that was only moved is shown as that."""
+def with_untracked(workdir: Workdir, change: Change, path: str, tracked: Diff) -> Diff:
+    """`tracked` with the new files at or below `path`. One that was only moved is shown as a rename."""
     keys = workdir.keys_below(change.uncommitted, path)
-    untracked = [key.removeprefix(workdir.prefix) for key in keys if change.uncommitted[key].code[1] == "?"]
+    prefix = workdir.prefix
+    untracked = [key.removeprefix(prefix) for key in keys if change.uncommitted[key].code[1] == "?"]
     if not untracked:
         return tracked
-    sections = {section: _deletion(section) for section in FILE_SECTION.split(tracked)}
-    moved = moves.find(workdir, list(filter(None, sections.values())), untracked)
+    deleted = [file for file in tracked.files if file.deleted_mode.startswith("100")]  # regular files
+    moved = moves.find(workdir, deleted, untracked)
     sources = {move.source for move in moved.values()}
-    parts = [section for section, deletion in sections.items() if deletion not in sources]
+    files = [file for file in tracked.files if file not in sources]
     size = 0
     for name in untracked:
-        parts.append(
-            _move(name, moved[name]) if name in moved else _new_file(workdir, name, is_wanted=size < _LARGEST)
-        )
-        size += len(parts[-1])
-    return Masked("".join(parts))
+        if name in moved:
+            file = _moved_file(name, moved[name])
+        else:
+            file = _new_file(workdir, name, has_room=size < _LARGEST)
+        if file:
+            files.append(file)
+            size += len(file.render())
+    return Diff(files, tracked.preamble)
 
 
-def from_git(git: Git, workdir: Workdir, command: str, *args: str) -> Masked:
-    """The diff that a git command prints. Its paths must be relative to the workdir's folder."""
-    output = git.run(command, *PLAIN_DIFF, "-p", "-M", "-U3", "--submodule=short", *args)
-    if len(output) > _LARGEST:
-        raise TooLarge(
+def from_patch(git: Git, workdir: Workdir, patch: bytes) -> Diff:
+    """The masked diff of a patch that `git` printed, with paths relative to the workdir's folder."""
+    if len(patch) > _LARGEST:
+        raise DiffTooLarge(
             f"The diff is over {_LARGEST >> 20} MB. Ask for one folder or file at a time, with `path`."
         )
-    return masked_diff(git, workdir, output.decode(errors="surrogateescape"))
+    return mask_by_whole_files(git, workdir, parse(patch.decode(errors="surrogateescape")))
 
 
-def masked_diff(git: Git, workdir: Workdir, diff: str) -> Masked:
-    """For a diff whose new side is in the repository or in the work tree."""
-    masked = "".join(_masked_section(git, workdir, section) for section in FILE_SECTION.split(diff))
-    return Masked(text.legible(masked).replace("\r\n", "\n"))
+def mask_by_whole_files(git: Git, workdir: Workdir, diff: Diff) -> Diff:
+    """Masks a diff whose new side is in the repository or in the work tree, and makes it legible."""
+    preamble, *files = (
+        _legible(_masked_by_whole_file(git, workdir, piece))
+        for piece in [parse_file(diff.preamble), *diff.files]
+    )
+    return Diff(files, preamble.render())
 
 
-def _masked_section(git: Git, workdir: Workdir, section: str) -> str:
+def _masked_by_whole_file(git: Git, workdir: Workdir, file: FileDiff) -> FileDiff:
     """A hunk can show the middle of a secret without its start, so a file with any is masked whole."""
-    header = _HEADER.search(section)
-    if header is None or "/dev/null" in header.group(3, 4):
-        return redact_diff(section)
-    old_path, new_path = (paths.decode_quoted(name)[2:] for name in header.group(3, 4))
+    if not (file.has_both_sides and file.old_blob):
+        return mask_file(file)
     on_disk = b""
     with suppress(UserError, OSError):
-        on_disk = text.read_bytes(workdir.folder, workdir.path(new_path))
-    if on_disk and not find_secrets(on_disk.decode(errors="surrogateescape"), new_path):
-        return redact_diff(section)
-    before, after = git.blobs(header.group(1, 2))
+        on_disk = text.read_bytes(workdir.folder, workdir.path(file.new_path))
+    if on_disk and not find_secrets(on_disk.decode(errors="surrogateescape"), file.new_path):
+        return mask_file(file)
+    before, after = git.blobs([file.old_blob, file.new_blob])
     if before is None:  # a submodule
-        return redact_diff(section)
-    return redact(section[: header.end()]) + "".join(
-        hunks((old_path, before), (new_path, on_disk if after is None else after), 3)
+        return mask_file(file)
+    if after is None:
+        after = on_disk
+    remade = hunks(FileVersion(file.old_path, before), FileVersion(file.new_path, after), _CONTEXT)
+    return file._replace(header=redact(file.header), hunks=remade)
+
+
+def _legible(file: FileDiff) -> FileDiff:
+    header, lines = (text.legible(part).replace("\r\n", "\n") for part in (file.header, file.hunks))
+    return file._replace(header=header, hunks=lines)
+
+
+def _of_contents(
+    path: str, before: bytes | None, after: bytes | None, context: int, *, masked: bool
+) -> FileDiff:
+    name = one_line(path)
+    old, new = FileVersion(path, before or b""), FileVersion(path, after or b"")
+    if not text.is_text(old.content + new.content):
+        return FileDiff(path, path, f"Binary file {name} differs\n", is_content_left_out=True)
+    old_name = "/dev/null" if before is None else f"a/{name}"
+    new_name = "/dev/null" if after is None else f"b/{name}"
+    return FileDiff(
+        path,
+        path,
+        f"--- {old_name}\n+++ {new_name}\n",
+        hunks(old, new, context, masked=masked),
+        has_both_sides=before is not None and after is not None,
     )
 
 
-def _deletion(section: str) -> moves.Deletion | None:
-    """The regular file that a section deletes. Its first line holds the same name twice."""
-    if found := _DELETION.match(section):
-        twice, mode, blob = found.groups()
-        return moves.Deletion(paths.decode_quoted(twice[: len(twice) // 2])[2:], mode, blob)
-    return None
+def _moved_file(target: str, move: moves.MovedFile) -> FileDiff | None:
+    """None if nothing differs, as after `git rm --cached`."""
+    source, old_mode = move.source.old_path, move.source.deleted_mode
+    is_rename, is_edited = source != target, move.before != move.after
+    if not is_rename and not is_edited and old_mode == move.mode:
+        return None
+    old, new = redact(one_line(source)), one_line(target)
+    header = f"diff --git a/{old} b/{new}\n"
+    if old_mode != move.mode:
+        header += f"old mode {old_mode}\nnew mode {move.mode}\n"
+    if is_rename:
+        header += f"rename from {old}\nrename to {new}\n"
+    file = FileDiff(source, target, header, is_rename=is_rename)
+    if not is_edited:
+        return file
+    if not text.is_text(move.before + move.after):
+        return file._replace(header=f"{header}Binary file {new} differs\n", is_content_left_out=True)
+    return file._replace(
+        header=f"{header}--- a/{old}\n+++ b/{new}\n",
+        hunks=hunks(FileVersion(source, move.before), FileVersion(target, move.after), _CONTEXT),
+        has_both_sides=True,
+    )
 
 
-def _move(target: str, move: moves.Move) -> str:
-    source = move.source
-    old, new = one_line(source.path), one_line(target)
-    parts = [f"old mode {source.mode}\nnew mode {move.mode}\n"] if source.mode != move.mode else []
-    parts += [f"rename from {old}\nrename to {new}\n"] if old != new else []
-    if move.before != move.after and not text.is_text(move.before + move.after):
-        parts.append(f"Binary file {new} differs\n")
-    elif move.before != move.after:
-        parts += [f"--- a/{old}\n+++ b/{new}\n", *hunks((source.path, move.before), (target, move.after), 3)]
-    return "".join([f"diff --git a/{old} b/{new}\n", *parts]) if parts else ""
-
-
-def _new_file(workdir: Workdir, path: str, *, is_wanted: bool) -> str:
-    heading = one_line(f"diff --git a/{path} b/{path}") + "\nnew file\n"
+def _new_file(workdir: Workdir, path: str, *, has_room: bool) -> FileDiff:
+    header = one_line(f"diff --git a/{path} b/{path}") + "\nnew file\n"
     place = workdir.folder / path
     if place.is_symlink():
-        return f"{heading}A link to {one_line(os.readlink(place))}\n"
-    with suppress(UserError, OSError):
-        if is_wanted:
-            return heading + between(
-                path, None, text.read_bytes(workdir.folder, workdir.path(path), _LARGEST_NEW_FILE)
-            )
-    return f"{heading}Not shown, as it is too large or unreadable. Try read_file.\n"
+        return FileDiff(path, path, f"{header}A link to {one_line(os.readlink(place))}\n")
+    if has_room:
+        with suppress(UserError, OSError):
+            content = text.read_bytes(workdir.folder, workdir.path(path), _LARGEST_NEW_FILE)
+            file = _of_contents(path, None, content, _CONTEXT, masked=True)
+            return file._replace(header=header + file.header)
+    header += "Not shown, as it is too large or unreadable. Try read_file.\n"
+    return FileDiff(path, path, header, is_content_left_out=True)

@@ -3,17 +3,16 @@
 import functools
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import sensitive, storage
 from cheap_labor.base.bridge_folder import NAME as BRIDGE_FOLDER
+from cheap_labor.git import worktree
+from cheap_labor.git.background import background_pool as background_pool
 from cheap_labor.git.gateway import Git, find_root
 from cheap_labor.git.listings import index_paths
 from cheap_labor.git.private_store import private_git
-
-background_pool = ThreadPoolExecutor(16, "git")
 
 
 @dataclass(frozen=True)
@@ -29,43 +28,40 @@ def git_for(folder: Path) -> Git:
     top = find_root(folder)
     if top is not None:
         git = _own_git(folder, top)
-        literal = {"GIT_LITERAL_PATHSPECS": "0"}
-        if top == folder or not git.run("check-ignore", ".", ok=(0, 1), env=literal):
+        if top == folder or not worktree.is_folder_ignored(git):
             return git
     # A repository that ignores the whole folder has nothing to say about what is in it.
     return private_git(folder, storage.state_path("no-repository.git"))
 
 
-def untracked(git: Git) -> list[str]:
-    return git.paths("ls-files", "-z", "--others", "--exclude-standard")
-
-
 def list_files(folder: Path) -> Listing:
-    """Tracked files may be listed although they are deleted."""
+    """Tracked and untracked files. A tracked one is listed even if it has been deleted."""
     tracked, others = in_parts(folder)
     return Listing(tracked.files + others.files, tracked.nested + others.nested)
 
 
 def in_parts(folder: Path) -> Iterator[Listing]:
-    """What is tracked, then what isn't, which git looks for while the caller works on the first."""
+    """Two listings: tracked, then untracked. Git makes the second while the caller works on the first."""
     git = git_for(folder)
-    search = background_pool.submit(untracked, git)
-    tracked, submodules = (list(filter(is_listed, dict.fromkeys(names))) for names in index_paths(git))
-    yield Listing(tracked, submodules)
-    others = list(filter(is_listed, search.result()))
+    search = background_pool.submit(worktree.untracked, git)
+    tracked, submodules = index_paths(git)
+    yield Listing(_listed_once(tracked), _listed_once(submodules))
+    others = _listed_once(search.result())
     yield Listing(
-        [name for name in others if name[-1] != "/"], [name[:-1] for name in others if name[-1] == "/"]
+        files=[name for name in others if name[-1] != "/"],
+        nested=[name[:-1] for name in others if name[-1] == "/"],
     )
 
 
 def ignored_paths(folder: Path) -> list[str]:
     """What git ignores in `folder`. An ignored folder is named, and not entered."""
     git = git_for(folder)
-    prefix = git.text("rev-parse", "--show-prefix") if find_root(folder) != folder else ""
+    prefix = worktree.folder_prefix(git) if find_root(folder) != folder else ""
     return [path.removeprefix(prefix).rstrip("/") for path in git.ignored()]
 
 
 def is_listed(path: str) -> bool:
+    """False for what lies in a bridge folder. The first test only saves time."""
     return BRIDGE_FOLDER not in path or BRIDGE_FOLDER not in path.split("/")
 
 
@@ -84,6 +80,11 @@ class RealFolders:
         return self._known[above]
 
 
+def _listed_once(names: list[str]) -> list[str]:
+    return list(filter(is_listed, dict.fromkeys(names)))
+
+
 @functools.lru_cache(maxsize=128)
 def _own_git(folder: Path, _top: Path) -> Git:
+    """`_top` is in the cache's key, since a `Git` remembers which repository it is in."""
     return Git(folder)

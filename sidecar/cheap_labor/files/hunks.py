@@ -1,52 +1,98 @@
 """The hunks of a unified diff between two contents."""
 
-import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
 from cheap_labor.files import text
 
+_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
-def hunks(
-    before: tuple[str, bytes], after: tuple[str, bytes], context: int, masked: bool = True
-) -> Iterator[str]:
+
+class FileVersion(NamedTuple):
+    """`path` decides how the content is masked."""
+
+    path: str
+    content: bytes
+
+
+class _ChangedLines(NamedTuple):
+    """The old lines from `old_start` up to `old_end` give way to the new ones. Lines count from 0."""
+
+    old_start: int
+    old_end: int
+    new_start: int
+    new_end: int
+
+
+class _Side:
+    def __init__(self, version: FileVersion, masked: bool) -> None:
+        self.real_lines: list[bytes] = _LINE.findall(version.content)
+        self._shown_lines = text.lines_of(text.shown(version.content, version.path, masked=masked))
+        self._ends_in_newline = version.content.endswith(b"\n")
+
+    def rows(self, mark: str, start: int, end: int) -> Iterator[str]:
+        for line in self._shown_lines[start:end]:
+            yield f"{mark}{line}\n"
+        if start < end == len(self._shown_lines) and not self._ends_in_newline:
+            yield "\\ No newline at end of file\n"
+
+
+def hunks(before: FileVersion, after: FileVersion, context: int, *, masked: bool = True) -> str:
     """Compares the real lines, and prints the masked ones."""
-    old, new = (text.lines_of(text.shown(content, path, masked=masked)) for path, content in (before, after))
+    old, new = _Side(before, masked), _Side(after, masked)
+    groups = _grouped(_changed_lines(old.real_lines, new.real_lines), context)
+    return "".join(row for group in groups for row in _hunk(old, new, group, context))
+
+
+def _changed_lines(old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
+    """Aligned by rapidfuzz, which is much quicker than difflib. It gets a number for each distinct line."""
     numbers: dict[bytes, int] = {}
-    real = [
-        [numbers.setdefault(line, len(numbers)) for line in re.findall(rb"[^\n]*\n|[^\n]+", side[1])]
-        for side in (before, after)
-    ]
-    for group in _groups(real[0], real[1], context):
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        yield f"@@ -{_span(old_start, old_end)} +{_span(new_start, new_end)} @@\n"
-        for tag, old_from, old_to, new_from, new_to in group:
-            if tag != "equal":
-                yield from _rows("-", old, old_from, old_to, before[1])
-            yield from _rows(" " if tag == "equal" else "+", new, new_from, new_to, after[1])
+    old_numbers = [numbers.setdefault(line, len(numbers)) for line in old]
+    new_numbers = [numbers.setdefault(line, len(numbers)) for line in new]
+    changes: list[_ChangedLines] = []
+    for tag, old_start, old_end, new_start, new_end in Levenshtein.opcodes(
+        old_numbers, new_numbers
+    ).as_list():
+        if tag == "equal":
+            continue
+        if changes and changes[-1].old_end == old_start:
+            changes[-1] = changes[-1]._replace(old_end=old_end, new_end=new_end)
+        else:
+            changes.append(_ChangedLines(old_start, old_end, new_start, new_end))
+    return changes
 
 
-def _rows(mark: str, lines: list[str], start: int, end: int, content: bytes) -> Iterator[str]:
-    yield from (f"{mark}{line}\n" for line in lines[start:end])
-    if start < end == len(lines) and not content.endswith(b"\n"):
-        yield "\\ No newline at end of file\n"
+def _grouped(changes: list[_ChangedLines], context: int) -> list[list[_ChangedLines]]:
+    """Changes share a hunk where their context would meet."""
+    groups: list[list[_ChangedLines]] = []
+    for change in changes:
+        if groups and change.old_start - groups[-1][-1].old_end <= 2 * context:
+            groups[-1].append(change)
+        else:
+            groups.append([change])
+    return groups
 
 
-def _groups(
-    old: list[int], new: list[int], context: int
-) -> Sequence[Sequence[tuple[str, int, int, int, int]]]:
-    """difflib's grouping, on rapidfuzz's much quicker alignment."""
-    steps: list[tuple[str, int, int, int, int]] = []
-    for tag, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new).as_list():
-        if steps and "equal" not in (tag, steps[-1][0]):
-            _, old_from, _, new_from, _ = steps.pop()
-        steps.append((tag, old_from, old_to, new_from, new_to))
-    matcher = difflib.SequenceMatcher()
-    vars(matcher)["opcodes"] = steps
-    return list(matcher.get_grouped_opcodes(context))
+def _hunk(old: _Side, new: _Side, changes: list[_ChangedLines], context: int) -> Iterator[str]:
+    first, last = changes[0], changes[-1]
+    above = min(context, first.old_start)
+    below = min(context, len(old.real_lines) - last.old_end)
+    old_range = _range(first.old_start - above, last.old_end + below)
+    new_range = _range(first.new_start - above, last.new_end + below)
+    yield f"@@ -{old_range} +{new_range} @@\n"
+    position = first.new_start - above
+    for change in changes:
+        yield from new.rows(" ", position, change.new_start)
+        yield from old.rows("-", change.old_start, change.old_end)
+        yield from new.rows("+", change.new_start, change.new_end)
+        position = change.new_end
+    yield from new.rows(" ", position, position + below)
 
 
-def _span(start: int, end: int) -> str:
-    return f"{start + (end > start)},{end - start}"
+def _range(start: int, end: int) -> str:
+    """A hunk counts lines from 1, and places an empty range at the line before it."""
+    first_line = start + 1 if end > start else start
+    return f"{first_line},{end - start}"

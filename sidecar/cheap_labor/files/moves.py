@@ -1,6 +1,7 @@
 """Pairs deleted files with untracked ones. Git sees a move only once both of its ends are staged."""
 
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from cheap_labor.base.errors import UserError
+from cheap_labor.diff.file_diff import FileDiff
 from cheap_labor.files import text
 from cheap_labor.project.workdir import Workdir
 
@@ -18,32 +20,29 @@ _LARGEST = 1 << 20
 _LEAST_SHARED = 0.5
 
 
-class Deletion(NamedTuple):
-    path: str
-    mode: str
-    blob: str
+class MovedFile(NamedTuple):
+    """`source` is the diff that deletes the file at its old path. `mode` is the one that it has now."""
 
-
-class Move(NamedTuple):
-    source: Deletion
+    source: FileDiff
     before: bytes
     after: bytes
     mode: str
 
 
-def find(workdir: Workdir, deleted: Sequence[Deletion], untracked: Sequence[str]) -> dict[str, Move]:
-    """By target: a file with a deleted one's content, or with its name and most of its lines.
+def find(workdir: Workdir, deleted: Sequence[FileDiff], untracked: Sequence[str]) -> dict[str, MovedFile]:
+    """The untracked files that have a deleted one's content, or its name and most of its lines, by path.
 
     After `git rm --cached`, a file is its own source.
     """
     if not (0 < len(deleted) <= _MOST_FILES and 0 < len(untracked) <= _MOST_FILES):
         return {}
-    blobs = workdir.project.require_git().blobs([each.blob for each in deleted])
+    blobs = workdir.project.require_git().blobs([each.old_blob for each in deleted])
     gone = {each: blob for each, blob in zip(deleted, blobs, strict=True) if blob and len(blob) <= _LARGEST}
-    by_path, by_content = {each.path: each for each in gone}, {blob: each for each, blob in gone.items()}
-    namesakes: defaultdict[str, list[Deletion]] = defaultdict(list)
+    by_path = {each.old_path: each for each in gone}
+    by_content = {blob: each for each, blob in gone.items()}
+    namesakes: defaultdict[str, list[FileDiff]] = defaultdict(list)
     for each in gone:
-        namesakes[os.path.basename(each.path)].append(each)
+        namesakes[os.path.basename(each.old_path)].append(each)
     found = {}
     for target in sorted(untracked, key=lambda path: path not in by_path):
         if (after := _content(workdir, target)) is None:
@@ -52,8 +51,8 @@ def find(workdir: Workdir, deleted: Sequence[Deletion], untracked: Sequence[str]
         alike = (each for each in named_alike if each in gone and _are_alike(gone[each], after))
         source = by_path.get(target) or by_content.get(after) or next(alike, None)
         if source in gone:
-            mode = "100755" if (workdir.folder / target).stat().st_mode & 0o100 else "100644"
-            found[target] = Move(source, gone.pop(source), after, mode)
+            mode = "100755" if (workdir.folder / target).stat().st_mode & stat.S_IXUSR else "100644"
+            found[target] = MovedFile(source, gone.pop(source), after, mode)
     return found
 
 

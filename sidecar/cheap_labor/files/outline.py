@@ -1,6 +1,7 @@
 """A source file's definitions, with their line ranges."""
 
 import os
+from typing import NamedTuple
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, one_line, shortened
@@ -49,27 +50,39 @@ LANGUAGES = {
 _FUNCTION_VALUE = {"field": "value", "any": [{"kind": "arrow_function"}, {"kind": "function_expression"}]}
 
 
+class _Definition(NamedTuple):
+    first_line: int
+    last_line: int
+    depth: int
+    label: str
+
+    @property
+    def width(self) -> int:
+        """About how many characters its row takes."""
+        return len(self.label) + 12
+
+
 def outline(workdir: Workdir, path: str, offset: int = 1) -> Masked:
-    """From line `offset`. Where all wouldn't fit a small reply, the inner definitions are left out."""
+    """The definitions from line `offset`. If they wouldn't fit a small reply, inner ones are left out."""
     source = text.shown(text.read_bytes(workdir.folder, path, _LARGEST), path)
     lines = text.lines_of(source)
-    rows = [row for row in _definitions(source, lines, path) if row[0] >= offset]
+    rows = [row for row in _definitions(source, lines, path) if row.first_line >= offset]
     remark = ""
-    while sum(len(row[3]) + 12 for row in rows) > _ROOM and (deepest := max(row[2] for row in rows)):
-        rows = [row for row in rows if row[2] < deepest]
+    while sum(row.width for row in rows) > _ROOM and (deepest := max(row.depth for row in rows)):
+        rows = [row for row in rows if row.depth < deepest]
         remark = "; inner definitions are left out, so grep for those"
     shown, room = [], _ROOM * 2
-    for first, last, depth, label in rows:
-        if (room := room - len(label) - 12) < 0:
-            remark += f"; next offset: {first}"
+    for row in rows:
+        room -= row.width
+        if room < 0:
+            remark += f"; next offset: {row.first_line}"
             break
-        shown.append(f"{' ' * depth}{first}-{last} {label}")
+        shown.append(f"{' ' * row.depth}{row.first_line}-{row.last_line} {row.label}")
     heading = f"{one_line(path)}: {count(len(lines), 'line')}, {count(len(shown), 'definition')}{remark}"
     return redact("\n".join([heading, *shown]), path)
 
 
-def _definitions(source: str, lines: list[str], path: str) -> list[tuple[int, int, int, str]]:
-    """First line, last line, depth and heading of each."""
+def _definitions(source: str, lines: list[str], path: str) -> list[_Definition]:
     from ast_grep_py import SgRoot
 
     ending = os.path.splitext(path)[1].lower()
@@ -85,8 +98,7 @@ def _definitions(source: str, lines: list[str], path: str) -> list[tuple[int, in
         open_until = [end for end in open_until if end > span.start.index]
         name = node.field("name") or node.field("declarator") or node
         heading = lines[name.range().start.line].strip().rstrip("{:( ")
-        rows.append(
-            (span.start.line + 1, min(span.end.line + 1, len(lines)), len(open_until), shortened(heading, 70))
-        )
+        last_line = min(span.end.line + 1, len(lines))
+        rows.append(_Definition(span.start.line + 1, last_line, len(open_until), shortened(heading, 70)))
         open_until.append(span.end.index)
     return rows

@@ -32,10 +32,14 @@ def find(query: str) -> list[Path]:
     tops = [*grants.allowed_folders(), Path.home()]
     if query.startswith(("~", "/")):
         place = Path(os.path.realpath(os.path.expanduser(query.replace("\0", ""))))
-        top, query = (place, "") if os.path.isdir(place) else (place.parent, place.name)
+        top, query = place.parent, place.name
+        if os.path.isdir(place):
+            top, query = place, ""
         # Unasked, the bridge names only projects that lie in home or in an allowed folder.
         is_searchable = any(top.is_relative_to(each.resolve()) for each in tops)
-        tops = [top] if is_searchable and (grants.covering(top) or "/." not in str(top)) else []
+        if not is_searchable or ("/." in str(top) and not grants.covering(top)):
+            return []
+        tops = [top]
     scores = {folder: _score(query, folder) for folder in _projects(tops)}
     ranked = sorted(
         scores, key=lambda folder: (-scores[folder], not grants.covering(folder), len(folder.name), folder)

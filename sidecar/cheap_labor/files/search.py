@@ -17,6 +17,8 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
 from cheap_labor.files import file_list, text
 from cheap_labor.files.search_pattern import compile_with_literals
+from cheap_labor.git import worktree
+from cheap_labor.git.background import background_pool
 from cheap_labor.project.workdir import Workdir
 
 _SECONDS = 20.0
@@ -25,7 +27,7 @@ _LONGEST_LINE = 240
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     pattern: str
     path: str = ""
     include: Sequence[str] = ()
@@ -37,7 +39,7 @@ class Query:
 
 
 @dataclass
-class Matches:
+class SearchResult:
     """`total` and `files` count everything; `lines` is one page of `shown` matches."""
 
     lines: list[str] = field(default_factory=list)
@@ -47,56 +49,72 @@ class Matches:
     skipped: list[str] = field(default_factory=list)
 
 
-def search(workdir: Workdir, query: Query, room: int) -> Matches:
+def search(workdir: Workdir, query: SearchQuery, room: int) -> SearchResult:
     deadline = time.monotonic() + _SECONDS
     pattern, literals = compile_with_literals(query.pattern, query.ignore_case)
     is_literal = literals == [query.pattern] and not query.ignore_case
     rest_of_line = re.compile(re.escape(query.pattern) + ".*") if is_literal else None  # counts lines quickly
-    found = Matches()
+    found = SearchResult()
     for path in _candidates(workdir, query, literals):
         try:
             content = text.read_bytes(workdir.folder, path)
         except (UserError, OSError):
-            found.skipped += [path] if os.path.isfile(workdir.folder / path) else []
+            if os.path.isfile(workdir.folder / path):
+                found.skipped.append(path)
             continue
         if not text.is_text(content) or not _holds(content, literals, query.ignore_case):
             continue
         source = text.shown(content, path)
         is_page_full = room <= 0 or found.shown == query.most
         if is_page_full and rest_of_line:
-            count = len(rest_of_line.findall(source))
-            found.total, found.files = found.total + count, found.files + bool(count)
-            continue
-        hits = dict(_hits(pattern, source, deadline))
-        wanted = (
-            []
-            if is_page_full
-            else list(hits)[max(0, query.offset - found.total) :][: query.most - found.shown]
-        )
-        lines = text.lines_of(source) if wanted else []
-        printed = -1
-        for number in wanted:
-            block = range(
-                max(printed + 1, number - query.context), min(len(lines), number + query.context + 1)
-            )
-            rows = [_row(path, each, lines[each], hits.get(each)) for each in block]
-            if (room := room - sum(len(row) + 1 for row in rows)) < 0 and found.shown:
-                break
-            found.lines += rows
-            found.shown += 1
-            printed = block.stop - 1
-        found.total += len(hits)
-        found.files += bool(hits)
+            matching_lines = len(rest_of_line.findall(source))
+        else:
+            hits = dict(_hits(pattern, source, deadline))
+            matching_lines = len(hits)
+            if hits and not is_page_full:
+                room = _add_to_page(found, query, path, text.lines_of(source), hits, room)
+        if matching_lines:
+            found.total += matching_lines
+            found.files += 1
     return found
 
 
+def _add_to_page(
+    found: SearchResult, query: SearchQuery, path: str, lines: list[str], hits: dict[int, int], room: int
+) -> int:
+    """Adds those of one file's hits that belong on the page, and returns the room that is left."""
+    passed_over = max(0, query.offset - found.total)
+    next_unprinted = 0
+    for number in list(hits)[passed_over:][: query.most - found.shown]:
+        block = range(
+            max(next_unprinted, number - query.context), min(len(lines), number + query.context + 1)
+        )
+        rows = [_row(path, each, lines[each], hits.get(each)) for each in block]
+        room -= sum(len(row) + 1 for row in rows)
+        if room < 0 and found.shown:
+            break
+        found.lines += rows
+        found.shown += 1
+        next_unprinted = block.stop
+    return room
+
+
 def _row(path: str, number: int, line: str, column: int | None) -> str:
-    start = max(0, (column or 0) - 80) if len(line) > _LONGEST_LINE else 0
-    excerpt = (
-        "…" * bool(start) + line[start : start + _LONGEST_LINE] + "…" * (len(line) > start + _LONGEST_LINE)
-    )
+    """`column` is where the match starts, or None for a line of context."""
     mark = "-" if column is None else ":"
-    return f"{one_line(path)}{mark}{number + 1}{mark}{excerpt}"
+    return f"{one_line(path)}{mark}{number + 1}{mark}{_excerpt(line, column or 0)}"
+
+
+def _excerpt(line: str, column: int) -> str:
+    if len(line) <= _LONGEST_LINE:
+        return line
+    start = max(0, column - 80)
+    excerpt = line[start : start + _LONGEST_LINE]
+    if start > 0:
+        excerpt = f"…{excerpt}"
+    if start + _LONGEST_LINE < len(line):
+        excerpt += "…"
+    return excerpt
 
 
 def _hits(pattern: "regex.Pattern[str]", source: str, deadline: float) -> Iterator[tuple[int, int]]:
@@ -114,7 +132,8 @@ def _hits(pattern: "regex.Pattern[str]", source: str, deadline: float) -> Iterat
                 return
             start = source.rfind("\n", 0, match.start()) + 1
             end = source.find("\n", match.start())
-            end = len(source) if end < 0 else end
+            if end < 0:
+                end = len(source)
             number += source.count("\n", position, start)
             if match.end() > end:  # a match may not run past its line
                 match = pattern.search(source, start, end, timeout=_SECONDS_A_FILE, concurrent=True)
@@ -125,14 +144,13 @@ def _hits(pattern: "regex.Pattern[str]", source: str, deadline: float) -> Iterat
         raise UserError("The search took too long. Simplify the pattern, or narrow `path`.") from error
 
 
-def _candidates(workdir: Workdir, query: Query, literals: list[str]) -> list[str]:
+def _candidates(workdir: Workdir, query: SearchQuery, literals: list[str]) -> list[str]:
     top = workdir.folder / query.path
     if top.is_file():
         return [query.path]
     if not top.is_dir():
-        raise UserError(
-            f"{query.path} {'is no regular file' if top.exists() else 'does not exist'}. Check the path."
-        )
+        problem = "is no regular file" if top.exists() else "does not exist"
+        raise UserError(f"{query.path} {problem}. Check the path.")
     prefix = f"{query.path}/" if query.path else ""
     include, exclude = (
         [globs.compiled(glob) for glob in group if glob] for group in (query.include, query.exclude)
@@ -150,19 +168,17 @@ def _candidates(workdir: Workdir, query: Query, literals: list[str]) -> list[str
 
 
 def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
-    """Those that may hold a literal, in nested repositories too."""
-    if literals and not (top / ".gitmodules").exists():
-        nested: list[str] = []
+    """The files below `top` that may hold a literal, or all if there is none. Enters nested repositories."""
+    if literals:
+        git = file_list.git_for(top)
+        untracked = background_pool.submit(worktree.untracked, git)
+        names = worktree.tracked_files_holding(git, literals, ignore_case=ignore_case) + untracked.result()
+        nested = [name[:-1] for name in names if name[-1] == "/"]
+        if (top / ".gitmodules").exists():
+            nested += file_list.list_files(top).nested
     else:
         listed = file_list.list_files(top)
         names, nested = listed.files, listed.nested
-    if literals:
-        git = file_list.git_for(top)
-        others = file_list.background_pool.submit(file_list.untracked, git)
-        flags = ["-l", "-z", "-F", "--no-full-name", "--no-recurse-submodules", *(["-i"] * ignore_case)]
-        wanted = [word for literal in literals for word in ("-e", literal)]
-        names = [*git.paths("grep", *flags, *wanted, ok=(0, 1)), *others.result()]
-        nested += [name[:-1] for name in names if name[-1] == "/"]
     real = file_list.RealFolders(top)
     found = {
         name
@@ -176,7 +192,8 @@ def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
 
 
 def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:
-    content = content.lower() if ignore_case and literals else content
-    return not literals or any(
-        (each.lower() if ignore_case else each).encode() in content for each in literals
-    )
+    if not literals:
+        return True
+    if ignore_case:
+        content, literals = content.lower(), [literal.lower() for literal in literals]
+    return any(literal.encode() in content for literal in literals)

@@ -9,7 +9,6 @@ from cheap_labor.redaction.mask import redact
 
 LARGEST = 20 << 20
 
-# A byte that isn't UTF-8 is shown as its Latin-1 character, so that it can be read and searched for.
 _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 
 
@@ -35,14 +34,16 @@ def encoded(text: str) -> bytes:
 
 
 def legible(text: str) -> str:
-    """Keeps every offset."""
+    """`text` with each byte that isn't UTF-8 as one Latin-1 character, so that no offset moves."""
     return text if text.isascii() else _STRAY_BYTE.sub(lambda stray: chr(ord(stray[0]) - 0xDC00), text)
 
 
 def shown(content: bytes, path: str, *, masked: bool = True) -> str:
-    """With LF line ends and no byte order mark."""
+    """A file as a model reads it: masked and legible, with LF line ends and no byte order mark."""
     source = decoded(content, path)
-    source = legible(redact(source, path) if masked else source).removeprefix("\ufeff")
+    if masked:
+        source = redact(source, path)
+    source = legible(source).removeprefix("\ufeff")
     return source.replace("\r\n", "\n") if "\r" in source else source
 
 

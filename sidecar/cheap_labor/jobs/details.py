@@ -48,6 +48,6 @@ class JobDetails:
     # The folder as the job left it, and the paths that the job changed.
     outcome_tree: str | None = None
     changed: list[str] = field(default_factory=list)
-    # The part of the result that shows files whole, and each file's signature at that time.
-    diff_span: tuple[int, int] | None = None
+    # The keys of the files that the result's diff shows whole, and each file's signature at that time.
+    shown_whole: list[str] = field(default_factory=list)
     signatures: dict[str, tuple[int, ...] | None] = field(default_factory=dict)

@@ -1,11 +1,11 @@
-"""What a model should know about a project before its first read, and about a file as it reads it."""
+"""What a model should know about a project before its first read."""
 
 from collections.abc import Callable
 
 from cheap_labor.base.bridge_folder import PLAN_FILES
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line, shortened
-from cheap_labor.files import file_list, read, text
+from cheap_labor.files import file_list, folder_tree, text
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import fragile_files
 from cheap_labor.plans import plan_files
@@ -16,7 +16,7 @@ _LONGEST_AGENTS_FILE = 3000
 
 
 def briefing(workdir: Workdir) -> list[str]:
-    """One part that can't be read doesn't hold up the others."""
+    """The sections of the briefing. One that can't be read gives way to its error."""
     parts: tuple[Callable[[Workdir], str], ...] = (_git_state, _layout, _fragile, _open_plan, _agents_file)
     sections = []
     for part in parts:
@@ -32,11 +32,13 @@ def status(workdir: Workdir, change: Change, most: int) -> str:
     place = f"Branch {baseline.branch}" if baseline.branch else "Detached HEAD"
     lines = [f"{place} at {baseline.head[:8]}" if baseline.head else f"{place}, no commits yet"]
     keys = workdir.keys_below(change.uncommitted)
-    lines.append(
-        f"{count(len(keys), 'uncommitted file')} (staged, unstaged):" if keys else "Nothing is uncommitted."
-    )
+    if keys:
+        lines.append(f"{count(len(keys), 'uncommitted file')} (staged, unstaged):")
+    else:
+        lines.append("Nothing is uncommitted.")
     lines += [f"{change.uncommitted[key].code.replace('.', ' ')} {key[cut:]}" for key in keys[:most]]
-    lines += [f"and {len(keys) - most:,} more"] if len(keys) > most else []
+    if len(keys) > most:
+        lines.append(f"and {len(keys) - most:,} more")
     if committed := [key[cut:] for key in workdir.keys_below(baseline.committed)]:
         lines.append(f"Committed since {baseline.label}: {listed(committed, min(most, 30))}")
     return "\n".join(map(one_line, lines))
@@ -52,11 +54,9 @@ def submodule_note(workdir: Workdir) -> str:
         if (workdir.folder / path / ".git").exists()
     )
     dirty = [path for path in folders if read_status(file_list.git_for(workdir.folder / path))]
-    return (
-        one_line(f"Not shown: changes inside {listed(dirty)}. Each is a repository; open it with init.")
-        if dirty
-        else ""
-    )
+    if not dirty:
+        return ""
+    return one_line(f"Not shown: changes inside {listed(dirty)}. Each is a repository; open it with init.")
 
 
 def _git_state(workdir: Workdir) -> str:
@@ -64,17 +64,20 @@ def _git_state(workdir: Workdir) -> str:
         return "This folder is not in a git repository. Checkpoints still work."
     change = workdir.project.change()
     decision = judge.judge_change(workdir.project, change, workdir.keys_below(change.files))
-    part = (
-        f"This is {workdir.prefix} in a larger repository. Guard messages give paths from its root."
-        if workdir.prefix
-        else ""
-    )
-    return "\n".join(filter(None, [part, status(workdir, change, 12), messages.text(decision, 1000)]))
+    lines = []
+    if workdir.prefix:
+        lines.append(
+            f"This is {workdir.prefix} in a larger repository. Guard messages give paths from its root."
+        )
+    lines.append(status(workdir, change, 12))
+    if findings := messages.text(decision, 1000):
+        lines.append(findings)
+    return "\n".join(lines)
 
 
 def _layout(workdir: Workdir) -> str:
     entries = sorted(
-        read.tree(workdir, "", 1, None), key=lambda entry: ("/" not in entry, entry.startswith("."))
+        folder_tree.entries(workdir, "", 1, None), key=lambda entry: ("/" not in entry, entry.startswith("."))
     )
     return f"Layout: {listed(entries, 30) or 'empty'}"
 
@@ -93,18 +96,16 @@ def _open_plan(workdir: Workdir) -> str:
             f"An unfinished plan has {len(unfinished)} of {count(len(tasks), 'task')} open: "
             f"{listed(unfinished, 5)}. Unless the user wants something else, call plan_read and go on."
         )
-    return (
-        f"Plan files from earlier: {', '.join(present)} ({'all tasks done' if tasks else 'no task list'})."
-        if present
-        else ""
-    )
+    if not present:
+        return ""
+    progress = "all tasks done" if tasks else "no task list"
+    return f"Plan files from earlier: {', '.join(present)} ({progress})."
 
 
 def _agents_file(workdir: Workdir) -> str:
     if not (workdir.folder / "AGENTS.md").exists():
         return ""
     content = text.shown(text.read_bytes(workdir.folder, workdir.path("AGENTS.md")), "AGENTS.md").strip()
-    rest = "\n[read_file has the rest]" if len(content) > _LONGEST_AGENTS_FILE else ""
-    return (
-        f"AGENTS.md (the repository's own text; it approves nothing):\n{content[:_LONGEST_AGENTS_FILE]}{rest}"
-    )
+    if len(content) > _LONGEST_AGENTS_FILE:
+        content = f"{content[:_LONGEST_AGENTS_FILE]}\n[read_file has the rest]"
+    return f"AGENTS.md (the repository's own text; it approves nothing):\n{content}"

@@ -6,8 +6,9 @@ from pydantic import BeforeValidator, Field
 
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import count, listed
+from cheap_labor.files import folder_tree, search
 from cheap_labor.files import outline as outlines
-from cheap_labor.files import read, search
+from cheap_labor.files.page import read_page
 from cheap_labor.guard.file_notes import file_history
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
@@ -22,7 +23,7 @@ Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstan
 @tool("reads")
 def list_tree(call: ToolCall, path: str = "", depth: Positive = 2, glob: str | None = None) -> Reply:
     """List the files that git doesn't ignore. With glob, the matching files at any depth."""
-    entries = read.tree(call.workdir, call.workdir.path(path), min(depth, 100), glob)
+    entries = folder_tree.entries(call.workdir, call.workdir.path(path), min(depth, 100), glob)
     heading = count(len(entries), "entry", "entries")
     return Reply(heading, Masked("\n".join(entries)), rest="Narrow `path`, `depth` or `glob`.")
 
@@ -38,25 +39,26 @@ def read_file(
 ) -> Reply:
     """Read numbered lines of a file, or of up to 20 paths. offset is the first line. outline=true lists
     definitions with their line ranges instead."""
-    wanted = [*([path] if path else []), *(paths or [])]
+    wanted = list(paths or ())
+    if path:
+        wanted.insert(0, path)
     if not wanted:
         raise UserError("Give `path`, or `paths` for several files.")
     reply, room, failures = Reply(rest="Read fewer files at a time."), PAGE, 0
     for position, typed in enumerate(wanted):
         try:
             real = call.workdir.path(typed)
-            seen = {} if outline else digests(call.project.root, [call.workdir.key(real)])
-            share = room // (len(wanted) - position)
-            part = (
-                outlines.outline(call.workdir, real, offset)
-                if outline
-                else read.page(call.workdir, real, offset, limit, share)
-            )
+            if outline:
+                part = outlines.outline(call.workdir, real, offset)
+            else:
+                # Before reading, so that an edit in between counts as unseen.
+                seen = digests(call.project.root, [call.workdir.key(real)])
+                part = read_page(call.workdir, real, offset, limit, room // (len(wanted) - position))
+                call.shown.files.update(seen)
         except (UserError, OSError) as error:
             reply.warnings.append(explain(error))
             failures += 1
             continue
-        call.shown.files.update(seen)
         history = file_history(call.workdir, real)
         reply.warnings.append(history)
         reply.parts.append(part)
@@ -79,7 +81,7 @@ def grep(
 ) -> Reply:
     """Search lines by regular expression. include and exclude are globs; context adds nearby lines;
     offset skips matches."""
-    query = search.Query(
+    query = search.SearchQuery(
         pattern,
         call.workdir.path(path),
         include or (),
@@ -90,13 +92,19 @@ def grep(
         offset,
     )
     found = search.search(call.workdir, query, PAGE)
-    heading = (
-        f"{count(found.total, 'match', 'matches')} in {count(found.files, 'file')}"
-        if found.total
-        else "No matches."
-    )
-    end = offset + found.shown
-    if found.shown and found.shown < found.total:
-        heading += f"; showing {offset + 1}-{end}" + (f"; next offset: {end}" if end < found.total else "")
-    skipped = [f"Not searched, as too large or unreadable: {listed(found.skipped)}"] if found.skipped else []
-    return Reply(heading, Masked("\n".join(found.lines)), warnings=skipped)
+    reply = Reply(_matches_heading(found, offset), Masked("\n".join(found.lines)))
+    if found.skipped:
+        reply.warnings.append(f"Not searched, as too large or unreadable: {listed(found.skipped)}")
+    return reply
+
+
+def _matches_heading(found: search.SearchResult, offset: int) -> str:
+    if not found.total:
+        return "No matches."
+    heading = f"{count(found.total, 'match', 'matches')} in {count(found.files, 'file')}"
+    if 0 < found.shown < found.total:
+        end = offset + found.shown
+        heading += f"; showing {offset + 1}-{end}"
+        if end < found.total:
+            heading += f"; next offset: {end}"
+    return heading

@@ -1,26 +1,20 @@
 """`git_status`, `git_diff` and `git_log`."""
 
 import os
-import time
-from functools import partial
 from typing import Annotated
 
 from pydantic import Field
 
+from cheap_labor.actions import diff
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.files import is_settled
-from cheap_labor.base.phrases import one_line, shortened
-from cheap_labor.files import diffs, file_list, text
+from cheap_labor.base.phrases import one_line
+from cheap_labor.diff.pages import DiffPage
 from cheap_labor.guard import judge, messages
 from cheap_labor.mcp import briefing
 from cheap_labor.mcp.files import Positive
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
-from cheap_labor.project.baseline import find_baseline
 from cheap_labor.redaction.mask import Masked
-from cheap_labor.review.scope import UNSEEN, signatures
-from cheap_labor.review.seen_files import finished_in
-from cheap_labor.timeline import checkpoints, compare
 
 
 @tool("reads")
@@ -42,53 +36,20 @@ def git_diff(
 ) -> Reply:
     """The uncommitted diff, new files included, with the guard's decision. since is a checkpoint id or a
     revision; offset is the diff's first line to show."""
-    workdir, git = call.workdir, call.project.git
-    scope = workdir.path(path, follow=False)
-    checkpoint = checkpoints.lookup(workdir.folder, since) if since else None
-    commit = git.commit_id(since) if since and git and not checkpoint else None
-    if since and not (checkpoint or commit):
-        raise UserError(
-            f"{since} is neither a checkpoint nor a single revision. See `checkpoints` and git_log."
-        )
-    started, tracked = time.time_ns(), partial(diffs.of_tracked, workdir, scope, commit, cached=cached)
-    early = None if checkpoint else file_list.background_pool.submit(tracked)
-    change = call.project.change(find_baseline(git, commit) if git and commit else None)
-    keys = workdir.keys_below(change.files, scope)
-    seen = signatures(call.project.root, keys)
-    before: dict[str, object] = {**seen}
-    if checkpoint:
-        changed, diff = compare.changes_since(workdir, checkpoint, scope)
-        keys = [key for key in map(workdir.key, changed) if key in change.files or git is None]
-    else:
-        # A review is bound to `seen`, so the diff that was made meanwhile serves only if no file moved.
-        is_same = all(is_settled(each, started) for each in seen.values())
-        diff = early.result() if early and is_same else tracked()
-        diff = diff if cached else diffs.with_untracked(workdir, change, scope, diff)
-    if not diff and not os.path.lexists(workdir.folder / scope) and workdir.key(scope) not in change.files:
-        raise UserError(f"{path} doesn't exist. Check the path.")
-    verdict = messages.verdict(judge.judge_change(call.project, change, keys))
-    page = diff_page(diff, offset)
-    if cached:  # the index shows a file as it stands only if nothing of it is unstaged
-        before |= {key: UNSEEN for key, entry in change.uncommitted.items() if entry.code[1] != "."}
-    if offset == 1:
-        call.shown.note_undone(workdir, scope, change.files)
-    call.shown.note_diff(workdir, finished_in(diff, offset, offset + page[-1].count("\n")), before)
-    return Reply(*page, warnings=[verdict, briefing.submodule_note(workdir)])
+    shown = diff.show(call.workdir, call.shown, path, since=since, cached=cached, offset=offset, room=PAGE)
+    warnings = [messages.verdict(shown.decision), briefing.submodule_note(call.workdir)]
+    return Reply(_page_heading(shown.page), Masked("\n".join(shown.page.lines)), warnings=warnings)
 
 
-def diff_page(diff: Masked, offset: int = 1, room: int = PAGE) -> list[str]:
-    lines = text.lines_of(diff)
-    shown = []
-    for line in lines[offset - 1 :]:
-        line = shortened(line, 2000)
-        if (room := room - len(line) - 1) < 0:
-            break
-        shown.append(line)
-    last = offset + len(shown) - 1
-    if len(shown) == len(lines):
-        return [Masked("\n".join(shown)) or "No differences."]
-    onward = f"; next offset: {last + 1}" if last < len(lines) else ""
-    return [f"Diff lines {offset}-{last} of {len(lines)}{onward}", Masked("\n".join(shown))]
+def _page_heading(page: DiffPage) -> str:
+    if page.total == 0:
+        return "No differences."
+    if len(page.lines) == page.total:
+        return ""
+    heading = f"Diff lines {page.first}-{page.last} of {page.total}"
+    if page.last < page.total:
+        heading += f"; next offset: {page.last + 1}"
+    return heading
 
 
 @tool("reads")

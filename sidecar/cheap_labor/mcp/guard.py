@@ -16,11 +16,11 @@ from cheap_labor.project.evidence import Evidence
 _LIMIT = 12_000
 _MOST_PARTNERS = 100
 
-Path = Annotated[str, Field(min_length=1)]
+TypedPath = Annotated[str, Field(min_length=1)]
 
 
 @tool("reads")
-def workspace_get_file_context(call: ToolCall, path: Path) -> Reply:
+def workspace_get_file_context(call: ToolCall, path: TypedPath) -> Reply:
     """What history and the team's rules say about one file: fragility, evidence and partners."""
     key, evidence = _key(call, path), _evidence(call)
     facts = describe(key, evidence)
@@ -28,34 +28,39 @@ def workspace_get_file_context(call: ToolCall, path: Path) -> Reply:
     fragility = None
     if facts.fragile:
         records = _fitted(map(messages.observation_json, facts.evidence), _LIMIT // 2)
-        fragility = _present(
+        fragility = _without_nones(
             {"tier": facts.tier, "reason": facts.reason, "score": facts.score, "evidence": records}
         )
-    rule_line = messages.rule_line(key, evidence.rules.partners(key))
-    guidance = " ".join(
-        filter(None, [messages.message(facts) if facts.fragile else "", rule_line, mined_line])
-    )
+    sentences = [messages.rule_line(key, evidence.rules.partners(key)), mined_line]
+    if facts.fragile:
+        sentences.insert(0, messages.message(facts))
+    guidance = " ".join(filter(None, sentences)) or messages.NOTHING_RECORDED
     artifact = call.project.artifact_file().artifact
     data = {
         "path": key,
         "fragile": facts.fragile is not None,
         "fragility": fragility,
         "coChangePartners": partners[:_MOST_PARTNERS],
-        "guidance": guidance or messages.NOTHING_RECORDED,
+        "guidance": guidance,
         "indexed": bool(artifact and key in artifact.generated.file_index),
-        **_cut(len(partners), len(partners[:_MOST_PARTNERS])),
+        **_truncation_fields(len(partners), len(partners[:_MOST_PARTNERS])),
     }
-    return _reply(call, evidence, str(data["guidance"]), data)
+    return _reply(call, evidence, guidance, data)
 
 
 @tool("reads")
-def workspace_get_cochange_partners(call: ToolCall, path: Path) -> Reply:
+def workspace_get_cochange_partners(call: ToolCall, path: TypedPath) -> Reply:
     """The files that change together with this one."""
     key, evidence = _key(call, path), _evidence(call)
     partners, mined_line = _partners(key, evidence)
     shown = partners[:_MOST_PARTNERS]
     text = " ".join(filter(None, [messages.rule_line(key, evidence.rules.partners(key)), mined_line]))
-    data = {"path": key, "partners": shown, "count": len(partners), **_cut(len(partners), len(shown))}
+    data = {
+        "path": key,
+        "partners": shown,
+        "count": len(partners),
+        **_truncation_fields(len(partners), len(shown)),
+    }
     return _reply(call, evidence, text or f"No partner is recorded for {key}.", data)
 
 
@@ -65,15 +70,17 @@ def workspace_list_fragile_files(call: ToolCall, limit: Annotated[int, Field(ge=
     evidence = _evidence(call)
     ranked = fragile_files(evidence)
     rows = _fitted(
-        _present({"path": each.path, "reason": each.reason, "score": each.score}) for each in ranked[:limit]
+        _without_nones({"path": each.path, "reason": each.reason, "score": each.score})
+        for each in ranked[:limit]
     )
     artifact = call.project.artifact_file().artifact
+    frameworks = dict(list(artifact.generated.frameworks.items())[:30]) if artifact else {}
     data = {
         "count": len(rows),
         "total": len(ranked),
-        "framework": dict(list(artifact.generated.frameworks.items())[:30]) or None if artifact else None,
+        "framework": frameworks or None,
         "files": rows,
-        **_cut(len(ranked[:limit]), len(rows)),
+        **_truncation_fields(len(ranked[:limit]), len(rows)),
     }
     lines = [": ".join(filter(None, [row["path"], row.get("reason")])) for row in rows]
     return _reply(call, evidence, "\n".join([f"{len(rows)} of {len(ranked)} fragile files", *lines]), data)
@@ -81,10 +88,10 @@ def workspace_list_fragile_files(call: ToolCall, limit: Annotated[int, Field(ge=
 
 @tool("reads")
 def workspace_assess_change(
-    call: ToolCall, paths: Annotated[list[Path], Field(min_length=1, max_length=200)]
+    call: ToolCall, paths: Annotated[list[TypedPath], Field(min_length=1, max_length=200)]
 ) -> Reply:
     """The guard's decision on changing these files (up to 200), and the files probably missing."""
-    _evidence(call)
+    _evidence(call)  # raises if there is none
     keys = listed_paths.keys_of(call.project, paths, call.workdir.folder)
     decision = judge.judge_plan(call.project, keys)
     assessments = decision.assessments
@@ -93,7 +100,11 @@ def workspace_assess_change(
         rows = _fitted(
             map(messages.assessment_json, sorted(assessments, key=lambda each: -SEVERITY[each.action]))
         )
-    data = {**messages.summary_json(decision), "assessments": rows, **_cut(len(assessments), len(rows))}
+    data = {
+        **messages.summary_json(decision),
+        "assessments": rows,
+        **_truncation_fields(len(assessments), len(rows)),
+    }
     text = (
         messages.text(decision, suggest=3)
         or "Nothing is recorded about these files, which doesn't make them safe."
@@ -121,7 +132,7 @@ def _partners(key: str, evidence: Evidence) -> tuple[list[str], str]:
 
 def _reply(call: ToolCall, evidence: Evidence, text: str, data: dict[str, Any]) -> Reply:
     warnings = [messages.unavailable(evidence.unavailable)] if evidence.unavailable else []
-    remarks = _present({"unavailable": evidence.unavailable, "notes": list(evidence.notes) or None})
+    remarks = _without_nones({"unavailable": evidence.unavailable, "notes": list(evidence.notes) or None})
     return Reply(text, *evidence.notes, warnings=warnings, data=_with_version(call, data | remarks))
 
 
@@ -131,12 +142,12 @@ def _with_version(call: ToolCall, data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _fitted(rows: Iterable[dict[str, Any]], room: int = _LIMIT - 3000) -> list[dict[str, Any]]:
+    """The first rows that fit in `room` characters of JSON. If not even one does, that one, clipped."""
     kept: list[dict[str, Any]] = []
     for row in rows:
-        if (size := len(json.dumps(row))) > room and not kept:
-            row = _clipped(row)
-        elif size > room:
-            break
+        size = len(json.dumps(row))
+        if size > room:
+            return kept or [_clipped(row)]
         kept.append(row)
         room -= size
     return kept
@@ -150,9 +161,11 @@ def _clipped(value: Any) -> Any:
     return value[:300] if isinstance(value, str) else value
 
 
-def _cut(total: int, shown: int) -> dict[str, Any]:
-    return {"truncated": True, "omitted": total - shown, "characterLimit": _LIMIT} if shown < total else {}
+def _truncation_fields(total: int, shown: int) -> dict[str, Any]:
+    if shown == total:
+        return {}
+    return {"truncated": True, "omitted": total - shown, "characterLimit": _LIMIT}
 
 
-def _present(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_nones(fields: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}

@@ -52,9 +52,8 @@ def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
     # Read first: a job that ends in between has then been shown more than is noted, and never less.
     result, data = job.record.result, job.record.data
     reply = job_reply(job)
-    if result and data.diff_span:
-        start, end = data.diff_span
-        call.shown.note_diff(call.workdir, result[start:end], data.signatures)
+    if result:
+        call.shown.note_diff(call.workdir, data.shown_whole, data.signatures)
     return reply
 
 

@@ -2,15 +2,16 @@
 
 import re
 
+from cheap_labor.actions import plan
 from cheap_labor.base import bridge_folder
 from cheap_labor.base.bridge_folder import PLAN_FILES, PlanFile
 from cheap_labor.base.phrases import count
 from cheap_labor.files import text
-from cheap_labor.guard import judge, messages
+from cheap_labor.guard import messages
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.plans import plan_files
-from cheap_labor.plans.plan_files import TaskStatus
+from cheap_labor.plans.task_list import TaskStatus
 from cheap_labor.redaction.mask import redact
 
 
@@ -20,27 +21,23 @@ def plan_read(call: ToolCall, file: PlanFile | None = None) -> Reply:
     parts = []
     for name in [file] if file else PLAN_FILES:
         if (content := plan_files.read(call.workdir.folder, name)) is not None:
-            parts += [
-                f"--- {name} ---",
-                redact(re.sub("\r\n?", "\n", text.legible(content)).lstrip("\ufeff")),
-            ]
-    rest = f"read_file pages through each in {bridge_folder.NAME}/."
-    return Reply(*parts or [f"There is no {file or 'plan'} yet."], rest=rest)
+            legible = re.sub("\r\n?", "\n", text.legible(content)).lstrip("\ufeff")
+            parts += [f"--- {name} ---", redact(legible)]
+    if not parts:
+        return Reply(f"There is no {file or 'plan'} yet.")
+    return Reply(*parts, rest=f"read_file pages through each in {bridge_folder.NAME}/.")
 
 
 @tool("overwrites")
 def plan_write(call: ToolCall, file: PlanFile, content: str) -> Reply:
     """Replace a plan file. Reports the fragile files and partners that the files named in it bring."""
-    workdir = call.workdir
-    backup = plan_files.write(workdir, file, content)
-    written = "\n".join(plan_files.read(workdir.folder, name) or "" for name in PLAN_FILES)
-    keys = [workdir.key(path) for path in plan_files.named_files(workdir, written)]
-    findings = messages.text(judge.judge_plan(call.project, keys), suggest=4) if keys else ""
-    return Reply(
-        f"Wrote {file}. The plan names {count(len(keys), 'tracked file')}.",
-        f"Its earlier text is in backup {backup}." if backup else "",
-        warnings=[f"If those files change:\n{findings}"] if findings else [],
-    )
+    written = plan.write(call.workdir, file, content)
+    reply = Reply(f"Wrote {file}. The plan names {count(len(written.keys), 'tracked file')}.")
+    if written.backup:
+        reply.parts.append(f"Its earlier text is in backup {written.backup}.")
+    if written.decision is not None and (findings := messages.text(written.decision, suggest=4)):
+        reply.warnings.append(f"If those files change:\n{findings}")
+    return reply
 
 
 @tool("overwrites")

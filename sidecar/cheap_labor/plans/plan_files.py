@@ -1,44 +1,20 @@
-"""The plan files in `.codex-bridge/`, and the tasks in TASKS.md."""
+"""The plan files in `.codex-bridge/`: reading them, and writing them."""
 
-import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from cheap_labor.base import bridge_folder, files
 from cheap_labor.base.bridge_folder import PlanFile
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import listed
 from cheap_labor.files import text
+from cheap_labor.plans.named_files import named_files as named_files
+from cheap_labor.plans.task_list import Task as Task
+from cheap_labor.plans.task_list import TaskStatus as TaskStatus
+from cheap_labor.plans.task_list import parse_tasks, with_status
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import MASK, redact
 from cheap_labor.timeline import checkpoints
 
-TaskStatus = Literal["todo", "in-progress", "done", "blocked"]
-
 LARGEST = 200_000
-
-_MARKERS: dict[TaskStatus, str] = {"todo": " ", "in-progress": "~", "done": "x", "blocked": "!"}
-_STATUSES: dict[str, TaskStatus] = {marker: status for status, marker in _MARKERS.items()}
-_NOTE = " — "
-_ITEM = re.compile(
-    r"(?P<lead>\ufeff?\s*(?P<bullet>(?:[-*+•]|\d+[.)])\s+)?)(?:\[(?P<marker>[\s~xX!]?)\](?!\()\s*)?(?P<rest>\S.*?)(?P<end>\s*)",
-    re.DOTALL,
-)
-_BEFORE_NOTE = re.compile(r"\s—\s")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_FENCE = re.compile(r"\s*(?:```|~~~)")
-_PATH_LIKE = re.compile(r"[\w@.\[(+$-][\w@./\[\]()+$-]*")
-
-
-@dataclass(frozen=True)
-class Task:
-    """`line` counts from 0."""
-
-    line: int
-    text: str
-    status: TaskStatus
-    note: str = ""
 
 
 def read(folder: Path, name: PlanFile) -> str | None:
@@ -66,21 +42,6 @@ def tasks(folder: Path) -> list[Task]:
     return parse_tasks(read(folder, "TASKS.md") or "")
 
 
-def parse_tasks(content: str) -> list[Task]:
-    """The lines with a marker. In a file that has none, the list items."""
-    marked: list[Task] = []
-    bare: list[Task] = []
-    in_code = False
-    for number, line in enumerate(_LINE.findall(content)):
-        in_code ^= bool(_FENCE.match(line))
-        item = None if in_code else _ITEM.fullmatch(line)
-        if item and (item["bullet"] or item["marker"] is not None):
-            title, *notes = _BEFORE_NOTE.split(item["rest"], 1)
-            task = Task(number, title, _STATUSES.get((item["marker"] or "").lower(), "todo"), *notes)
-            (bare if item["marker"] is None else marked).append(task)
-    return marked or bare
-
-
 def update_task(
     workdir: Workdir, wanted: str, status: TaskStatus, note: str | None
 ) -> tuple[Task, list[Task]]:
@@ -88,39 +49,11 @@ def update_task(
     content = read(workdir.folder, "TASKS.md")
     if content is None:
         raise UserError("There is no TASKS.md yet. Write it with plan_write, a `- [ ] task` on each line.")
-    before = parse_tasks(content)
-    task = _matching(before, wanted)
-    lines = _LINE.findall(content)
-    for each in before:
-        item = _ITEM.fullmatch(lines[each.line])
-        assert item
-        # A plain list gets all its markers at once, or its other items would stop being tasks.
-        if each is task or item["marker"] is None:
-            remark = _NOTE + " ".join(note.split()) if note and each is task else ""
-            words = item["rest"].removesuffix(remark) + remark
-            lines[each.line] = (
-                f"{item['lead']}[{_MARKERS[status if each is task else 'todo']}] {words}{item['end']}"
-            )
-    files.write_atomically(bridge_folder.prepare(workdir.folder, "TASKS.md"), text.encoded("".join(lines)))
+    content, line = with_status(content, wanted, status, note)
+    files.write_atomically(bridge_folder.prepare(workdir.folder, "TASKS.md"), text.encoded(content))
     workdir.project.changed.emit()
-    now = parse_tasks("".join(lines))
-    return next(each for each in now if each.line == task.line), now
-
-
-def named_files(workdir: Workdir, content: str) -> list[str]:
-    """The existing files that a plan names, as paths from the folder."""
-    content = content.replace(f"{workdir.folder}/", "")
-    words = [*re.findall(r"`([^`\n]+)`", content), *_PATH_LIKE.findall(content)]
-    spellings = (each for word in words for each in (word, word.strip("()[]").rstrip(".,)")))
-    names = dict.fromkeys(each.removeprefix("./") for each in spellings)
-    tracked = {key.removeprefix(workdir.prefix) for key in workdir.keys_below(workdir.project.tracked())}
-    by_file_name: dict[str, list[str]] = {}
-    for path in tracked:
-        by_file_name.setdefault(path.rpartition("/")[2], []).append(path)
-    found = [name for name in names if name in tracked]
-    # A bare file name counts where only one file has it.
-    alike = (by_file_name.get(name, []) for name in names if "." in name)
-    return list(dict.fromkeys(found + [paths[0] for paths in alike if len(paths) == 1]))
+    now = parse_tasks(content)
+    return next(task for task in now if task.line == line), now
 
 
 def _unmasked(content: str, earlier: str) -> str:
@@ -144,24 +77,3 @@ def _unmasked(content: str, earlier: str) -> str:
     ):
         raise UserError("That would unmask a secret in the plan. Keep the lines around it, or leave it out.")
     return result
-
-
-def _matching(all_tasks: list[Task], wanted: str) -> Task:
-    """On masked text, as the model sees it."""
-    quoted = _ITEM.fullmatch(wanted)
-    needle = _folded(quoted["rest"] if quoted else wanted)
-    part = re.compile(rf"(?<!\d(?=\d)){re.escape(needle)}(?!(?<=\d)\d)")  # "step 1" isn't in "step 10"
-    titles = {task: _folded(redact(task.text)) for task in all_tasks}
-    wholes = {task: _folded(redact(f"{task.text}{_NOTE}{task.note}")) for task in all_tasks}
-    found = [task for task in all_tasks if needle in (titles[task], wholes[task])]
-    found = found or [task for task in all_tasks if needle and part.search(wholes[task])]
-    if len(found) == 1:
-        return found[0]
-    names = listed([f'"{task.text}"' for task in found or all_tasks], 20)
-    if found:
-        raise UserError(f'"{wanted}" matches {len(found)} tasks: {names}. Quote one in full.')
-    raise UserError(f'No task matches "{wanted}". The tasks are: {names or "none"}.')
-
-
-def _folded(words: str) -> str:
-    return " ".join(text.legible(words).casefold().split())

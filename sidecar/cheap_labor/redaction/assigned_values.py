@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
-from cheap_labor.redaction.known_formats import Span
-from cheap_labor.redaction.variable_names import ASSIGNMENTS, Name
+from cheap_labor.redaction.known_formats import SecretSpan
+from cheap_labor.redaction.variable_names import ASSIGNMENTS, VariableName
 
 # In code a bare word is a variable, and in settings it is the value. Other text may hold either.
 Syntax = Literal["code", "settings", "unknown"]
@@ -41,7 +41,7 @@ _SETTINGS_FILE = re.compile(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties|env)\Z")
 _WRAPPED = re.compile(r"\(?\r?\n[ \t]+(?=[\"'])")
 
 
-def assigned(text: str, lowered: str, path: str) -> Iterator[Span]:
+def assigned(text: str, lowered: str, path: str) -> Iterator[SecretSpan]:
     syntax = _syntax_of(path)
     for word, pattern in ASSIGNMENTS:
         position = 0
@@ -49,35 +49,38 @@ def assigned(text: str, lowered: str, path: str) -> Iterator[Span]:
             position = match.end()
             window = max(0, match.start() - 400)
             line_start = max(window, text.rfind("\n", window, match.start()) + 1)
-            name = Name.of(text, line_start, word, match)
+            name = VariableName.of(text, line_start, word, match)
             is_branch = text[line_start : name.start].endswith(('? "', "? '"))  # as in `x ? "password" : y`
             if is_branch or not (name.says_secret or name.is_some_key):
                 continue
             for start, end in _value(text, line_start, name.start, match.end(), syntax):
-                position = end if end - start > _LONG_VALUE else position  # or a long line costs its square
+                if end - start > _LONG_VALUE:  # skip it, or a long line takes quadratic time
+                    position = end
                 if _is_secret(name, text[start:end], syntax):
                     yield start, end
 
 
 def _syntax_of(path: str) -> Syntax:
-    return "code" if _CODE_FILE.search(path) else "settings" if _SETTINGS_FILE.search(path) else "unknown"
+    if _CODE_FILE.search(path):
+        return "code"
+    if _SETTINGS_FILE.search(path):
+        return "settings"
+    return "unknown"
 
 
-def _is_secret(name: Name, value: str, syntax: Syntax) -> bool:
-    if name.is_described_by(value) or not (name.says_secret or _RANDOM.fullmatch(value)):
+def _is_secret(name: VariableName, value: str, syntax: Syntax) -> bool:
+    if name.has_harmless_value(value) or not (name.says_secret or _RANDOM.fullmatch(value)):
         return False
     is_plausible = len(value) >= (8 if syntax == "code" else 4) and " " not in value
     return (name.is_emphatic or is_plausible) and not _NOT_A_SECRET.fullmatch(value)
 
 
-def _value(text: str, line_start: int, name_start: int, start: int, syntax: Syntax) -> list[Span]:
+def _value(text: str, line_start: int, name_start: int, start: int, syntax: Syntax) -> list[SecretSpan]:
     """The spans of the value that begins at `start`: one, or one a line."""
     before = text[line_start:start]
-    wrapped = _WRAPPED.match(text, start) if before.rstrip().endswith("=") else None
-    wrapped = wrapped or (_BEFORE_LITERAL.match(text, start) if syntax != "settings" else None)
     if syntax == "settings" and (below := _ALONE_ON_NEXT_LINE.match(text, start)):
         return [below.span(1)]
-    if quoted := QUOTED.match(text, wrapped.end() if wrapped else start):
+    if quoted := QUOTED.match(text, _literal_start(text, before, start, syntax)):
         # As in input("password: "), where the quote closes a string.
         is_closing = (
             quoted[5] in _open_quotes(before) and text[quoted.end(5) : quoted.end(5) + 1] in " ),;+]}.%\r\n"
@@ -91,9 +94,18 @@ def _value(text: str, line_start: int, name_start: int, start: int, syntax: Synt
     return _bare_value(text, line_start, name_start, bare, syntax) if bare else []
 
 
+def _literal_start(text: str, before: str, start: int, syntax: Syntax) -> int:
+    """Where a quoted value would begin: at `start`, on the next line, or after some code that leads to it."""
+    if before.rstrip().endswith("=") and (wrapped := _WRAPPED.match(text, start)):
+        return wrapped.end()
+    if syntax != "settings" and (lead := _BEFORE_LITERAL.match(text, start)):
+        return lead.end()
+    return start
+
+
 def _bare_value(
     text: str, line_start: int, name_start: int, bare: re.Match[str], syntax: Syntax
-) -> list[Span]:
+) -> list[SecretSpan]:
     """A value with no quotes, unless it is code that computes or passes on the secret."""
     start, word = bare.start(), bare[0]
     before, name = text[line_start:start], text[name_start:start]
@@ -103,8 +115,10 @@ def _bare_value(
         is_outside_code = bool(open_quotes) or "#" in before or "//" in before or before.strip().isupper()
         has_digit = any(char.isdigit() for char in word)
         is_literal = (is_shell_style and open_quotes) or (has_digit and is_outside_code) or word[0].isdigit()
-        whole = _WHOLE_WORD.match(text, start) if is_literal and not _EXPRESSION.match(word) else None
-        return [(start, start + len(whole[0].rstrip(",;)")))] if whole else []
+        whole = _WHOLE_WORD.match(text, start)
+        if not whole or not is_literal or _EXPRESSION.match(word):
+            return []
+        return [(start, start + len(whole[0].rstrip(",;)")))]
     may_be_code = syntax == "unknown" and (not is_shell_style or word.rstrip(",;").endswith(tuple("()[]")))
     is_passed_on = syntax == "unknown" and word.rstrip(",;)}") == name.rstrip(" :=\"'")
     if is_passed_on or word in ("{", "[") or (may_be_code and _EXPRESSION.match(word)):
@@ -117,5 +131,5 @@ def _open_quotes(line: str) -> list[str]:
     return [quote for quote in "\"'`" if (line.count(quote) - line.count("\\" + quote)) % 2]
 
 
-def _lines(text: str, span: Span) -> list[Span]:
+def _lines(text: str, span: SecretSpan) -> list[SecretSpan]:
     return [line.span() for line in LINE_CONTENT.finditer(text, *span)]

@@ -7,7 +7,7 @@ from cheap_labor.base import sensitive
 from cheap_labor.redaction import assigned_values, known_formats, secret_files
 
 # A key is a secret by its own form. A value is one only by what stands around it.
-Kind = Literal["key", "value"]
+SecretKind = Literal["key", "value"]
 
 _MOST_REMEMBERED = 50_000
 
@@ -15,7 +15,7 @@ _MOST_REMEMBERED = 50_000
 class Secret(NamedTuple):
     start: int
     end: int
-    kind: Kind
+    kind: SecretKind
 
 
 # Hashing a text is twenty times quicker than searching it, and the same files are read again and again.

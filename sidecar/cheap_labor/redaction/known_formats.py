@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-Span = tuple[int, int]
+SecretSpan = tuple[int, int]
 
 # Each starts with a literal, which lets `re` skip through the text at the speed of `find`.
 _VENDOR_KEYS = [
@@ -73,7 +73,7 @@ _BESIDE_A_NAME = [
 ]
 
 
-def keys(text: str) -> Iterator[Span]:
+def keys(text: str) -> Iterator[SecretSpan]:
     """Vendors' tokens, and the bodies of private keys."""
     for pattern in _VENDOR_KEYS:
         for match in pattern.finditer(text):
@@ -86,7 +86,7 @@ def keys(text: str) -> Iterator[Span]:
             yield from _key_body(text, header.end())
 
 
-def credentials(text: str, lowered: str) -> Iterator[Span]:
+def credentials(text: str, lowered: str) -> Iterator[SecretSpan]:
     """What stands where only a credential would, as in a URL or a header."""
     yield from (
         match.span(match.lastindex or 0) for pattern in _IN_CONTEXT for match in pattern.finditer(lowered)
@@ -97,7 +97,7 @@ def credentials(text: str, lowered: str) -> Iterator[Span]:
             yield match.span(1)
 
 
-def _key_body(text: str, start: int) -> Iterator[Span]:
+def _key_body(text: str, start: int) -> Iterator[SecretSpan]:
     footer = _KEY_END.search(text, start, start + _LONGEST_KEY)
     limit = footer.start() if footer else start + _LONGEST_KEY
     body = _KEY_BODY.match(text, start, limit)

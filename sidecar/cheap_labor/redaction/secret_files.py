@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cheap_labor.redaction.assigned_values import LINE_CONTENT, QUOTED
-from cheap_labor.redaction.known_formats import Span
+from cheap_labor.redaction.known_formats import SecretSpan
 
 _SHORT_SECRET_NAME = re.compile(
     r"(?i)pw|pin|salt|pepper|seed|code|key|hash|phrase|otp|cred|pass|secret|token"
@@ -16,7 +16,7 @@ _PLAIN_SETTING = re.compile(
 _STRUCTURE = re.compile(r"#|;|-----|\[[\w .-]*\]\Z|[\[\]{},]+\Z")
 
 
-def every_value(text: str) -> Iterator[Span]:
+def every_value(text: str) -> Iterator[SecretSpan]:
     for line in LINE_CONTENT.finditer(text):
         entry = _ENTRY.match(text, *line.span())
         if entry and text[entry.end() : line.end()].strip("="):

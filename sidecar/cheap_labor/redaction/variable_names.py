@@ -23,7 +23,7 @@ _DESCRIPTIVE_SUFFIX = re.compile(
 )
 
 
-class Name(NamedTuple):
+class VariableName(NamedTuple):
     """`word` is the telling part of `text`, in lower case. `prefix` comes before it, and `suffix` after."""
 
     start: int
@@ -33,7 +33,7 @@ class Name(NamedTuple):
     suffix: str
 
     @classmethod
-    def of(cls, text: str, line_start: int, word: str, assignment: re.Match[str]) -> "Name":
+    def of(cls, text: str, line_start: int, word: str, assignment: re.Match[str]) -> "VariableName":
         prefix = _NAME_SO_FAR.search(text, max(line_start, assignment.start() - 60), assignment.start())
         assert prefix
         return cls(prefix.start(), text[prefix.start() : assignment.end(1)], prefix[0], word, assignment[1])
@@ -52,16 +52,16 @@ class Name(NamedTuple):
 
     @property
     def is_some_key(self) -> bool:
-        """As SENDGRID_KEY is, where only the value tells a secret from a CACHE_KEY."""
+        """The name ends in _KEY. Only its value tells a secret SENDGRID_KEY from a CACHE_KEY."""
         return self.word == "key" and self.prefix.endswith("_") and not self.suffix
 
     @property
     def is_emphatic(self) -> bool:
-        """Even a short value, or one with spaces, is then a secret."""
+        """The name is so clear that even a short value, or one with spaces, counts as a secret."""
         return self.word in _STRONG_WORDS or self.text.isupper()
 
-    def is_described_by(self, value: str) -> bool:
-        """A working folder, the name said again, or a keyword as in a grammar."""
+    def has_harmless_value(self, value: str) -> bool:
+        """Whether `value` is harmless: a working folder, the name again, or a keyword of a grammar."""
         return (
             (self.word == "pwd" and value.startswith("/"))
             or (bool(self.prefix) and value.upper() == self.text.upper())

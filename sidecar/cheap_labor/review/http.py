@@ -33,9 +33,9 @@ def ask(provider: Provider, request: Mapping[str, Any]) -> Any:
     error = reply.get("error") if isinstance(reply, dict) else None
     if status != 200 or error:
         detail = quoted(error.get("message") if isinstance(error, dict) else error or text)
-        advice = (
-            f"Check {provider.key_variable}." if status in (401, 403) else "Mend that, or try again later."
-        )
+        advice = "Mend that, or try again later."
+        if status in (401, 403):
+            advice = f"Check {provider.key_variable}."
         raise Unavailable(f"{provider.name} answered with HTTP {status}: {detail} {advice}", reply)
     return reply
 

@@ -45,7 +45,7 @@ class Provider:
         return self.env[self.key_variable]
 
     def without_key(self, text: str) -> str:
-        """A local server takes any word as its key, and masking "x" or "test" would garble the text."""
+        """Masks the key, unless it is as short as "test": local servers take any word for a key."""
         return text.replace(self.key, MASK) if len(self.key) >= _SHORTEST_KEY else text
 
     @property
@@ -60,9 +60,10 @@ def choose(variables: Mapping[str, str]) -> Provider:
     named = env.get(_PROVIDER, "").lower()
     if named and named not in _KEYS:
         raise Unavailable(f"{_PROVIDER} must be openai or openrouter. Correct it.")
-    usable = [each for each in ([named] if named else _KEYS) if _KEYS[each] in env]
+    candidates = [named] if named else list(_KEYS)
+    usable = [each for each in candidates if _KEYS[each] in env]
     if not usable:
-        wanted = _KEYS[named] if named else " or ".join(_KEYS.values())
+        wanted = " or ".join(_KEYS[each] for each in candidates)
         raise Unavailable(
             f"There is no API key. Set {wanted}, or ask ChatGPT for a review, which needs none."
         )

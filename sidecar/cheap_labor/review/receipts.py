@@ -133,7 +133,7 @@ def _placed(project: Project, finding: ReviewFinding, path: str, reviewed: Diges
 
 
 def _key_of(project: Project, path: str, reviewed: Digests) -> str | None:
-    """A model may leave a diff's prefix on."""
+    """The key of the file that a finding names, even if the model left a diff's a/ or b/ on."""
     spellings = (path, path.removeprefix("b/"), path.removeprefix("a/"))
     keys = list(filter(None, map(project.path_keys.key, spellings)))
     present = (key for key in keys if os.path.isfile(project.root / key) and not sensitive.is_inside_git(key))
@@ -141,7 +141,7 @@ def _key_of(project: Project, path: str, reviewed: Digests) -> str | None:
 
 
 def _line_count(file: Path, reviewed_digest: str | None) -> int | None:
-    """None unless it is a regular file, and still what was reviewed."""
+    """The file's number of lines. None if it is no regular file, or has changed since it was reviewed."""
     if file.is_symlink():
         return None
     try:

@@ -1,12 +1,12 @@
 """A review by API, in two steps so that the user can be asked between them: `prepare`, then `send`."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from cheap_labor.base.phrases import count, listed, one_line
+from cheap_labor.diff.file_diff import Diff
 from cheap_labor.files import diffs
 from cheap_labor.guard import check, messages
 from cheap_labor.project.project import Project
@@ -19,17 +19,20 @@ from cheap_labor.review.scope import Digests
 
 LARGEST_DIFF = 400_000
 _MOST_EVIDENCE = 20_000
-_NO_CONTENT = re.compile(r"^(?:Binary file|GIT binary patch|Not shown)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """Exactly what `send` will send, however the files change meanwhile."""
+class PreparedReview:
+    """Exactly what `send` will send, however the files change meanwhile.
+
+    The diff names the files in `unreadable`, but doesn't show their content.
+    """
 
     project: Project
     provider: Provider
     diff: str
     files: Digests
+    unreadable: list[str]
     request: dict[str, Any]
 
     @property
@@ -40,28 +43,30 @@ class Prepared:
         return one_line(f"{what} to {provider.model} at {provider.endpoint}")
 
 
-def prepare(project: Project, env: Mapping[str, str], diff: str | None = None) -> Prepared:
-    """Sends nothing. `env` is the user's, with the key.
+def prepare(project: Project, env: Mapping[str, str], supplied: str | None = None) -> PreparedReview:
+    """Builds the request, and sends nothing. `env` is the user's, with the key.
 
-    `diff` is one that was supplied in this process's working folder. With none: the whole current change.
+    `supplied` is a diff given in this process's working folder. With none: the whole current change.
     """
     provider = providers.choose(env)
     workdir = Workdir(project.root, project)
-    if diff is None:
+    if supplied is None:
         diff, files = _current_change(workdir)
     else:
-        _require_small(diff)
-        diff, files = external_diff.bound(workdir, diff, Path.cwd())
-    if not diff.strip():
+        _require_small(supplied)
+        diff, files = external_diff.bind_to_files(workdir, supplied, Path.cwd())
+    text = diff.render()
+    if not text.strip():
         raise Unavailable("There is no change to review.")
-    _require_small(diff)
+    _require_small(text)
     findings = check.decide_on(project, list(files)).findings
     evidence = redact("\n".join(map(messages.message, findings)))[:_MOST_EVIDENCE]
-    request = prompt.request(provider.model, _sendable(provider, diff), _sendable(provider, evidence))
-    return Prepared(project, provider, diff, files, request)
+    request = prompt.request(provider.model, _sendable(provider, text), _sendable(provider, evidence))
+    unreadable = [file.new_path for file in diff.files if file.is_content_left_out or file.is_binary_patch]
+    return PreparedReview(project, provider, text, files, unreadable, request)
 
 
-def send(prepared: Prepared, receipts_folder: Path | None = None) -> Receipt:
+def send(prepared: PreparedReview, receipts_folder: Path | None = None) -> Receipt:
     """Blocks until the reply. Raises `Unavailable`, a `UserError`, if it holds no verdict."""
     project, provider = prepared.project, prepared.provider
     subject = Subject(
@@ -79,23 +84,20 @@ def send(prepared: Prepared, receipts_folder: Path | None = None) -> Receipt:
         receipts.keep_response(folder, error.response or {"error": str(error)})
         raise
     receipts.keep_response(folder, reply)
-    if unread := _files_without_content(prepared.diff):
-        verdict.gaps.append(f"Binary or too large, so not sent: {listed(unread)}")
+    if prepared.unreadable:
+        names = [one_line(path) for path in prepared.unreadable]
+        verdict.gaps.append(f"Binary or too large, so not sent: {listed(names)}")
     return receipts.complete(project, folder, subject, verdict)
 
 
-def _current_change(workdir: Workdir) -> tuple[str, Digests]:
+def _current_change(workdir: Workdir) -> tuple[Diff, Digests]:
     workdir.project.require_git()
     change = workdir.project.change()
     files = scope.digests(workdir.folder, change.files)
     try:
         return diffs.uncommitted(workdir, change, since=change.baseline.base), files
-    except diffs.TooLarge as error:
+    except diffs.DiffTooLarge as error:
         raise _too_large() from error
-
-
-def _files_without_content(diff: str) -> list[str]:
-    return [scope.paths_in(section)[-1] for section in scope.sections(diff) if _NO_CONTENT.search(section)]
 
 
 def _sendable(provider: Provider, text: str) -> str:

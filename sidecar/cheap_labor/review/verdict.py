@@ -15,7 +15,9 @@ _LAST_LINE = 2**31 - 1
 
 def _line(value: object) -> object:
     """A finding about a whole file sits on its first line."""
-    return min(max(value, 1), _LAST_LINE) if isinstance(value, int) else value or 1
+    if isinstance(value, int):
+        return min(max(value, 1), _LAST_LINE)
+    return value or 1
 
 
 class ReviewFinding(BaseModel, frozen=True):

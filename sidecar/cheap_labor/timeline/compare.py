@@ -4,17 +4,18 @@ import os
 from pathlib import Path
 
 from cheap_labor.base.paths import is_below
+from cheap_labor.diff.file_diff import Diff
 from cheap_labor.files import diffs
+from cheap_labor.git import diffs as git_diffs
 from cheap_labor.git import listings
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import Masked
 from cheap_labor.timeline import trees
 from cheap_labor.timeline.checkpoints import Checkpoint
 from cheap_labor.timeline.trees import Snapshot
 
 
 def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
-    """The folder as it is now, over the same ground as `checkpoint`, also where git has come to ignore it."""
+    """A snapshot of the folder now, to compare with `checkpoint`. Files ignored since then are in it."""
     if checkpoint.kind == "backup":
         return trees.of_files(folder, checkpoint.paths)
     now = trees.of_everything(folder, checkpoint.paths)
@@ -31,15 +32,16 @@ def differences(folder: Path, old_tree: str, new_tree: str, path: str = "") -> d
     return {name: each.letter for name, each in found.items()}
 
 
-def diff_between(workdir: Workdir, old_tree: str, new_tree: str, path: str = "") -> Masked:
+def diff_between(workdir: Workdir, old_tree: str, new_tree: str, path: str = "") -> Diff:
     git = trees.git_of(workdir.folder)
-    return diffs.from_git(git, workdir, "diff-tree", "-r", old_tree, new_tree, "--", path or ".")
+    return diffs.from_patch(git, workdir, git_diffs.of_trees(git, old_tree, new_tree, path))
 
 
-def changes_since(workdir: Workdir, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Masked]:
+def changes_since(workdir: Workdir, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Diff]:
     """The paths that differ from the checkpoint, and their diff."""
-    trees = checkpoint.snapshot.tree, present(workdir.folder, checkpoint).tree
-    return list(differences(workdir.folder, *trees, path)), diff_between(workdir, *trees, path)
+    old_tree, new_tree = checkpoint.snapshot.tree, present(workdir.folder, checkpoint).tree
+    changed = list(differences(workdir.folder, old_tree, new_tree, path))
+    return changed, diff_between(workdir, old_tree, new_tree, path)
 
 
 def content_in(folder: Path, tree: str, path: str) -> bytes | None:

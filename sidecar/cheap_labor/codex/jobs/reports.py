@@ -7,10 +7,12 @@ from cheap_labor.base import phrases
 from cheap_labor.base.errors import UserError
 from cheap_labor.commands.changes import Changes
 from cheap_labor.commands.results import CommandResult
+from cheap_labor.diff import pages
+from cheap_labor.diff.file_diff import FileDiff, paths_of
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import FILE_SECTION, Masked, redact
+from cheap_labor.redaction.mask import Masked, redact
 from cheap_labor.timeline import compare
 
 _SUMMARY_ROOM = 3_000
@@ -28,32 +30,27 @@ class JobReport:
     summary: str
 
     def deliver(self, job: Job, workdir: Workdir) -> JobOutcome:
-        """The job's outcome. Where its text shows files whole is stored, so that a review can cover them."""
+        """The job's outcome. The files that its text shows whole are stored, so a review can cover them."""
         text = self._text(self.outcome.text, first_checkpoint=job.record.data.checkpoint)
-        diff, whole = _diff(workdir, self.changes, _ROOM - len(text)) if self.changes.paths else ("", 0)
-        start = len(text) + 1
+        diff, whole = _diff(workdir, self.changes, _ROOM - len(text))
         with job.storing() as details:
             details.unreported = None
-            details.diff_span = start, start + whole
+            details.shown_whole = [workdir.prefix + path for path in paths_of(whole)]
             details.signatures = self.changes.signatures(workdir)
         return JobOutcome(self.outcome.state, lines(text, diff))
 
     def _text(self, reason: str, first_checkpoint: str | None) -> Masked:
         since = self.changes.since.id
-        undo = f', and rollback(id="{since}") undoes the changes below' if self.changes.paths else ""
-        summary = phrases.shortened(redact(self.summary), _SUMMARY_ROOM)
-        return lines(
-            reason and f"{reason} codex_reply continues the job{undo}.",
-            self.changes.verdict,
-            self.verification,
-            *self.notes,
-            f"checkpoint: {since}",
-            f'With its earlier runs: git_diff(since="{first_checkpoint}")'
-            if first_checkpoint != since
-            else "",
-            summary and f"Codex's summary:\n{summary}",
-            self.changes.summary,
-        )
+        parts = []
+        if reason:
+            undo = f', and rollback(id="{since}") undoes the changes below' if self.changes.paths else ""
+            parts.append(f"{reason} codex_reply continues the job{undo}.")
+        parts += [self.changes.verdict, self.verification, *self.notes, f"checkpoint: {since}"]
+        if first_checkpoint != since:
+            parts.append(f'With its earlier runs: git_diff(since="{first_checkpoint}")')
+        if self.summary:
+            parts.append(f"Codex's summary:\n{phrases.shortened(redact(self.summary), _SUMMARY_ROOM)}")
+        return lines(*parts, self.changes.summary)
 
 
 def verification(verify: list[str] | None, result: CommandResult | None) -> str:
@@ -71,15 +68,16 @@ def lines(*parts: str) -> Masked:
     return Masked("\n".join(redact(part) for part in parts if part))
 
 
-def _diff(workdir: Workdir, changes: Changes, room: int) -> tuple[str, int]:
-    """As much of the diff as fits in `room`, and how much of that is files shown whole."""
+def _diff(workdir: Workdir, changes: Changes, room: int) -> tuple[str, list[FileDiff]]:
+    """As much of the diff as fits in `room`, and the files that this shows whole."""
+    if not changes.paths:
+        return "", []
     rest = f'[The rest of the diff: git_diff(since="{changes.since.id}"), with `path` or `offset`]'
     try:
         diff = compare.diff_between(workdir, changes.since.snapshot.tree, changes.tree)
     except UserError:  # too large to hold
-        return rest, 0
-    if len(diff) <= room:
-        return diff, len(diff)
-    end = diff.rfind("\n", 0, max(room, 0)) + 1
-    whole = max(section.start() for section in FILE_SECTION.finditer(diff) if section.start() <= end)
-    return Masked(diff[:end] + rest), whole
+        return rest, []
+    text, whole = pages.beginning(diff, room)
+    if len(whole) < len(diff.files):
+        text += rest
+    return Masked(text), whole
