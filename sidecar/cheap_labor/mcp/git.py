@@ -9,6 +9,7 @@ from cheap_labor.actions import diff
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
 from cheap_labor.diff.pages import DiffPage
+from cheap_labor.git.log import recent_commits
 from cheap_labor.guard import judge, messages
 from cheap_labor.mcp import briefing
 from cheap_labor.mcp.files import Positive
@@ -59,9 +60,10 @@ def git_log(call: ToolCall, count: Annotated[int, Field(ge=1, le=200)] = 15, pat
     if call.project.baseline().head is None:
         return Reply("There are no commits yet.")
     key = call.workdir.key(call.workdir.path(path, follow=False))
-    log = git.paths(
-        "log", "-z", f"--max-count={count}", "--format=%h %as %an: %s", "--", *filter(None, [key])
-    )
-    if not log and not os.path.lexists(call.project.root / key):
+    commits = recent_commits(git, count, key)
+    if not commits and not os.path.lexists(call.project.root / key):
         raise UserError(f"{path} doesn't exist, and never did. Check the path.")
-    return Reply(*map(one_line, log or ["No commit has changed that path."]), rest="Lower `count`.")
+    if not commits:
+        return Reply("No commit has changed that path.")
+    rows = (f"{each.short_id} {each.day} {each.author}: {each.subject}" for each in commits)
+    return Reply(*map(one_line, rows), rest="Lower `count`.")
