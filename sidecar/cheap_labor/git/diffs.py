@@ -1,8 +1,9 @@
-"""The git commands that print a patch, or check one."""
+"""The git commands that compare files, or check a patch."""
 
 import os
 
 from cheap_labor.git.gateway import PLAIN_DIFF, Git, GitError
+from cheap_labor.git.listings import Difference, differences
 
 _PATCH = (*PLAIN_DIFF, "-p", "-M", "-U3", "--submodule=short")
 
@@ -25,6 +26,10 @@ def of_work_tree(git: Git, commit: str | None, key: str, *, relative_to: str, ca
 
 def of_trees(git: Git, old_tree: str, new_tree: str, path: str) -> bytes:
     return git.run("diff-tree", *_PATCH, "-r", old_tree, new_tree, "--", path or ".")
+
+
+def changed_between_trees(git: Git, old_tree: str, new_tree: str, path: str) -> dict[str, Difference]:
+    return differences(git, "diff-tree", old_tree, new_tree, "--", path or ".")
 
 
 def is_applied(git: Git, patch: bytes, folder: str, *, has_prefix: bool) -> bool:

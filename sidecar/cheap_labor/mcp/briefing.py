@@ -9,7 +9,8 @@ from cheap_labor.files import file_list, folder_tree, text
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import fragile_files
 from cheap_labor.plans import plan_files
-from cheap_labor.project.change import Change, read_status
+from cheap_labor.project.change import Change
+from cheap_labor.git.status import read_status
 from cheap_labor.project.workdir import Workdir
 
 _LONGEST_AGENTS_FILE = 3000

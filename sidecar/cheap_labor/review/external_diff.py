@@ -10,7 +10,7 @@ from cheap_labor.diff.parse import parse, parse_file, with_git_headers
 from cheap_labor.diff.respell import has_prefix, respelled
 from cheap_labor.files import diffs, text
 from cheap_labor.git import diffs as git_diffs
-from cheap_labor.project.change import work_tree_blobs
+from cheap_labor.git.objects import work_tree_blobs
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.review import scope

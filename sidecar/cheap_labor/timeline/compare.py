@@ -28,7 +28,7 @@ def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
 def differences(folder: Path, old_tree: str, new_tree: str, path: str = "") -> dict[str, str]:
     """Each path that differs, with git's letter for how. Without the diff, which may be too large to make."""
     git = trees.git_of(folder)
-    found = listings.differences(git, "diff-tree", old_tree, new_tree, "--", path or ".")
+    found = git_diffs.changed_between_trees(git, old_tree, new_tree, path)
     return {name: each.letter for name, each in found.items()}
 
 
