@@ -17,7 +17,9 @@ def mask_file(file: FileDiff) -> FileDiff:
         return file._replace(header=redact(file.header))
     # A line from the middle of a key is known only after a line end, so the first line gets one too.
     lines = ["", *file.hunks.split("\n")]
-    for path in dict.fromkeys([file.old_path, file.new_path]):
+    # Once under each name, even if they are equal: the second pass can find what the first laid bare.
+    paths = [file.old_path, file.new_path] if file.has_both_sides else [file.new_path]
+    for path in paths:
         _mask_side(lines, path, other_side="+")
         _mask_side(lines, path, other_side="-")
     return file._replace(header=redact(file.header), hunks="\n".join(lines[1:]))

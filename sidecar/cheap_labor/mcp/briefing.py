@@ -6,11 +6,11 @@ from cheap_labor.base.bridge_folder import PLAN_FILES
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line, shortened
 from cheap_labor.files import file_list, folder_tree, text
+from cheap_labor.git.status import read_status
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import fragile_files
 from cheap_labor.plans import plan_files
 from cheap_labor.project.change import Change
-from cheap_labor.git.status import read_status
 from cheap_labor.project.workdir import Workdir
 
 _LONGEST_AGENTS_FILE = 3000

@@ -7,7 +7,6 @@ from cheap_labor.base.paths import is_below
 from cheap_labor.diff.file_diff import Diff
 from cheap_labor.files import diffs
 from cheap_labor.git import diffs as git_diffs
-from cheap_labor.git import listings
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.timeline import trees
 from cheap_labor.timeline.checkpoints import Checkpoint
