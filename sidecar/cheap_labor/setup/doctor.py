@@ -16,7 +16,8 @@ from cheap_labor.base.check_result import CheckResult, as_failure
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.codex import models
 from cheap_labor.evidence import artifact
-from cheap_labor.git.gateway import Git, find_root
+from cheap_labor.git.gateway import find_root
+from cheap_labor.git.version import installed_version
 from cheap_labor.launch import control
 from cheap_labor.launch.control_calls import Calls
 from cheap_labor.project.registry import Projects
@@ -59,7 +60,7 @@ def _tried(name: str, check: Callable[[], Iterable[CheckResult]], fix: str) -> I
 
 
 def _git() -> Iterator[CheckResult]:
-    version = os.fsdecode(Git(Path("/")).run("version", trusted=True)).strip()
+    version = installed_version()
     if _numbers(version) < _OLDEST_GIT:
         raise UserError(f"{version} is too old.")
     yield CheckResult("git", "ok", version)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from cheap_labor.git.gateway import Git
-from cheap_labor.git.listings import differences
+from cheap_labor.git.log import Commit, commits_named, recent_commits
+from cheap_labor.git.revisions import commit_differences, existing_commits
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.history.advice import Partner
@@ -22,12 +22,6 @@ _MOST_PARTNERS, _MOST_COMMITS, _MOST_SEARCHED = 10, 12, 100
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
 
 _Entry = Choice[Callable[[], None]]
-
-
-class _Commit(NamedTuple):
-    id: str
-    date: str
-    subject: str
 
 
 def explain(call: CommandCall) -> None:
@@ -68,32 +62,32 @@ def _commits(call: CommandCall, assessment: Assessment, mined: Sequence[Partner]
     if git is None or call.project_view.change.baseline.head is None:
         return []
     with call.dialogs.progress("Reading the file's history"):
-        commits = _telling_commits(git, assessment, mined)
+        commits = _cited_commits(git, assessment, mined)
     return [
-        Choice(partial(_show_commit, call, commit, subject), subject, joined(commit[:8], date), "git-commit")
-        for commit, date, subject in commits
+        Choice(
+            partial(_show_commit, call, each.id, each.subject),
+            each.subject,
+            joined(each.id[:8], each.day),
+            "git-commit",
+        )
+        for each in commits
     ]
 
 
-def _telling_commits(git: Git, assessment: Assessment, mined: Sequence[Partner]) -> list[_Commit]:
+def _cited_commits(git: Git, assessment: Assessment, mined: Sequence[Partner]) -> list[Commit]:
     """The commits that the evidence names by id or subject. If it names none, the file's latest."""
     quoted = " ".join(f"{each.claim} {each.command} {each.output}" for each in assessment.evidence)
     joint = [commit for each in mined for commit in each.commits[:2]]
     ids = list(dict.fromkeys([*_COMMIT_ID.findall(quoted), *joint]))[:_MOST_COMMITS]
     outputs = {line for each in assessment.evidence for line in (each.output or "").splitlines()}
-    latest = _log(git, f"--max-count={_MOST_SEARCHED}", "--", assessment.path)
+    latest = recent_commits(git, _MOST_SEARCHED, assessment.path)
     cited = [commit for commit in latest if commit.subject in outputs]
-    cited += _log(git, "--no-walk", "--ignore-missing", *ids, "--") if ids else []
+    cited += commits_named(git, existing_commits(git, ids))
     return list(dict.fromkeys(cited or latest))[:_MOST_COMMITS]
 
 
-def _log(git: Git, *arguments: str) -> list[_Commit]:
-    return [_Commit(*line.split(" ", 2)) for line in git.paths("log", "-z", "--format=%H %as %s", *arguments)]
-
-
 def _show_commit(call: CommandCall, commit: str, subject: str) -> None:
-    flags = ("--root", "--no-commit-id", "--diff-merges=first-parent")
-    changed = changed_contents(differences(call.project.require_git(), "diff-tree", *flags, commit))
+    changed = changed_contents(commit_differences(call.project.require_git(), commit))
     folder = call.folder
     diffs = [
         VersionUris(

@@ -3,6 +3,7 @@
 import os
 
 from cheap_labor.base.errors import UserError
+from cheap_labor.git.revisions import latest_ref_names
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
@@ -38,7 +39,10 @@ def choose_base(call: CommandCall) -> None:
         Choice(None, "Automatic", "where this branch left the default one", "wand"),
         Choice("HEAD", "HEAD", "uncommitted changes only", "git-commit"),
         Choice("", "Another revision…", icon="edit"),
-        *(Choice(ref, ref, icon="git-branch") for ref in _latest_refs(call)),
+        *(
+            Choice(ref, ref, icon="git-branch")
+            for ref in latest_ref_names(call.project.require_git(), _MOST_REFS)
+        ),
     ]
     revision = call.dialogs.pick(f"Compare with which base? Now: {call.project.baseline().label}", choices)
     if revision == "":
@@ -60,9 +64,3 @@ def _diff(call: CommandCall, change: Change, path: str) -> VersionUris:
     uri, status, base = call.folder.uri(path), change.files[path], change.baseline.base
     before = documents.at_commit(call.folder, base, path) if base and status != "added" else None
     return VersionUris(uri, before, None if status == "deleted" else uri)
-
-
-def _latest_refs(call: CommandCall) -> list[str]:
-    flags = ("--sort=-committerdate", f"--count={_MOST_REFS}", "--format=%(refname:short)")
-    git = call.project.require_git()
-    return git.text("for-each-ref", *flags, "refs/heads", "refs/remotes", "refs/tags").splitlines()
