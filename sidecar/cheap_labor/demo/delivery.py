@@ -6,7 +6,7 @@ from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
 
 
 class DemoEdit(NamedTuple):
-    """`search` is one whole line, so the fields are also `edit_file`'s parameters."""
+    """Replaces one whole line. Its fields are also `edit_file`'s parameters."""
 
     path: str
     search: str

@@ -31,7 +31,7 @@ def build(folder: Path) -> None:
 
 
 def _source() -> Path:
-    """A wheel carries a copy, and an editable install reads the checkout's."""
+    """The fixture's folder: the wheel's copy, or the checkout's in an editable install."""
     package = Path(__file__).parents[1]
     carried = package / "assets/fixture"
     return carried if carried.is_dir() else package.parents[1] / "fixture"

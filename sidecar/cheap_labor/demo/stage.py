@@ -26,7 +26,7 @@ _DROPPED = ("WORKSPACE_JSON_", "GIT_", "DISPLAY", "WAYLAND_DISPLAY", "DBUS_")
 
 
 def expect(holds: object, outcome: str, seen: object) -> None:
-    """The demo narrates only what really happened."""
+    """Stops the demo unless a step went as it is about to be narrated."""
     if not holds:
         raise UserError(f"The demo expected {outcome}, so this is a fault to report. It got:\n{seen}")
 

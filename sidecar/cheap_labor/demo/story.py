@@ -10,7 +10,7 @@ from cheap_labor.git.gateway import Git
 
 
 class Line(NamedTuple):
-    """A "quote" is the product's own words."""
+    """One line of the narration. A "quote" is the product's own words."""
 
     kind: Literal["heading", "step", "quote", "refused", "passed"]
     text: str

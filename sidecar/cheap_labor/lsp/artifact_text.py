@@ -21,7 +21,9 @@ class ArtifactText:
 
     def mentions(self, paths: Collection[str]) -> Iterator[tuple[Location, str]]:
         """Each place in `manual` that names one of `paths`, in whatever spelling."""
-        for location, typed in _strings(self._manual, ("manual",)) if paths else ():
+        if not paths:
+            return
+        for location, typed in _strings(self._manual, ("manual",)):
             if (path := keys.respelled(typed)) and path in paths:
                 yield location, path
 

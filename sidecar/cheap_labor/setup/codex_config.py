@@ -40,7 +40,7 @@ class CodexConfig:
 
     @property
     def server(self) -> Any:
-        """The table of our name, whoever wrote it."""
+        """The [mcp_servers.cheap-labor] table, whether we wrote it or not."""
         return _at(self._meaning, SERVER_PATH)
 
     @property
@@ -82,7 +82,7 @@ class CodexConfig:
         return True
 
     def remove(self) -> Removal:
-        """For a file that `has_ours`."""
+        """Takes our tables out. Call it only if `has_ours`."""
         tables, removal = toml_text.tables(self._text), Removal()
         we_made_it = not (self._bom or tables[0].text) and is_marked(tables[1])
         text = "".join(managed_toml.without_ours(tables, removal))

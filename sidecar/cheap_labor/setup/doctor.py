@@ -31,7 +31,7 @@ _TESTED_CODEX = (0, 173)
 
 
 def examine(folder: Path) -> Iterator[CheckResult]:
-    """One failure never hides the facts after it. The parts mostly wait, so they are tried side by side."""
+    """Tries every part, whichever fail. The parts mostly wait, so they are tried side by side."""
     with ThreadPoolExecutor() as pool:
         yield from chain.from_iterable(pool.map(list, _parts(folder)))
 

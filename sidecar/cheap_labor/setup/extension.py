@@ -50,7 +50,7 @@ def install() -> None:
 
 
 def uninstall() -> bool:
-    """False if it wasn't there."""
+    """Removes the extension. False if it wasn't installed."""
     if installed_version() is None:
         return False
     _ask_editor("--uninstall-extension", ID)

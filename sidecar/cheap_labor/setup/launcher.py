@@ -12,7 +12,10 @@ _ENTRY = "from cheap_labor.launch.entry import main; main()"
 
 
 def command(verb: str) -> list[str]:
-    """Names no path of this machine. With the program gone it exits with 127, which Codex lets pass."""
+    """The command that Codex is given to run `verb`.
+
+    It names no path of this machine. With the program gone it exits with 127, which Codex lets pass.
+    """
     return ["sh", "-c", f"{_SEARCH}; exec cheap-labor {verb}"]
 
 

@@ -52,7 +52,7 @@ def is_marked(table: Table) -> bool:
 
 
 def without_ours(tables: list[Table], removal: Removal) -> list[str]:
-    """The statements that stay."""
+    """The file's statements, less those that we wrote."""
     owns_server = any(is_marked(table) and table.path == SERVER_PATH for table in tables)
     kept: list[str] = []
     removed_groups: set[KeyPath] = set()

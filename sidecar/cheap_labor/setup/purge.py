@@ -52,7 +52,7 @@ def known_projects(current: Path | None) -> list[Path]:
 
 
 def from_machine(projects: list[Path], agreed: Consent) -> Iterator[CheckResult]:
-    """Asks about each thing. The state goes last, as it is what remembers the projects."""
+    """Deletes each thing that the user agrees to. The state goes last, as it remembers the projects."""
     for root in projects:
         try:
             yield from _from_project(root, agreed)

@@ -92,7 +92,7 @@ def _try_hook(command: list[str], root: Path) -> CheckResult:
 
 
 def _spellings(verb: str) -> list[list[str]]:
-    """As `install` writes it, and as the manual gives it for wiring by hand."""
+    """The command for `verb` as `install` writes it, and as the manual gives it for wiring by hand."""
     return [launcher.command(verb), ["cheap-labor", verb]]
 
 

@@ -55,7 +55,7 @@ def tables(text: str) -> list[Table]:
 
 
 def _statements(text: str) -> Iterator[str]:
-    """Each ends with its newline. A blank line or a comment is one too."""
+    """Splits TOML into statements, each with its newline. A blank line or a comment counts as one."""
     start = depth = 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))

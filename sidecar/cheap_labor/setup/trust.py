@@ -32,7 +32,7 @@ class Trust:
 
     @property
     def grantable(self) -> list[Json]:
-        """A clone can put our mark on any command, so only the very one that we write is vouched for."""
+        """The hooks that we offer to trust: only our exact command, as a clone can put our mark on any."""
         return [hook for hook in self.hooks if hook["command"] == HOOK["command"] and not _is_trusted(hook)]
 
     @property
@@ -45,12 +45,12 @@ def user_config() -> Path:
 
 
 def users_codex() -> AppServer:
-    """On the user's own configuration, less what would make a mere question reach the network."""
+    """Starts Codex on the user's configuration, with what would reach the network turned off."""
     return AppServer(Path("/"), config=_OFFLINE)
 
 
 def loaded_hooks(server: AppServer, folder: Path) -> list[Json]:
-    """Raises if a configuration file is broken. Codex's other answers then come from its defaults."""
+    """The hooks that Codex loads. Raises if a configuration file is broken, which its other answers hide."""
     listed = server.request("hooks/list", {"cwds": [str(folder)]})["data"][0]
     if listed["errors"]:
         raise UserError(f"Codex can't load its configuration: {listed['errors'][0]['message'].strip()}")
@@ -125,7 +125,7 @@ def _upsert(server: AppServer, key: str, value: Json) -> None:
 
 @contextmanager
 def _codex_on_a_copy() -> Iterator[AppServer]:
-    """Codex fills its home with databases even to answer a question, so it gets a scratch one."""
+    """Starts Codex in a scratch home, as it fills its home with databases even to answer a question."""
     file = user_config()
     try:
         settings = toml_text.meaning(file.read_text("utf-8-sig")) if file.exists() else {}

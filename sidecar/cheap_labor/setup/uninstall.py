@@ -59,7 +59,7 @@ def unregister(root: Path) -> Iterator[CheckResult]:
 
 
 def _withdraw_grant(root: Path) -> None:
-    """A revocation reaches the folders below too, but the user allowed those."""
+    """Revokes `root`, and keeps the grants that the user made for folders below it."""
     theirs = [folder for folder in grants.allowed_folders() if root in folder.parents]
     if control.call_if_running(Calls.revoke, folder=str(root)) is None:
         revoke(root, jobs=None)

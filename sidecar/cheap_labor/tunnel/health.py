@@ -49,7 +49,7 @@ def findings() -> list[CheckResult]:
 
 
 def await_verdict() -> None:
-    """Waits for a new client to die, or to listen and then be refused or not. Refusals come at once."""
+    """Waits until a new client has exited, or is listening and has had time for its key to be refused."""
     deadline = time.monotonic() + _STARTING_SECONDS
     while time.monotonic() < deadline and (state := service.state()):
         if polls := _polls():
@@ -97,7 +97,7 @@ def _called() -> CheckResult:
 
 
 def _polls() -> _Polls | None:
-    """`/readyz` says nothing of polling, so the metrics are read."""
+    """How the client's polling goes, from its metrics: `/readyz` doesn't say."""
     try:
         metrics = socket_http.fetch(profile.health_socket(), "/metrics")
     except OSError:

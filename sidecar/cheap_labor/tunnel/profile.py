@@ -28,7 +28,7 @@ def key_file() -> Path:
 
 
 def logs() -> tuple[Path, Path]:
-    """The older, then the current one."""
+    """The tunnel's log files: the rotated one, then the current one."""
     return _beside("cheap-labor.log.1"), _beside("cheap-labor.log")
 
 
@@ -66,7 +66,7 @@ def valid_key(typed: str) -> str:
 
 
 def save(tunnel_id: str, key: str) -> list[Path]:
-    """Returns where it put whatever it would have overwritten and didn't write itself."""
+    """Writes the profile and the key. Files that aren't ours are renamed first; returns their new paths."""
     if "," in state_dirs.bridge_socket():
         raise UserError(
             f"tunnel-client can't use {state_dirs.bridge_socket()}, as the path has a comma. "
@@ -117,7 +117,7 @@ mcp:
 
 
 def _quoted(text: str) -> str:
-    """A JSON string is a YAML string."""
+    """Quotes text for YAML, which reads JSON's strings."""
     return json.dumps(text, ensure_ascii=False)
 
 

@@ -34,7 +34,7 @@ def download(name: str, releases: str) -> bytes:
 
 
 def _fetch(url: str) -> bytes:
-    """httpx2 trusts the system's certificates. urllib has none in python.org's build for macOS."""
+    """Downloads with httpx2, which trusts the system's certificates. On macOS urllib may have none."""
     content = bytearray()
     try:
         with httpx2.stream("GET", url, follow_redirects=True, timeout=60) as response:
