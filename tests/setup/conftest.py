@@ -1,11 +1,13 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
-from cheap_labor.base import environment
+from cheap_labor.base import environment, state_dirs
 from cheap_labor.tunnel import service
 from tests.support.setup import STAND_IN, put_on_path
 
@@ -22,6 +24,17 @@ def programs(home, monkeypatch):
     monkeypatch.setattr(environment, "_USUAL_PATH", ())
     yield
     service.stop()
+    _end_starting_sidecars(home)
+
+
+def _end_starting_sidecars(home):
+    """One that the supervisor has just started has no socket yet, so `cheap-labor stop` would miss it."""
+    if os.path.exists(state_dirs.sidecar_socket()):
+        return
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if "cheap_labor.daemon" in process.cmdline() and process.environ().get("HOME") == str(home):
+                process.kill()
 
 
 @pytest.fixture
