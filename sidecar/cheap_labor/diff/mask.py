@@ -13,16 +13,20 @@ def mask_diff(diff: Diff) -> Diff:
 
 def mask_file(file: FileDiff) -> FileDiff:
     """Sees only what the hunks show, and moves no line."""
-    if not file.hunks:
-        return file._replace(header=redact(file.header))
+    first_name = file.old_path if file.has_both_sides else file.new_path
+    hunks = _mask_hunks(file.hunks, first_name)
+    # Either name may be what marks the text as secret. And what one pass masks can lay more bare.
+    if file.has_both_sides and (file.new_path != first_name or hunks != file.hunks):
+        hunks = _mask_hunks(hunks, file.new_path)
+    return file._replace(header=redact(file.header), hunks=hunks)
+
+
+def _mask_hunks(hunks: str, path: str) -> str:
     # A line from the middle of a key is known only after a line end, so the first line gets one too.
-    lines = ["", *file.hunks.split("\n")]
-    # Once under each name, even if they are equal: the second pass can find what the first laid bare.
-    paths = [file.old_path, file.new_path] if file.has_both_sides else [file.new_path]
-    for path in paths:
-        _mask_side(lines, path, other_side="+")
-        _mask_side(lines, path, other_side="-")
-    return file._replace(header=redact(file.header), hunks="\n".join(lines[1:]))
+    lines = ["", *hunks.split("\n")]
+    _mask_side(lines, path, other_side="+")
+    _mask_side(lines, path, other_side="-")
+    return "\n".join(lines[1:])
 
 
 def _mask_side(lines: list[str], path: str, other_side: str) -> None:
