@@ -9,7 +9,7 @@ from pathlib import Path
 from cheap_labor.base import sensitive, storage
 from cheap_labor.base.bridge_folder import NAME as BRIDGE_FOLDER
 from cheap_labor.git import worktree
-from cheap_labor.git.background import background_pool as background_pool
+from cheap_labor.git.background import background_pool
 from cheap_labor.git.gateway import Git, find_root
 from cheap_labor.git.listings import index_paths
 from cheap_labor.git.private_store import private_git

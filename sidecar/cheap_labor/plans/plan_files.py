@@ -6,10 +6,7 @@ from cheap_labor.base import bridge_folder, files
 from cheap_labor.base.bridge_folder import PlanFile
 from cheap_labor.base.errors import UserError
 from cheap_labor.files import text
-from cheap_labor.plans.named_files import named_files as named_files
-from cheap_labor.plans.task_list import Task as Task
-from cheap_labor.plans.task_list import TaskStatus as TaskStatus
-from cheap_labor.plans.task_list import parse_tasks, with_status
+from cheap_labor.plans.task_list import Task, TaskStatus, parse_tasks, with_status
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import MASK, redact
 from cheap_labor.timeline import checkpoints

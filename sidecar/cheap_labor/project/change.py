@@ -8,9 +8,8 @@ from cheap_labor.base import files
 from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.git.gateway import Git
 from cheap_labor.git.listings import staged_differences, tracked_paths
-from cheap_labor.git.objects import work_tree_blobs as work_tree_blobs
-from cheap_labor.git.status import Uncommitted
-from cheap_labor.git.status import read_status as read_status
+from cheap_labor.git.objects import work_tree_blobs
+from cheap_labor.git.status import Uncommitted, read_status
 from cheap_labor.project.baseline import Baseline, changed_contents
 
 # Past these, one `git status` of everything is quicker than asking about each file.

@@ -54,7 +54,7 @@ class SensitiveScan:
                 settled = files.is_settled(seen)
                 seen_before, listing = known.get(folder, (None, None))
                 if listing is None or seen_before != seen:
-                    listing = self._list(folder, inode=seen[3])
+                    listing = self._list(folder, inode=seen.inode)
                 if settled:
                     self._listings[folder] = seen, listing
                 found.secrets |= listing.secrets

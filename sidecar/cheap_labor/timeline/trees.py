@@ -14,6 +14,7 @@ from cheap_labor.base import files, storage
 from cheap_labor.base.case_folding import Spelling
 from cheap_labor.files import file_list
 from cheap_labor.git import private_store
+from cheap_labor.git.background import background_pool
 from cheap_labor.git.gateway import Git, GitError
 from cheap_labor.git.private_store import private_git
 from cheap_labor.timeline import repair
@@ -110,7 +111,7 @@ def _store_everything(folder: Path, also: Collection[str]) -> Snapshot:
     git = git_of(folder, "index")
     # Only the sidecar writes here, under its lock. So a lock file was left by a killed git.
     (directory(folder) / "index.lock").unlink(missing_ok=True)
-    ignored = file_list.background_pool.submit(file_list.ignored_paths, folder)
+    ignored = background_pool.submit(file_list.ignored_paths, folder)
     snapshot = Snapshot("")
     wanted = _storable(folder, _listed(folder, also, snapshot), snapshot)
     indexed = _take_indexed(folder)

@@ -10,6 +10,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.files import text
 from cheap_labor.guard.file_notes import file_history
 from cheap_labor.plans import plan_files
+from cheap_labor.plans.named_files import named_files
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
 from cheap_labor.sandbox import toolchains
@@ -48,7 +49,7 @@ def says(marker: str, message: str) -> bool:
 def for_implementing(workdir: Workdir, task: str, verify: list[str] | None, policy: Policy) -> str:
     written = {name: plan_files.read(workdir.folder, name) for name in PLAN_FILES}
     plan = {name: redact(text.legible(content)) for name, content in written.items() if content}
-    named = plan_files.named_files(workdir, "\n".join([task, *plan.values()]))[:_MOST_FILES]
+    named = named_files(workdir, "\n".join([task, *plan.values()]))[:_MOST_FILES]
     offline = _OFFLINE if policy.network == "loopback" else ""
     sections = [_EXECUTOR, offline, _tools(workdir, policy), f"# Task\n{redact(task)}"]
     if verify:

@@ -36,7 +36,7 @@ class CodexRun(ABC):
             return self._unsent is not None
 
     def _steering(self, *, or_end: bool) -> list[str]:
-        """Takes the prompts that came between turns. If there are none and `or_end`, later ones are refused."""
+        """Takes the prompts that came between turns. With none and `or_end`, later ones are refused."""
         with self._lock:
             unsent = self._unsent or []
             self._unsent = None if or_end and not unsent else []

@@ -28,6 +28,7 @@ from cheap_labor.lsp.views.rows import (
     tree_view,
 )
 from cheap_labor.plans import plan_files
+from cheap_labor.plans.task_list import Task, TaskStatus
 from cheap_labor.state import SidecarState
 from cheap_labor.timeline import checkpoints
 
@@ -40,7 +41,7 @@ _JOB_LOOKS: dict[JobState, tuple[str, str]] = {
     "cancelled": ("circle-slash", MUTED),
     "lost": ("question", WARNING),
 }
-_TASK_LOOKS: dict[plan_files.TaskStatus, tuple[str, str, str]] = {
+_TASK_LOOKS: dict[TaskStatus, tuple[str, str, str]] = {
     "todo": ("", "circle-large-outline", MUTED),
     "in-progress": ("in progress", "arrow-right", INFO),
     "done": ("done", "check", GOOD),
@@ -87,7 +88,7 @@ def _plan(folder: Folder, workdir: Path) -> list[Row]:
     except (UserError, OSError) as error:
         return [row(label, explain(error), icon="warning", color=WARNING)]
 
-    def draw_task(task: plan_files.Task) -> Row:
+    def draw_task(task: Task) -> Row:
         remark, icon, color = _TASK_LOOKS[task.status]
         target = folder.target(path=file, line=task.line + 1)
         return row(task.text, joined(remark, task.note), icon=icon, color=color, target=target, click="open")
