@@ -69,7 +69,7 @@ def test_a_missing_codex_says_how_to_install_it(repo, monkeypatch):
 def test_nothing_survives_when_the_owner_is_killed(codex, repo):
     script = """
 import pathlib
-from cheap_labor.codex.app_server import AppServer
+from cheap_labor.app_server import AppServer
 daemon = "trap '' TERM; (setsid sleep 300 &); touch started; sleep 300"
 params = {"command": ["sh", "-c", daemon], "sandboxPolicy": {"type": "dangerFullAccess"}, "timeoutMs": 300000}
 AppServer(pathlib.Path.cwd()).request("command/exec", params, 300)
