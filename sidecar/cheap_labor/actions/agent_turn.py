@@ -19,7 +19,6 @@ _MOST_BRIEFED = 8
 class JudgedEdit:
     """An edit's files in one project. `partners` are history's, for files that the agent hasn't heard of."""
 
-    project: Project
     decision: Decision
     partners: dict[str, list[Partner]] = field(default_factory=dict)
 
@@ -30,6 +29,20 @@ class JudgedTurn:
 
     decisions: list[Decision]
     is_own_work: bool
+
+    @property
+    def alarms(self) -> list[Decision]:
+        """The decisions that miss a partner, or couldn't be made."""
+        return [
+            each for each in self.decisions if each.unavailable or any(f.all_missing for f in each.findings)
+        ]
+
+    @property
+    def denial(self) -> Decision | None:
+        """What the agent is sent back for. It never is for work that may be the user's."""
+        if not self.is_own_work:
+            return None
+        return next((each for each in self.alarms if each.action == "deny"), None)
 
 
 @dataclass(frozen=True)
@@ -51,10 +64,10 @@ class GuardedTurn:
             session = self._session(project)
             decision = judge.judge_edits(project, edits)
             if decision.action == "deny":
-                judged.append(JudgedEdit(project, decision))
+                judged.append(JudgedEdit(decision))
             else:
                 session.turn.note_files(project, (edit.key for edit in edits))
-                judged.append(JudgedEdit(project, decision, _untold_partners(session, decision)))
+                judged.append(JudgedEdit(decision, _untold_partners(session, decision)))
         return judged
 
     def end(self) -> JudgedTurn:

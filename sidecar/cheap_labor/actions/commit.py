@@ -1,4 +1,7 @@
-"""Committing for a chat: choose the files, judge, ask if need be, commit."""
+"""Committing for a chat: choose the files, judge, ask if need be, commit.
+
+edits/commit.py has the reasons for which a commit is refused.
+"""
 
 from collections.abc import Sequence
 

@@ -12,7 +12,7 @@ from cheap_labor.cli.terminal import ask, local_project, say
 from cheap_labor.launch import control
 from cheap_labor.launch.control_calls import Calls, CheckArguments
 
-_COLOURS = {"DENY": "red", "WARN": "yellow", "Guard unavailable": "yellow"}
+_COLOURS = {"deny": "red", "warn": "yellow"}
 
 
 @click.command()
@@ -71,13 +71,13 @@ def check(
         "waived": waive,
         "output": output,
     }
-    answer = control.call_if_ready(Calls.check, options=options)
+    answer = control.call_if_ready(Calls.check_change, options=options)
     printout, is_denied = answer or _check_here(options)
-    if output == "text":
-        for line in printout.split("\n"):
-            say(line, _colour_of(line))
-    else:
-        print(printout)
+    for action, text in printout:
+        if output == "text":
+            say(text, _COLOURS.get(action))
+        else:
+            print(text)
     raise Exit(2 if is_denied else 0)
 
 
@@ -103,13 +103,6 @@ def base(revision: str | None, reset: bool) -> None:
     say(f"The current change is measured from {label}.")
 
 
-def _colour_of(line: str) -> str | None:
-    for label, colour in _COLOURS.items():
-        if line.startswith(label):
-            return colour
-    return None
-
-
 def _paths_on_stdin() -> list[str]:
     text = os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff")
     if "\0" in text:
@@ -117,7 +110,7 @@ def _paths_on_stdin() -> list[str]:
     return [host_paths.decode_quoted(line.removesuffix("\r")) for line in text.split("\n") if line.strip()]
 
 
-def _check_here(options: CheckArguments) -> tuple[str, bool]:
+def _check_here(options: CheckArguments) -> tuple[list[tuple[str, str]], bool]:
     from cheap_labor.guard import check
 
     with local_project() as project:

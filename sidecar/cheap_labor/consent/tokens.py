@@ -17,17 +17,17 @@ _MOST = 1000
 
 
 @dataclass
-class _Session:
+class _Token:
     folder: str
     last_used: float
 
 
 @dataclass
-class _Sessions:
-    by_hash: dict[str, _Session] = field(default_factory=dict)
+class _Tokens:
+    by_hash: dict[str, _Token] = field(default_factory=dict)
 
 
-_store = Store("tokens.json", _Sessions)
+_store = Store("tokens.json", _Tokens)
 
 
 def issue(folder: Path) -> str:
@@ -36,7 +36,7 @@ def issue(folder: Path) -> str:
     with _store.edit() as sessions:
         live = [item for item in sessions.by_hash.items() if now - item[1].last_used < LIFETIME]
         sessions.by_hash = dict(sorted(live, key=lambda item: item[1].last_used)[-_MOST:])
-        sessions.by_hash[_hash(token)] = _Session(str(folder), now)
+        sessions.by_hash[_hash(token)] = _Token(str(folder), now)
     return token
 
 

@@ -49,7 +49,7 @@ class Control(Calls):
             self.jobs,
             self.job,
             self.save_usage,
-            self.check,
+            self.check_change,
             self.waive,
             self.base,
             self.rollback,
@@ -117,7 +117,7 @@ class Control(Calls):
     def save_usage(self) -> None:
         self._sidecar.codex.save_usage()
 
-    def check(self, *, options: CheckArguments) -> tuple[str, bool] | None:
+    def check_change(self, *, options: CheckArguments) -> tuple[list[tuple[str, str]], bool] | None:
         """None where the answer could differ from the one that the terminal would work out itself."""
         if not environment.has_same_git_settings(self._client.env):
             return None

@@ -2,4 +2,5 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+# Each call uses one thread for a moment, so this is plenty for several chats at once.
 background_pool = ThreadPoolExecutor(16, "git")

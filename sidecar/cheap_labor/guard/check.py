@@ -34,7 +34,7 @@ class Options:
 _DEFAULTS = Options()
 
 
-def check(project: Project, cwd: Path, options: Options) -> tuple[str, bool]:
+def check(project: Project, cwd: Path, options: Options) -> tuple[list[tuple[str, str]], bool]:
     """What to print, and whether the change is denied."""
     keys = None
     if options.paths is not None:

@@ -78,6 +78,12 @@ class Decision:
     unavailable: str | None = None
     notes: tuple[str, ...] = ()
     is_mining: bool = False
+    history_note: str | None = None
+
+    @property
+    def has_only_history_note(self) -> bool:
+        """Whether all there is to say is why history gives no advice."""
+        return not self.unavailable and not self.findings and self.notes == (self.history_note,)
 
     @property
     def action(self) -> Action:
@@ -110,7 +116,12 @@ def decide(
         if source and suggestion.alarm != "none":
             _by_history(source, suggestion, coverage, strict)
     return Decision(
-        list(assessments.values()), suggestions, evidence.unavailable, evidence.notes, evidence.is_mining
+        list(assessments.values()),
+        suggestions,
+        evidence.unavailable,
+        evidence.notes,
+        evidence.is_mining,
+        evidence.history_note,
     )
 
 

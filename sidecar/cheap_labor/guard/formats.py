@@ -10,15 +10,16 @@ from cheap_labor.redaction.mask import redact, redact_values
 _MOST_SHOWN = 12_000
 
 
-def printed(decision: Decision, output: str) -> str:
+def printed(decision: Decision, output: str) -> list[tuple[str, str]]:
+    """Each line, after the action that it reports. A format for programs is one piece."""
     if output == "json":
-        return json.dumps(redact_values(messages.as_json(decision)), indent=2)
+        return [("none", json.dumps(redact_values(messages.as_json(decision)), indent=2))]
     if output == "sarif":
-        return json.dumps(redact_values(ci_formats.sarif(decision)), indent=2)
+        return [("none", json.dumps(redact_values(ci_formats.sarif(decision)), indent=2))]
     if output == "github":
-        return redact(ci_formats.github(decision))
-    findings = redact(messages.text(decision, _MOST_SHOWN, suggest=3))
-    return "\n".join(filter(None, [*findings.split("\n"), _last_line(decision)]))
+        return [("none", redact(ci_formats.github(decision)))]
+    lines = messages.graded_lines(decision, _MOST_SHOWN, suggest=3)
+    return [*((action, redact(line)) for action, line in lines), ("none", _last_line(decision))]
 
 
 def _last_line(decision: Decision) -> str:

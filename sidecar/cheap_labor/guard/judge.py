@@ -1,4 +1,7 @@
-"""Puts a project's live facts before the guard: for its whole change, for listed files, or for an edit."""
+"""Gathers a project's live facts for a change, for listed files or for an edit.
+
+decision.py then flags each file: by the team's rules, or by what history/fragility.py found.
+"""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cheap_labor.base.phrases import count, listed, one_line, shortened
-from cheap_labor.guard.decision import Assessment, Decision
+from cheap_labor.guard.decision import Action, Assessment, Decision
 from cheap_labor.history.advice import Observation, Partner, Suggestion
 
 NOTHING_RECORDED = "Nothing is recorded about this file, which doesn't make it safe to change."
@@ -49,19 +49,29 @@ def message(assessment: Assessment) -> str:
 
 def text(decision: Decision, budget: int = 4000, *, suggest: int = 0) -> str:
     """The findings, gravest first, in about `budget` characters. Empty if there is nothing to say."""
-    lines = [unavailable(decision.unavailable)] if decision.unavailable else []
+    return "\n".join(line for _, line in graded_lines(decision, budget, suggest=suggest))
+
+
+def graded_lines(decision: Decision, budget: int, *, suggest: int) -> list[tuple[Action, str]]:
+    """The lines of `text`, each with how grave it is."""
+    lines: list[tuple[Action, str]] = []
+    if decision.unavailable:
+        lines.append(("warn", unavailable(decision.unavailable)))
     findings = decision.findings
     shown = _within((f"{_label(each)}: {message(each)}" for each in findings), budget)
-    lines += shown
+    lines += [(finding.action, line) for finding, line in zip(findings, shown, strict=False)]
+    remarks = []
     if left_out := findings[len(shown) :]:
         denied = sum(each.action == "deny" for each in left_out)
-        lines.append(
+        remarks.append(
             f"{count(len(left_out), 'more finding')} left out ({denied:,} denied); see `cheap-labor check`."
         )
     alarmed = {path for each in findings for path in each.all_missing}
     others = [each for each in decision.suggestions if each.path not in alarmed and each.probability >= 0.1]
-    lines += [f"May also need {suggestion_line(each)}" for each in others[:suggest]]
-    return "\n".join([*lines, *map(one_line, decision.notes)])
+    remarks += [f"May also need {suggestion_line(each)}" for each in others[:suggest]]
+    remarks += map(one_line, decision.notes)
+    lines += [("none", remark) for remark in remarks]
+    return lines
 
 
 def verdict(decision: Decision) -> str:

@@ -71,12 +71,8 @@ class _Event:
 
     def at_stop(self) -> Output:
         judged = self.turn.end()
-        alarming = [
-            each for each in judged.decisions if each.unavailable or any(f.all_missing for f in each.findings)
-        ]
-        text = redact("\n".join(map(messages.text, alarming)))
-        denied = next((each for each in alarming if each.action == "deny"), None)
-        if denied and judged.is_own_work and not self._fields.get("stop_hook_active"):
+        text = redact("\n".join(map(messages.text, judged.alarms)))
+        if (denied := judged.denial) and not self._fields.get("stop_hook_active"):
             return {"decision": "block", "reason": f"{text}\n{messages.way_out(denied)}"}
         return {"systemMessage": text} if text else {}
 
@@ -115,7 +111,6 @@ def _context(text: str) -> Output:
 def _remarks(judged: JudgedEdit) -> list[str]:
     decision = judged.decision
     partners = [messages.partner_line(path, others) for path, others in judged.partners.items()]
-    text, history = messages.text(decision), judged.project.history
-    if history and text == history.status.note:
+    if decision.has_only_history_note:
         return partners  # how far history has been read isn't worth a model's tokens on its own
-    return [text, *partners]
+    return [messages.text(decision), *partners]

@@ -106,7 +106,7 @@ class Calls(ABC):
     def save_usage(self) -> None: ...
 
     @abstractmethod
-    def check(self, *, options: CheckArguments) -> tuple[str, bool] | None:
+    def check_change(self, *, options: CheckArguments) -> tuple[list[tuple[str, str]], bool] | None:
         """What to print, and whether the change is denied. None if the terminal must check by itself."""
 
     @abstractmethod

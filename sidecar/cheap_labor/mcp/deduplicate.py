@@ -12,7 +12,7 @@ _NOTICE = "This call repeats the last one, so it took effect once. That call's r
 
 
 @dataclass(frozen=True)
-class _Write:
+class _WritingCall:
     request: object
     reply: Future[Reply]
     made: float = field(default_factory=time.monotonic)
@@ -29,7 +29,7 @@ class Deduplicator:
     """Holds each session's last call, if that wrote."""
 
     def __init__(self) -> None:
-        self._last: dict[str, _Write] = {}
+        self._last: dict[str, _WritingCall] = {}
 
     def start_once(
         self, session: str, request: object, start: Callable[[], Future[Reply]], *, writes: bool
@@ -41,7 +41,7 @@ class Deduplicator:
         reply = start()
         self._last.pop(session, None)
         if writes:
-            self._last[session] = _Write(request, reply)
+            self._last[session] = _WritingCall(request, reply)
         return reply, False
 
 

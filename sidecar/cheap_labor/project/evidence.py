@@ -30,6 +30,8 @@ class Evidence:
     unavailable: str | None = None
     notes: tuple[str, ...] = ()
     is_mining: bool = False
+    # Why history gives no advice, where `notes` say so.
+    history_note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,8 @@ def gather(file: ArtifactFile, history: LiveHistory | None, as_of: str | None = 
         notes.append(misplaced)
     lacks_history = (state in ("mining", "failed") and not live) or (state == "shallow" and not file.advisor)
     is_said_already = unavailable and history_note in unavailable
-    if lacks_history and not is_said_already:
-        notes.append(history_note)
+    said = history_note if lacks_history and not is_said_already else None
+    if said:
+        notes.append(said)
     rules = file.artifact.rules if file.artifact else Rules()
-    return Evidence(rules, advisor, unavailable, tuple(notes), is_mining=state == "mining" and not live)
+    return Evidence(rules, advisor, unavailable, tuple(notes), state == "mining" and not live, said)

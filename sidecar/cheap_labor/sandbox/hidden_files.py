@@ -30,7 +30,7 @@ class SensitivePaths:
 
 
 @dataclass
-class _Listing(SensitivePaths):
+class _FolderContents(SensitivePaths):
     folders: list[str] = field(default_factory=list)
 
 
@@ -39,7 +39,7 @@ class SensitiveScan:
         """`hooks` are the case-folded paths of git's hook scripts, which may have any name."""
         self.hooks = hooks
         self._root = str(root)
-        self._listings: dict[str, tuple[files.Signature, _Listing]] = {}
+        self._listings: dict[str, tuple[files.Signature, _FolderContents]] = {}
         self._lock = threading.Lock()
 
     def look(self) -> SensitivePaths:
@@ -63,8 +63,8 @@ class SensitiveScan:
                 unseen += listing.folders
         return found
 
-    def _list(self, folder: str, inode: int) -> _Listing:
-        listing = _Listing()
+    def _list(self, folder: str, inode: int) -> _FolderContents:
+        listing = _FolderContents()
         covered = self._is_guarded(folder)
         try:
             for child in list(os.scandir(f"{self._root}/{folder}")):

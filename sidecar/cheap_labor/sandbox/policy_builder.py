@@ -125,12 +125,7 @@ def _private_places(variables: dict[str, str]) -> tuple[str, ...]:
     state_dirs.make_folders()
     home = variables["HOME"]
     login = variables.get("CODEX_HOME", f"{home}/.codex") + "/auth.json"
-    candidates = (
-        state_dirs.state_folder(),
-        state_dirs.socket_folder(),
-        f"{home}/.config/tunnel-client",
-        login,
-    )
+    candidates = (*paths.private_folders(home), login)
     real = [os.path.realpath(path) for path in candidates if os.path.exists(path)]
     return tuple(path for path in real if path == real[0] or paths.relative(real[0], path) is None)
 

@@ -2,9 +2,9 @@
 
 import shlex
 
+from cheap_labor.actions.rules import regenerate
 from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import artifact
-from cheap_labor.evidence.write_generated import generate as write_artifact
 from cheap_labor.lsp.commands import rules
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
@@ -27,10 +27,9 @@ def run_tests(call: CommandCall) -> None:
 
 
 def generate(call: CommandCall) -> None:
-    git = call.project.require_git()
+    call.project.require_git()
     rules.require_editable(call)
     with call.dialogs.progress("Generating workspace.json"):
-        outcome = write_artifact(git, write=True, in_use=call.project.artifact_file().name)
-    call.project.changed.emit()
+        outcome = regenerate(call.project)
     done = f"Wrote {artifact.LOCATION}." if outcome.outdated else f"{artifact.LOCATION} is up to date."
     call.dialogs.say(" ".join([done, *outcome.notes[:3]]))

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from cheap_labor.actions import rules
 from cheap_labor.base.errors import UserError
-from cheap_labor.evidence import artifact, manual_edits
+from cheap_labor.evidence import artifact
 from cheap_labor.guard import citations, waivers
 from cheap_labor.guard.decision import describe
 from cheap_labor.history.advice import Observation
@@ -34,8 +35,7 @@ def mark_fragile(call: CommandCall) -> None:
     usual = [mined.reason] if mined.reason else _USUAL_FRAGILITY
     reason = call.dialogs.text(f"Mark {path} as fragile", "Why is it fragile?", usual, mined.reason or "")
     evidence = mined.evidence if mined.fragile == "mined" else _pick_evidence(call)
-    manual_edits.mark_fragile(project.root, project.artifact_file().name, path, reason, evidence)
-    project.changed.emit()
+    rules.mark_fragile(project, path, reason, evidence)
     return open_rule(call, path)
 
 
@@ -45,9 +45,7 @@ def keep_pair(call: CommandCall) -> None:
         raise UserError("Choose the pair in Current Changes, or from a quick fix.")
     require_editable(call)
     with call.dialogs.progress("Recording the rule"):
-        evidence = citations.joint_commits(project.require_git(), path, partner)
-        manual_edits.keep_pair(project.root, project.artifact_file().name, path, partner, evidence)
-    project.changed.emit()
+        rules.keep_pair(project, path, partner)
     call.dialogs.say(f"{path} and {partner} are now a team rule. Commit workspace.json to share it.")
 
 
