@@ -1,23 +1,21 @@
 """Commits the named files and no others. What else is staged stays staged."""
 
-import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-from cheap_labor.base import files, sensitive, settings
+from cheap_labor.base import files, settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.edits import replace
-from cheap_labor.files import file_list, text
+from cheap_labor.edits.commit_secrets import possible_secrets
+from cheap_labor.files import file_list
 from cheap_labor.git.commit import commit_only, is_operation_under_way
 from cheap_labor.git.hooks import hooks_run_by_a_commit
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
 from cheap_labor.history.live import MINING
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.find import find_secrets
 from cheap_labor.redaction.mask import MASK
 
 
@@ -61,7 +59,7 @@ def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> Prep
     decision = judge.judge_finally(workdir.project, change, [key for key in keys if key in change.files])
     if decision.action == "deny":
         raise UserError(f"{messages.text(decision)}\nNothing was committed. {messages.way_out(decision)}")
-    doubts = _possible_secrets(workdir, keys, change.baseline.head)
+    doubts = possible_secrets(workdir, keys, change.baseline.head)
     hooks = hooks_run_by_a_commit(git)
     title = f"Commit {count(len(keys), 'file')} to {change.baseline.branch or 'a detached HEAD'}"
     detail = []
@@ -96,36 +94,3 @@ def perform(workdir: Workdir, commit: PreparedCommit) -> MadeCommit:
     finally:
         workdir.project.changed.emit()
     return MadeCommit(short_id, commit.keys, commit.decision)
-
-
-def _possible_secrets(workdir: Workdir, keys: list[str], head: str | None) -> list[str]:
-    """Refuses a new key or secret file. Returns the files that add a mere password, as tests often do."""
-    root, doubts = workdir.project.root, []
-    for key in keys:
-        if os.path.islink(root / key) or not os.path.isfile(root / key):
-            continue
-        source = ""
-        with suppress(UserError):
-            source = text.read_bytes(root, key).decode(errors="replace")
-        secrets = find_secrets(source, key)
-        if not secrets:
-            continue
-        before = workdir.project.content_at(head, key)
-        known = (before or b"").decode(errors="replace")
-        added = [secret for secret in secrets if source[secret.start : secret.end] not in known]
-        # In a secret file every value is masked. Only one that is named like a secret is surely one.
-        named = find_secrets(source) if sensitive.is_secret_file(key) else ()
-        certain = [
-            each
-            for each in added
-            if each.kind == "key" or any(each.start <= it.start < each.end for it in named)
-        ]
-        if certain := [each for each in certain if "XXXXXXXX" not in source[each.start : each.end]]:
-            line = source.count("\n", 0, certain[0].start) + 1
-            raise UserError(
-                f"{key} holds a secret at line {line}, so nothing was committed. "
-                "Leave it out with `files`, or ask the user to commit it."
-            )
-        if added:
-            doubts.append(key)
-    return doubts
