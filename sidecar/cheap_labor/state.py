@@ -6,13 +6,13 @@ from pathlib import Path
 
 from cheap_labor.base.events import Signal
 from cheap_labor.call_log import CallLog
+from cheap_labor.chats.registry import Chats
 from cheap_labor.codex.service import Codex
 from cheap_labor.consent.gate import Gate
 from cheap_labor.guard.turns import AgentSessions
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.project.registry import Projects
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.review.seen_files import Chats
 from cheap_labor.sandbox.pool import Sandboxes
 
 
@@ -33,7 +33,7 @@ class SidecarState:
         self.gate = Gate()
         self.jobs = Jobs(self.gate)
         self.calls = CallLog()
-        self.shown = Chats()
+        self.chats = Chats()
         self.sandboxes = Sandboxes()
         self.codex = Codex(self.jobs, self.sandboxes)
         self.changed = Signal()
@@ -48,6 +48,7 @@ class SidecarState:
         """Called now and then, from a worker thread."""
         self.projects.release_unused()
         self.codex.save_usage()
+        self.chats.save_all()
 
     def close(self) -> None:
         active = self.jobs.active()
@@ -57,4 +58,5 @@ class SidecarState:
             self.jobs.cancel(job)
         self.sandboxes.close()
         self.codex.save_usage()
+        self.chats.save_all()
         self.projects.close()

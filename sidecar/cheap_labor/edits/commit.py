@@ -10,7 +10,8 @@ from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.edits import replace
 from cheap_labor.edits.commit_secrets import possible_secrets
 from cheap_labor.files import file_list
-from cheap_labor.git.commit import commit_only, is_operation_under_way
+from cheap_labor.git import operations
+from cheap_labor.git.commit import commit_only
 from cheap_labor.git.hooks import hooks_run_by_a_commit
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
@@ -42,7 +43,7 @@ def prepare(workdir: Workdir, message: str, typed: Sequence[str] | None) -> Prep
         raise UserError(f"The commit message is blank, or holds a NUL or {MASK}. Write a plain one.")
     if typed is not None and not typed:
         raise UserError("`files` is empty. Name the files, or leave `files` out to commit every change.")
-    if is_operation_under_way(git):
+    if operations.under_way(git):
         raise UserError("A merge, rebase or similar is under way. The user must finish it first.")
     change = workdir.project.change()
     # A file that was staged as new and then deleted is in neither HEAD nor the work tree.

@@ -6,13 +6,7 @@ from contextlib import suppress
 from cheap_labor.git.gateway import Git, GitError, join_paths
 
 _SECONDS = 600.0
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
-
-
-def is_operation_under_way(git: Git) -> bool:
-    """A merge, rebase, cherry-pick or revert that has stopped for the user."""
-    return any((git.directories[0] / name).exists() for name in _UNFINISHED)
 
 
 def commit_only(git: Git, message: str, paths: Collection[str], untracked: Collection[str]) -> str:

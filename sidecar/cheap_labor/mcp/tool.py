@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError, create_model
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed
+from cheap_labor.chats.chat import Chat
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
@@ -38,9 +39,13 @@ class ToolCall:
         return self.workdir.project
 
     @property
+    def chat(self) -> Chat:
+        return self.sidecar.chats.of(self.token)
+
+    @property
     def shown(self) -> SeenFiles:
         """What this chat has seen of the files, for its review."""
-        return self.sidecar.shown.of(self.token)
+        return self.chat.seen
 
 
 @dataclass(frozen=True)

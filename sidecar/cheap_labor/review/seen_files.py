@@ -7,8 +7,6 @@ from cheap_labor.project.workdir import Workdir
 from cheap_labor.review import scope
 from cheap_labor.review.scope import Digests
 
-_MOST_CHATS = 100
-
 
 @dataclass
 class SeenFiles:
@@ -36,15 +34,3 @@ class SeenFiles:
         return {
             key: seen for key, seen in dict(self.files).items() if not wanted or key in wanted or key in cited
         }
-
-
-class Chats:
-    """What each of the latest chats has seen."""
-
-    def __init__(self) -> None:
-        self._by_token: dict[str, SeenFiles] = {}
-
-    def of(self, token: str) -> SeenFiles:
-        for oldest in list(self._by_token)[:-_MOST_CHATS]:
-            self._by_token.pop(oldest, None)
-        return self._by_token.setdefault(token, SeenFiles())

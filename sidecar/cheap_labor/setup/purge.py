@@ -32,7 +32,7 @@ _STATE = (
     "sidecar.log",
     "sidecar.log.1",
 )
-_FOLDERS = ("projects", "jobs", "watches", "bin")
+_FOLDERS = ("projects", "jobs", "chats", "watches", "bin")
 _SOCKETS = ("sidecar.lock", "sidecar.sock", "bridge.sock", "tunnel.lock", "tunnel.sock", "tunnel-health.sock")
 
 

@@ -1,0 +1,1 @@
+"""What the sidecar knows about each chat."""

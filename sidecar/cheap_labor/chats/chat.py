@@ -1,0 +1,36 @@
+"""One chat: who it is on the timeline, and what it has been shown."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cheap_labor.review.seen_files import SeenFiles
+
+_MOST_READS = 2000
+
+
+@dataclass
+class Reads:
+    """By absolute path, the content id that each file had when the chat last read it."""
+
+    contents: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Chat:
+    """`reads` outlive the sidecar. The rest is kept in memory."""
+
+    id: str
+    reads: Reads = field(default_factory=Reads)
+    seen: SeenFiles = field(default_factory=SeenFiles)
+    has_unsaved_reads: bool = False
+
+    def note_read(self, file: Path, content_id: str) -> None:
+        contents = self.reads.contents
+        contents.pop(str(file), None)
+        contents[str(file)] = content_id
+        if len(contents) > _MOST_READS:
+            del contents[next(iter(contents))]
+        self.has_unsaved_reads = True
+
+    def last_read(self, file: Path) -> str | None:
+        return self.reads.contents.get(str(file))
