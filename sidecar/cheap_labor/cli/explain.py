@@ -71,14 +71,19 @@ def _print_partners(key: str, evidence: "Evidence") -> None:
     if required:
         say("")
         _line(f"Your rules say that it changes with {listed(required, 20)}.")
-    usual = evidence.advisor.partners(key) if evidence.advisor else ()
-    if usual:
-        say("")
-        rows = [
-            (each.path, f"{each.together:,} of {each.changes:,}", " ".join(each.commits)) for each in usual
-        ]
-        table(("Usually changes with", "Commits", "Latest"), rows)
-    elif evidence.advisor:
+    if evidence.advisor is None:
+        return
+    usual = evidence.advisor.partners(key)
+    weaker = [each for each in evidence.advisor.likeliest_partners(key) if each not in usual]
+    for heading, partners in (("Usually changes with", usual), ("Sometimes changes with", weaker)):
+        if partners:
+            say("")
+            rows = [
+                (each.path, f"{each.together:,} of {each.changes:,}", " ".join(each.commits))
+                for each in partners
+            ]
+            table((heading, "Commits", "Latest"), rows)
+    if not usual and not weaker:
         say("\nHistory shows no file that usually changes with it.")
 
 

@@ -85,18 +85,23 @@ def check(
 @click.argument("file")
 @click.argument("partner")
 @click.option("--reason", metavar="WHY", help="Why PARTNER needs no change. Asked for if left out.")
-def waive(file: str, partner: str, reason: str | None) -> None:
+@click.option("--withdraw", is_flag=True, help="Take the waiver back.")
+def waive(file: str, partner: str, reason: str | None, withdraw: bool) -> None:
     """Let FILE change without PARTNER, while FILE is in the current change."""
+    if withdraw:
+        file, partner = control.call(Calls.withdraw_waiver, file=file, partner=partner)
+        say(f"{file} needs {partner} again.")
+        return
     reason = reason or ask("Why does it need no change?", "A waiver needs a reason. Add --reason WHY.")
     file, partner = control.call(Calls.waive, file=file, partner=partner, reason=reason)
-    say(f"{file} may change without {partner}, until it leaves the current change.")
+    say(f"{file} may change without {partner}, on this branch, until it leaves the current change.")
 
 
 @click.command()
 @click.argument("revision", metavar="[REV]", required=False)
 @click.option("--reset", is_flag=True, help="Go back to the default branch.")
 def base(revision: str | None, reset: bool) -> None:
-    """Show or choose what the current change is measured from. REV is a branch, tag or commit."""
+    """Show or choose what this branch's change is measured from. REV is a branch, tag or commit."""
     if reset and revision is not None:
         raise UserError("Give a revision or --reset, not both.")
     label = control.call(Calls.base, revision=revision, change=reset or revision is not None)

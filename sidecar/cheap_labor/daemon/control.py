@@ -51,6 +51,7 @@ class Control(Calls):
             self.save_usage,
             self.check_change,
             self.waive,
+            self.withdraw_waiver,
             self.base,
             self.rollback,
         ]
@@ -130,6 +131,12 @@ class Control(Calls):
         project = self._project()
         keys = project.path_keys.typed_keys([file, partner], self._client.cwd)
         waivers.waive(project, keys[0], keys[1], reason)
+        return keys
+
+    def withdraw_waiver(self, *, file: str, partner: str) -> list[str]:
+        project = self._project()
+        keys = project.path_keys.typed_keys([file, partner], self._client.cwd)
+        waivers.withdraw(project, keys[0], keys[1])
         return keys
 
     def base(self, *, revision: str | None, change: bool) -> str:

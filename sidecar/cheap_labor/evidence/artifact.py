@@ -19,12 +19,17 @@ LARGEST = 100 << 20
 
 # Other tools look here, but the standard forbids it: a root workspace.json is often Nx's own.
 _NONSTANDARD_LOCATIONS = (".workspace.json", "workspace.json", ".vreko/workspace.json")
+_OWN_KEYS = {"manual", "fragileFiles", "coChangePatterns"}
 
 
 class UnreadableArtifact(UserError):
     def __init__(self, message: str, line: int = 1, column: int = 1) -> None:
         super().__init__(message)
         self.line, self.column = line, column
+
+
+class ForeignArtifact(UnreadableArtifact):
+    """Other tools keep files of their own under this name."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +89,11 @@ def parse_document(content: bytes, name: str) -> dict[str, Any]:
         raise UnreadableArtifact(f"{name} can't be parsed: {error}. Mend or remove that part.") from error
     if not isinstance(document, dict):
         raise UnreadableArtifact(f"{name} should hold a JSON object with a `manual` section.")
+    if document and _OWN_KEYS.isdisjoint(document) and not isinstance(document.get("generated"), dict):
+        raise ForeignArtifact(
+            f"{name} has no `manual` or `generated` section, so it is taken for another tool's file, "
+            "and left alone. To keep rules elsewhere, set WORKSPACE_JSON_PATH."
+        )
     return document
 
 

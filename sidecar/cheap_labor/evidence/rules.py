@@ -1,6 +1,7 @@
 """The team's rules: the `manual` section, in every form that people write it."""
 
 import difflib
+import functools
 import math
 import os
 import re
@@ -55,6 +56,14 @@ class Rules:
             members = (member for name in own for group in self.groups.get(name, ()) for member in group)
             self._partners[path] = tuple(member for member in dict.fromkeys(members) if member not in own)
         return self._partners[path]
+
+    @functools.cached_property
+    def paths_by_name(self) -> dict[str, list[str]]:
+        """The paths that rules name, by their last part. Globs are left out."""
+        found: dict[str, list[str]] = {}
+        for path in (self.fragile.keys() | self.groups.keys()) - {rule.path for _, rule in self.globs}:
+            found.setdefault(path.rpartition("/")[2], []).append(path)
+        return found
 
     def areas_holding(self, paths: Collection[str]) -> set[str]:
         return {area for area, pattern in self.areas.items() if any(map(pattern.match, paths))}

@@ -132,6 +132,12 @@ class Git:
         with self._start(args, self._guarded_environment(), stdin, trusted=False) as process:
             yield process
 
+    def blanked_filter_names(self) -> set[str]:
+        """The repository's own filters, which don't run."""
+        variables = self._guarded_environment()
+        keys = (value for name, value in variables.items() if name.startswith("GIT_CONFIG_KEY_"))
+        return {key.removeprefix("filter.").rpartition(".")[0] for key in keys}
+
     def _plain(self, *args: str, ok: Collection[int] = (0,)) -> str:
         return os.fsdecode(self._finish(args, _OFFLINE, None, ok, DEFAULT_TIMEOUT, trusted=False))
 

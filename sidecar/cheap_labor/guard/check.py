@@ -8,8 +8,9 @@ from pathlib import Path
 from cheap_labor.base import settings
 from cheap_labor.base.phrases import listed
 from cheap_labor.evidence import artifact
-from cheap_labor.guard import formats, judge, listed_paths
-from cheap_labor.guard.decision import Decision, decide
+from cheap_labor.guard import coverage as coverages
+from cheap_labor.guard import formats, judge, listed_paths, stale_rules
+from cheap_labor.guard.decision import Decision
 from cheap_labor.project.baseline import find_baseline
 from cheap_labor.project.change import Change, staged_files
 from cheap_labor.project.evidence import Evidence
@@ -53,6 +54,7 @@ def check(project: Project, cwd: Path, options: Options) -> tuple[list[tuple[str
 def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _DEFAULTS) -> Decision:
     """`keys` are the whole change. Without them, the current change is judged, or what is staged."""
     baseline = find_baseline(project.require_git(), options.base) if options.base else project.baseline()
+    is_whole = keys is None
     if keys is None:
         git = project.require_git()
         if project.history:
@@ -61,14 +63,23 @@ def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _
         keys = staged_files(git, baseline, options.index_file) if options.staged else list(change.files)
         evidence = project.evidence_before(baseline, wait=True)
     else:
-        change, evidence = Change(baseline), project.evidence(baseline, wait=True)
+        evidence = project.evidence(baseline, wait=True)
+        change = Change(replace(baseline, own_commits=(), pending=frozenset()))
+    stale = stale_rules.everywhere(project, evidence.rules) if is_whole else set()
     if options.base:
         evidence = _with_rules_at(project, evidence, baseline.base)
-    coverage = judge.coverage_of(project, change, evidence, keys)
+    coverage = coverages.of_change(project, change, evidence.rules, keys)
+    if options.staged:
+        coverage = coverages.of_commit(coverage, change, keys)
     excused = {file: set(partners) for file, partners in coverage.waived.items()}
     for file, partner in options.waived:
         excused.setdefault(file, set()).add(partner)
-    return decide(keys, evidence, replace(coverage, waived=excused), finished=True, strict=options.strict)
+    coverage = replace(coverage, waived=excused)
+    decision = judge.judge_finished(project, change, keys, evidence, coverage, strict=options.strict)
+    if is_whole and baseline.chosen and not options.base:
+        note = f"Measured from {baseline.label}. `cheap-labor base --reset` goes back to the default."
+        decision = replace(decision, notes=(*decision.notes, note))
+    return judge.with_stale_rules(decision, stale)
 
 
 def _with_rules_at(project: Project, evidence: Evidence, commit: str | None) -> Evidence:
@@ -77,6 +88,8 @@ def _with_rules_at(project: Project, evidence: Evidence, commit: str | None) -> 
         if (content := project.content_at(commit, name)) is not None:
             try:
                 then = artifact.parse(content, f"{name} at the base", project.root)
+            except artifact.ForeignArtifact:
+                break
             except artifact.UnreadableArtifact as error:
                 return replace(evidence, notes=(*evidence.notes, str(error)))
             unavailable = evidence.unavailable if project.artifact_file().error else None

@@ -25,7 +25,7 @@ def github(decision: Decision) -> str:
     for finding in decision.findings:
         level = {"deny": "error", "warn": "warning"}.get(finding.action, "notice")
         by_level[level].append(_command(level, messages.message(finding), finding.path))
-    by_level["notice"] += [_command("notice", one_line(note)) for note in decision.notes]
+    by_level["notice"] += [_command("notice", one_line(note)) for note in messages.notes(decision)]
     for level, commands in by_level.items():
         lines += commands[:_MOST_ANNOTATIONS]
         if left_out := len(commands[_MOST_ANNOTATIONS:]):
@@ -38,7 +38,7 @@ def github(decision: Decision) -> str:
 def sarif(decision: Decision) -> dict[str, Any]:
     findings = decision.findings
     remarks = [messages.unavailable(decision.unavailable)] if decision.unavailable else []
-    remarks += decision.notes
+    remarks += messages.notes(decision)
     if left_out := len(findings[_MOST_RESULTS:]):
         remarks.append(f"{count(left_out, 'more finding')} left out")
     results = [

@@ -11,13 +11,17 @@ from typing import Literal
 
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.evidence.verify import Verification
-from cheap_labor.history.advice import Observation, Suggestion
+from cheap_labor.history.advice import LIKELIEST, Observation, Suggestion
 from cheap_labor.project.evidence import Evidence
 
 Action = Literal["none", "annotate", "warn", "deny"]
 Tier = Literal["ASSERTED", "OBSERVED", "VERIFIED"]
+# An ignored partner that was written lately covers. A filtered one that kept its size does not.
+Unseen = Literal["ignored", "filtered"]
 
 SEVERITY: dict[Action, int] = {"none": 0, "annotate": 1, "warn": 2, "deny": 3}
+
+_LIKELY = 0.1
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,18 @@ class Coverage:
     """Which partners count as changed, which no longer exist, and which are waived for which file.
 
     `earlier` files changed only in the old commits of a long branch. They cover each other, but
-    not today's work.
+    not today's work. `ahead` has, for a file, the partners that were committed just before it changed.
+    `outside_commit` files are changed, but not in the commit being judged. `unseen` has partners whose
+    change git can't show, each with why.
     """
 
     changed: AbstractSet[str]
     gone: AbstractSet[str] = frozenset()
     earlier: AbstractSet[str] = frozenset()
     waived: Mapping[str, Collection[str]] = field(default_factory=dict)
+    ahead: Mapping[str, Collection[str]] = field(default_factory=dict)
+    outside_commit: frozenset[str] = frozenset()
+    unseen: Mapping[str, Unseen] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -50,18 +59,27 @@ class Assessment:
     stale: Sequence[str] = ()
     waived: Sequence[str] = ()
     mined: Sequence[Suggestion] = ()
+    outside_commit: Sequence[str] = ()
+    unseen: Sequence[tuple[str, Unseen]] = ()
+
+    @property
+    def reproduced(self) -> tuple[int, int]:
+        """How many evidence commands printed their recorded output again, and how many were tried."""
+        pairs = zip(self.evidence, self.verifications, strict=False)
+        outcomes = [verification.reproduced for observation, verification in pairs if observation.command]
+        return sum(outcomes), len(outcomes)
 
     @property
     def tier(self) -> Tier | None:
         if not self.fragile:
             return None
-        if any(verification.reproduced for verification in self.verifications):
+        if self.verifications and 0 < self.reproduced[0] == self.reproduced[1]:
             return "VERIFIED"
         return "OBSERVED" if self.evidence else "ASSERTED"
 
     @property
     def covered(self) -> list[str]:
-        others = {*self.missing, *self.waived}
+        others = {*self.missing, *self.waived, *self.outside_commit}
         return [partner for partner in self.partners if partner not in others]
 
     @property
@@ -71,7 +89,7 @@ class Assessment:
 
 @dataclass(frozen=True)
 class Decision:
-    """The guard's answer on some files. The last three fields are those of its `Evidence`."""
+    """The guard's answer on some files. From `unavailable` to `history_note`, it repeats its `Evidence`."""
 
     assessments: list[Assessment]
     suggestions: Sequence[Suggestion] = ()
@@ -79,11 +97,13 @@ class Decision:
     notes: tuple[str, ...] = ()
     is_mining: bool = False
     history_note: str | None = None
+    stale_rules: Sequence[str] = ()
 
     @property
     def has_only_history_note(self) -> bool:
         """Whether all there is to say is why history gives no advice."""
-        return not self.unavailable and not self.findings and self.notes == (self.history_note,)
+        has_more = self.unavailable or self.findings or self.stale_rules
+        return not has_more and self.notes == (self.history_note,)
 
     @property
     def action(self) -> Action:
@@ -95,18 +115,21 @@ class Decision:
         notable = (each for each in self.assessments if each.action != "none" or each.stale or each.waived)
         return sorted(notable, key=lambda each: -SEVERITY[each.action])
 
+    def advice(self, fewest: int = LIKELIEST) -> list[Suggestion]:
+        """The likely suggestions that raised no alarm, filled up to `fewest` with those that cite commits."""
+        said = {path for each in self.assessments for path in (*each.all_missing, *each.waived)}
+        others = [each for each in self.suggestions if each.path not in said]
+        likely = [each for each in others if each.probability >= _LIKELY]
+        weaker = [each for each in others if each.probability < _LIKELY and each.partner]
+        return likely + weaker[: max(0, fewest - len(likely))]
+
 
 def decide(
     paths: Sequence[str], evidence: Evidence, coverage: Coverage, *, finished: bool, strict: bool = False
 ) -> Decision:
     """Judges `paths`. History alarms only on `finished` work: a half-made change always lacks files."""
-    if (rules := evidence.rules).areas:
-        changed, earlier = coverage.changed, coverage.earlier
-        coverage = replace(
-            coverage,
-            changed=changed | rules.areas_holding(changed),
-            earlier=earlier | rules.areas_holding(earlier),
-        )
+    if evidence.rules.areas:
+        coverage = _with_areas(coverage, evidence.rules)
     assessments = {path: _by_rules(describe(path, evidence), evidence.rules, coverage) for path in paths}
     suggestions: Sequence[Suggestion] = ()
     if finished and paths and evidence.advisor:
@@ -123,6 +146,18 @@ def decide(
         evidence.is_mining,
         evidence.history_note,
     )
+
+
+def lacking(
+    paths: Sequence[str], put_back: AbstractSet[str], evidence: Evidence, coverage: Coverage
+) -> list[Assessment]:
+    """Those of `paths` that lack a partner because it was `put_back`. Putting back is never denied."""
+    rules = evidence.rules
+    if rules.areas:
+        coverage = _with_areas(coverage, rules)
+        put_back = put_back | rules.areas_holding(put_back)
+    assessments = (_by_rules(describe(path, evidence), rules, coverage) for path in paths)
+    return [replace(each, action="warn") for each in assessments if not put_back.isdisjoint(each.missing)]
 
 
 def describe(path: str, evidence: Evidence) -> Assessment:
@@ -143,6 +178,19 @@ def fragile_files(evidence: Evidence) -> list[Assessment]:
     return sorted(ranked, key=lambda each: (each.fragile == "mined", -(each.score or 0)))
 
 
+def _with_areas(coverage: Coverage, rules: Rules) -> Coverage:
+    """Adds the folders and globs that the files stand for."""
+    changed, earlier, outside = coverage.changed, coverage.earlier, coverage.outside_commit
+    if outside:
+        outside |= rules.areas_holding(outside) - rules.areas_holding(changed - outside)
+    return replace(
+        coverage,
+        changed=changed | rules.areas_holding(changed),
+        earlier=earlier | rules.areas_holding(earlier),
+        outside_commit=outside,
+    )
+
+
 def _by_rules(assessment: Assessment, rules: Rules, coverage: Coverage) -> Assessment:
     """Adds the file's partners by the team's rules. A missing one warns, or denies if there is evidence."""
     partners = rules.partners(assessment.path)
@@ -154,12 +202,21 @@ def _by_rules(assessment: Assessment, rules: Rules, coverage: Coverage) -> Asses
     missing = [partner for partner in partners if partner not in coverage.changed]
     if assessment.path in coverage.earlier:
         missing = [partner for partner in missing if partner not in coverage.earlier]
+    if ahead := coverage.ahead.get(assessment.path):
+        missing = [partner for partner in missing if partner not in ahead]
     if waived := coverage.waived.get(assessment.path):
         assessment.waived = [partner for partner in missing if partner in waived]
         missing = [partner for partner in missing if partner not in waived]
     assessment.partners, assessment.missing = partners, missing
     if missing:
         assessment.action = "deny" if assessment.fragile == "manual" and assessment.evidence else "warn"
+    if coverage.unseen:
+        assessment.unseen = [(each, coverage.unseen[each]) for each in partners if each in coverage.unseen]
+    if coverage.outside_commit:
+        outside = coverage.outside_commit.difference(waived or (), missing)
+        assessment.outside_commit = [partner for partner in partners if partner in outside]
+        if assessment.outside_commit and not missing:
+            assessment.action = "warn"
     return assessment
 
 
@@ -167,6 +224,8 @@ def _by_history(assessment: Assessment, suggestion: Suggestion, coverage: Covera
     """Adds a file that history says is missing. It warns, or denies if it is near certain in strict mode."""
     if suggestion.path in coverage.waived.get(assessment.path, ()):
         assessment.waived = list(dict.fromkeys([*assessment.waived, suggestion.path]))
+    elif suggestion.path in coverage.ahead.get(assessment.path, ()):
+        return
     elif not (assessment.path in coverage.earlier and suggestion.path in coverage.earlier):
         if suggestion.path not in assessment.missing:
             assessment.mined = [*assessment.mined, suggestion]

@@ -3,23 +3,22 @@
 decision.py then flags each file: by the team's rules, or by what history/fragility.py found.
 """
 
-import os
-from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import verify
-from cheap_labor.guard import waivers
+from cheap_labor.guard import coverage as coverages
+from cheap_labor.guard import stale_rules
 from cheap_labor.guard.codex_patch import PatchMismatch
-from cheap_labor.guard.decision import Coverage, Decision, decide
+from cheap_labor.guard.decision import Coverage, Decision, decide, lacking
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.change import Change
 from cheap_labor.project.evidence import Evidence
 from cheap_labor.project.project import Project
 
-_MOST_CHECKED_ON_DISK = 1000
 PATIENCE_SECONDS = 12
 
 NewContent = Callable[[], bytes | None]
@@ -37,26 +36,51 @@ def judge_change(project: Project, change: Change, keys: Sequence[str] | None = 
     """Finished work: the whole change, or `keys` with the change as their coverage."""
     keys = list(change.files) if keys is None else keys
     evidence = project.evidence_before(change.baseline)
-    coverage = coverage_of(project, change, evidence, keys)
-    return decide(keys, evidence, coverage, finished=True, strict=settings.current().strict)
+    coverage = coverages.of_change(project, change, evidence.rules, keys)
+    return judge_finished(project, change, keys, evidence, coverage, strict=settings.current().strict)
 
 
 def judge_finally(project: Project, change: Change, keys: Sequence[str] | None = None) -> Decision:
-    """Like `judge_change`, but waits for history: a commit, or a finished turn or job, is judged once."""
+    """Like `judge_change`, but waits for history: a finished turn, job or command is judged once.
+
+    `keys` may hold files that the work put back as they were at the base. Those are never denied.
+    """
     project.await_history(PATIENCE_SECONDS, change.baseline)
-    return judge_change(project, change, keys)
+    if keys is None or project.git is None:
+        return judge_change(project, change, keys)
+    decision = judge_change(project, change, [key for key in keys if key in change.files])
+    return _with_those_left_alone(project, decision, change, set(keys) - change.files.keys())
 
 
-def coverage_of(project: Project, change: Change, evidence: Evidence, keys: Collection[str]) -> Coverage:
-    """The coverage that `change` gives to `keys`, which count as changed even if they aren't yet."""
-    earlier = change.earlier if len(keys) == len(change.files) else change.earlier.difference(keys)
-    changed = (change.files.keys() | keys) - earlier
-    deleted = {
-        key for key, status in change.files.items() if status == "deleted" and key not in change.uncommitted
-    }
-    partners = _partners(evidence, keys)
-    gone = _gone(project, evidence, partners - changed) | (partners & deleted)
-    return Coverage(changed, gone, earlier, waivers.in_force(project, change.baseline))
+def judge_commit(project: Project, change: Change, keys: Sequence[str]) -> Decision:
+    """Like `judge_finally`, and names the changed partners that a commit of `keys` leaves behind."""
+    project.await_history(PATIENCE_SECONDS, change.baseline)
+    keys = [key for key in keys if key in change.files]
+    evidence = project.evidence_before(change.baseline)
+    coverage = coverages.of_commit(coverages.of_change(project, change, evidence.rules, keys), change, keys)
+    return judge_finished(project, change, keys, evidence, coverage, strict=settings.current().strict)
+
+
+def judge_finished(
+    project: Project,
+    change: Change,
+    keys: Sequence[str],
+    evidence: Evidence,
+    coverage: Coverage,
+    *,
+    strict: bool,
+) -> Decision:
+    """What every door says of finished work, once it has the evidence and the coverage."""
+    decision = decide(keys, evidence, coverage, finished=True, strict=strict)
+    deleted = [key for key in keys if change.files.get(key) == "deleted"]
+    return with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys, deleted))
+
+
+def with_stale_rules(decision: Decision, stale: set[str]) -> Decision:
+    if not stale:
+        return decision
+    stale = stale.difference(*(each.stale for each in decision.assessments))
+    return replace(decision, stale_rules=sorted(stale.union(decision.stale_rules)))
 
 
 def judge_plan(project: Project, keys: Sequence[str]) -> Decision:
@@ -69,7 +93,7 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
     baseline = project.baseline()
     evidence = project.evidence(baseline)
     keys = [edit.key for edit in edits]
-    partners = _partners(evidence, keys)
+    partners = coverages.partners_of(evidence.rules, keys)
     at_stake = [edit for edit in edits if edit.key in partners or evidence.rules.partners(edit.key)]
     # History may suggest any file, and a folder is covered by any in it.
     needs_all = (finished and evidence.advisor) or not partners.isdisjoint(evidence.rules.areas)
@@ -80,12 +104,20 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
     )
     changed = recent.union(keys) - {key for key, to in restored.items() if to == "base"}
     deleted = {key for key in partners & recent if (blobs := baseline.committed.get(key)) and not blobs.head}
-    gone = _gone(project, evidence, (partners - changed) | deleted.difference(keys))
-    coverage = Coverage(changed, gone, waived=waivers.in_force(project, baseline))
+    gone = coverages.gone(project, evidence.rules, (partners - changed) | deleted.difference(keys))
+    on_disk = (partners & recent).difference(keys)
+    coverage = coverages.completed(project, baseline, evidence.rules, keys, Coverage(changed, gone), on_disk)
     judged = [key for key in keys if key not in restored]
-    return decide(
+    decision = decide(
         judged, evidence, coverage, finished=finished, strict=finished and settings.current().strict
     )
+    decision = with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys))
+    if put_back := {key for key, to in restored.items() if to == "base"}:
+        change = project.change(baseline)
+        after = {key: status for key, status in change.files.items() if key not in put_back}
+        after |= {key: "modified" for key in judged if key not in after}
+        return _with_those_left_alone(project, decision, replace(change, files=after), put_back)
+    return decision
 
 
 def verified(project: Project, decision: Decision) -> Decision:
@@ -97,22 +129,17 @@ def verified(project: Project, decision: Decision) -> Decision:
     return decision
 
 
-def _partners(evidence: Evidence, keys: Iterable[str]) -> set[str]:
-    partners: set[str] = set()
-    return partners.union(*map(evidence.rules.partners, keys))
-
-
-def _gone(project: Project, evidence: Evidence, keys: set[str]) -> set[str]:
-    """Those of `keys` that are neither on disk nor tracked. A sparse checkout hides tracked files."""
-    if len(keys) > _MOST_CHECKED_ON_DISK:
-        keys = keys - project.tracked()
-    root = f"{project.root}/"
-    absent = {key for key in keys if not os.access(root + key, os.F_OK, follow_symlinks=False)}
-    if absent and not absent.isdisjoint(evidence.rules.areas):
-        absent -= evidence.rules.areas_holding(project.tracked())
-    if absent:
-        absent -= project.tracked()
-    return absent
+def _with_those_left_alone(
+    project: Project, decision: Decision, change: Change, put_back: set[str]
+) -> Decision:
+    """Adds the changed files that lack a partner now that it is `put_back`."""
+    if not put_back:
+        return decision
+    evidence = project.evidence(change.baseline)
+    judged = {each.path for each in decision.assessments}
+    others = [key for key in change.files if key not in judged and evidence.rules.partners(key)]
+    coverage = coverages.of_change(project, change, evidence.rules, others)
+    return replace(decision, assessments=decision.assessments + lacking(others, put_back, evidence, coverage))
 
 
 def _restored(

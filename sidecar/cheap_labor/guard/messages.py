@@ -6,11 +6,15 @@ from typing import Any
 
 from cheap_labor.base.phrases import count, listed, one_line, shortened
 from cheap_labor.guard.decision import Action, Assessment, Decision
-from cheap_labor.history.advice import Observation, Partner, Suggestion
+from cheap_labor.history.advice import LIKELIEST, Observation, Partner, Suggestion
 
 NOTHING_RECORDED = "Nothing is recorded about this file, which doesn't make it safe to change."
 
 _LONGEST_QUOTE = 300
+_UNSEEN = {
+    "ignored": "Git ignores {}, so it counts as changed only because it was written since the base.",
+    "filtered": "Only a git filter can tell whether {} changed, as its size didn't. Stage it if it did.",
+}
 
 
 def message(assessment: Assessment) -> str:
@@ -34,6 +38,9 @@ def message(assessment: Assessment) -> str:
         )
     elif covered := assessment.covered:
         sentences.append(f"Partners covered: {listed(covered)}.")
+    if outside := assessment.outside_commit:
+        sentences.append(f"Changed with {assessment.path}, but not in this commit: {listed(outside)}.")
+    sentences += [_UNSEEN[why].format(partner) for partner, why in assessment.unseen[:3]]
     for suggestion in assessment.mined:
         sentences.append(f"{suggestion.path} is probably missing: {_quoted(suggestion.because)}.")
     if assessment.waived:
@@ -41,9 +48,11 @@ def message(assessment: Assessment) -> str:
     if assessment.stale:
         sentences.append(f"Stale rule for {assessment.path}: no longer there: {listed(assessment.stale)}.")
     if assessment.verifications and assessment.tier != "VERIFIED":
-        sentences.append(
-            f"Not verified: {listed([_quoted(each.note) for each in assessment.verifications], 3)}."
-        )
+        reproduced, tried = assessment.reproduced
+        if reproduced:
+            sentences.append(f"{reproduced} of {tried} evidence commands reproduced.")
+        failures = [_quoted(each.note) for each in assessment.verifications if not each.reproduced]
+        sentences.append(f"Not verified: {listed(failures, 3)}.")
     return one_line(" ".join(sentences)) or NOTHING_RECORDED
 
 
@@ -66,12 +75,28 @@ def graded_lines(decision: Decision, budget: int, *, suggest: int) -> list[tuple
         remarks.append(
             f"{count(len(left_out), 'more finding')} left out ({denied:,} denied); see `cheap-labor check`."
         )
-    alarmed = {path for each in findings for path in each.all_missing}
-    others = [each for each in decision.suggestions if each.path not in alarmed and each.probability >= 0.1]
-    remarks += [f"May also need {suggestion_line(each)}" for each in others[:suggest]]
-    remarks += map(one_line, decision.notes)
+    if suggest:
+        remarks += [f"May also need {suggestion_line(each)}" for each in decision.advice(0)[:suggest]]
+    remarks += map(one_line, notes(decision))
     lines += [("none", remark) for remark in remarks]
     return lines
+
+
+def advice(decision: Decision) -> str:
+    """The likeliest partners, however weak, for someone who is still choosing which files to change."""
+    lines = [one_line(f"- {each.path}: {each.because}") for each in decision.advice()[: LIKELIEST + 1]]
+    return "\n".join(["Advice, not an alarm. History's likeliest other files:", *lines]) if lines else ""
+
+
+def notes(decision: Decision) -> list[str]:
+    """The remarks that are about no single changed file."""
+    if not decision.stale_rules:
+        return list(decision.notes)
+    stale = (
+        f"Stale rule: no longer there: {listed(decision.stale_rules, 5)}. "
+        "A file that was moved is unprotected until workspace.json names its new path."
+    )
+    return [stale, *decision.notes]
 
 
 def verdict(decision: Decision) -> str:
@@ -132,7 +157,7 @@ def summary_json(decision: Decision) -> dict[str, Any]:
         {"path": each.path, "probability": round(each.probability, 4), "because": each.because}
         for each in decision.suggestions
     ]
-    remarks = {"unavailable": decision.unavailable, "notes": list(decision.notes)}
+    remarks = {"unavailable": decision.unavailable, "notes": notes(decision)}
     return {"action": decision.action, "suggestions": suggestions, **_without_empty(remarks)}
 
 
@@ -140,7 +165,11 @@ def assessment_json(assessment: Assessment) -> dict[str, Any]:
     evidence = list(map(observation_json, assessment.evidence))
     for record, verification in zip(evidence, assessment.verifications, strict=False):
         record |= {"verified": verification.reproduced, "verification": verification.note}
-    remarks = {"stalePartners": assessment.stale, "waivedPartners": assessment.waived}
+    remarks = {
+        "stalePartners": assessment.stale,
+        "waivedPartners": assessment.waived,
+        "partnersOutsideCommit": assessment.outside_commit,
+    }
     return {
         "path": assessment.path,
         "fragile": assessment.fragile is not None,

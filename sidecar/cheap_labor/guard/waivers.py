@@ -1,17 +1,21 @@
-"""Grants waivers, and ends each when its file leaves the current change."""
+"""Grants and withdraws waivers, and tells which of them hold for the current change."""
 
 import time
 from dataclasses import replace
 
+from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import waiver_store
 from cheap_labor.consent.waiver_store import Waiver
+from cheap_labor.git import recent_work, refs
 from cheap_labor.git.objects import blob_at
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.project import Project
 
+_DAY = 86400
 # A denied edit hasn't joined the change yet, so its waiver waits this long for it.
-_UNUSED_SECONDS = 86400
+_UNUSED_SECONDS = _DAY
+_FORGOTTEN_SECONDS = 90 * _DAY
 
 
 def waive(project: Project, file: str, partner: str, reason: str) -> None:
@@ -23,30 +27,89 @@ def waive(project: Project, file: str, partner: str, reason: str) -> None:
     for path in (file, partner):
         if path not in known and not project.path_keys.exists(path):
             raise project.path_keys.no_such_file(path)
-    waiver_store.record(
-        project.root, Waiver(file, partner, reason.strip(), time.time(), _base_blob(project, baseline, file))
-    )
+    waiver = Waiver(file, partner, reason.strip(), time.time(), _base_blob(project, baseline, file))
+    waiver_store.record(project.root, replace(waiver, branch=_branch(baseline), chosen_base=baseline.chosen))
     in_force(project, baseline)
     project.changed.emit()
 
 
+def withdraw(project: Project, file: str, partner: str) -> None:
+    """On every branch, since a waiver may follow its change from one to another."""
+    recorded = waiver_store.recorded(project.root)
+    given = [each for each in recorded if (each.file, each.partner) == (file, partner)]
+    if not given:
+        raise UserError(f"No waiver lets {file} change without {partner}. `cheap-labor check` names them.")
+    waiver_store.drop(project.root, given)
+    project.changed.emit()
+
+
 def in_force(project: Project, baseline: Baseline) -> dict[str, dict[str, str]]:
-    """The reason for each waiver, by file and then by partner. Waivers that have ended are dropped."""
+    """The reason for each waiver that holds now, by file and then by partner."""
     recorded = waiver_store.recorded(project.root)
     if not recorded:
         return {}
     recent, earlier = project.changed_among(baseline, {waiver.file for waiver in recorded})
     reasons: dict[str, dict[str, str]] = {}
-    for waiver in recorded:
-        is_in_change = waiver.file in recent or waiver.file in earlier
-        is_over = waiver.used or time.time() - waiver.granted > _UNUSED_SECONDS
-        if (is_over and not is_in_change) or waiver.base_blob != _base_blob(project, baseline, waiver.file):
-            waiver_store.drop(project.root, waiver)
+    for stored in recorded:
+        is_in_change = stored.file in recent or stored.file in earlier
+        holds, waiver = _followed(project, baseline, _with_branch(project, baseline, stored), is_in_change)
+        if holds:
+            reasons.setdefault(waiver.file, {})[waiver.partner] = waiver.reason
+        elif time.time() - max(waiver.granted, waiver.seen) > _FORGOTTEN_SECONDS:
+            waiver_store.drop(project.root, [stored])
             continue
-        if is_in_change and not waiver.used:
-            waiver_store.record(project.root, replace(waiver, used=True))
-        reasons.setdefault(waiver.file, {})[waiver.partner] = waiver.reason
+        # After a checkout made meanwhile, the file that was read may be another branch's.
+        if waiver != stored and project.baseline().head == baseline.head:
+            waiver_store.record(project.root, waiver, following=stored)
     return reasons
+
+
+def _followed(
+    project: Project, baseline: Baseline, waiver: Waiver, is_in_change: bool
+) -> tuple[bool, Waiver]:
+    """Whether the waiver holds, and what to store of it."""
+    is_open = waiver.branch == _branch(baseline) and not waiver.ended
+    if not is_open and not is_in_change:
+        return False, waiver
+    if is_in_change:
+        content = files.digest(project.root / waiver.file)
+        may_hold = is_open or _is_same_change(project, baseline, waiver, content)
+    else:
+        may_hold = not waiver.used and time.time() - waiver.granted <= _UNUSED_SECONDS
+    if not may_hold or waiver.base_blob != _base_blob(project, baseline, waiver.file):
+        # Another base only hides the change.
+        has_ended = is_open and waiver.chosen_base == baseline.chosen
+        return False, replace(waiver, ended=waiver.ended or has_ended)
+    if not is_in_change:
+        return True, waiver
+    waiver = replace(waiver, used=True, ended=False, branch=_branch(baseline))
+    if (waiver.content, waiver.head) != (content, baseline.head) or time.time() - waiver.seen > _DAY:
+        waiver = replace(waiver, content=content, head=baseline.head, seen=time.time())
+    return True, waiver
+
+
+def _is_same_change(project: Project, baseline: Baseline, waiver: Waiver, content: str | None) -> bool:
+    """Whether the waived change came back from a stash, or was taken along to a new branch."""
+    if not waiver.seen or content != waiver.content:
+        return False
+    if waiver.branch == _branch(baseline) or waiver.head == baseline.head:
+        return True
+    git = project.git
+    if not (git and waiver.head and baseline.head and git.commit_id(waiver.head)):
+        return False
+    return refs.merge_base(git, waiver.head, baseline.head) == waiver.head
+
+
+def _with_branch(project: Project, baseline: Baseline, waiver: Waiver) -> Waiver:
+    """0.2.0 stored no branch. Git's reflog tells which one was checked out when it was granted."""
+    if waiver.branch is not None:
+        return waiver
+    then = recent_work.left_first_after(project.git, waiver.granted) if project.git else None
+    return replace(waiver, branch=then or _branch(baseline), chosen_base=baseline.chosen)
+
+
+def _branch(baseline: Baseline) -> str:
+    return baseline.work_branch or baseline.head or ""
 
 
 def _base_blob(project: Project, baseline: Baseline, file: str) -> str | None:

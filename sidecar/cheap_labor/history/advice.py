@@ -9,6 +9,7 @@ Alarm = Literal["none", "warn", "strict"]
 FEWEST_COMMITS = 10
 MOST_SUGGESTIONS = 10
 MOST_PARTNERS = 5
+LIKELIEST = 3  # so many partners are named to someone who asks, however weak they are
 MOST_FLAGGED = 40
 
 
@@ -33,13 +34,17 @@ class Partner:
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    """A file that a change probably lacks. `source` is the changed file that points to it most."""
+    """A file that a change probably lacks. `source` is the changed file that points to it most.
+
+    `partner` has the counts and the commits that `because` cites, if the two ever changed together.
+    """
 
     path: str
     probability: float
     because: str
     source: str
     alarm: Alarm = "none"
+    partner: Partner | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +63,9 @@ class Advisor(Protocol):
 
     def partners(self, path: str) -> Sequence[Partner]:
         """The files worth mentioning to someone who edits `path`, strongest first. Often none."""
+
+    def likeliest_partners(self, path: str) -> Sequence[Partner]:
+        """`partners`, filled up with weaker ones for someone who asks about `path`."""
 
     def suggest(self, changed: Sequence[str], covered: Collection[str] = ()) -> Sequence[Suggestion]:
         """Up to 10 files likeliest to be missing, best first, from neither `changed` nor `covered`."""

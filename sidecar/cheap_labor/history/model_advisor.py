@@ -10,6 +10,7 @@ from cheap_labor.base import phrases
 from cheap_labor.history import path_traits
 from cheap_labor.history.advice import (
     FEWEST_COMMITS,
+    LIKELIEST,
     MOST_PARTNERS,
     MOST_SUGGESTIONS,
     Fragility,
@@ -68,6 +69,15 @@ class MinedAdvisor:
             self._notable[file] = [self.partner(file, other) for other in self.usual_partners(file)]
         return [partner for partner in self._notable[file] if self._exists(partner.path)]
 
+    def likeliest_partners(self, path: str) -> Sequence[Partner]:
+        usual = self.partners(path)
+        file = self.table.numbers.get(path)
+        if file is None or len(usual) >= LIKELIEST:
+            return usual
+        others = (self.partner(file, other) for other in self.usual_partners(file, 0, fewest=1))
+        weaker = [each for each in others if each not in usual and self._exists(each.path)]
+        return [*usual, *weaker][:LIKELIEST]
+
     def suggest(self, changed: Sequence[str], covered: Collection[str] = ()) -> Sequence[Suggestion]:
         ordered = tuple(sorted(set(changed)))
         if not ordered:
@@ -88,16 +98,18 @@ class MinedAdvisor:
             return self
         return MinedAdvisor(table, self._weights, self.thresholds, self.fragile, self._short_id, self._exists)
 
-    def usual_partners(self, file: int, least: float = _NOTABLE_SHARE) -> list[int]:
+    def usual_partners(
+        self, file: int, least: float = _NOTABLE_SHARE, fewest: int = FEWEST_TOGETHER
+    ) -> list[int]:
         """The files in at least this share of the file's commits, recent ones counting most."""
         commits = self.table.commits_of[file][-200:]
-        if len(commits) < FEWEST_TOGETHER:
+        if len(commits) < fewest:
             return []
         others, commit, _ = self.table.files_of.gather(commits)
         weight = self._stats.weight[commits] * halved(np.arange(len(commits))[::-1], 16)
         others, place, together = np.unique(others, return_inverse=True, return_counts=True)
         share = np.bincount(place, weight[commit]) / (weight.sum() + 2)
-        usual = np.flatnonzero((share >= least) & (together >= FEWEST_TOGETHER) & (others != file))
+        usual = np.flatnonzero((share >= least) & (together >= fewest) & (others != file))
         best: list[int] = others[usual[np.argsort(-share[usual], kind="stable")[:MOST_PARTNERS]]].tolist()
         return best
 
@@ -122,7 +134,7 @@ class MinedAdvisor:
         alarm = self.thresholds.alarm(probability) if partner.together >= FEWEST_TOGETHER else "none"
         if unbroken and alarm == "none":
             alarm = "warn"
-        return Suggestion(path, round(probability, 3), because, self.table.paths[source], alarm)
+        return Suggestion(path, round(probability, 3), because, self.table.paths[source], alarm, partner)
 
     def _without_joint_changes(self, file: int, changed: Sequence[str]) -> tuple[str, str]:
         """The reason and the source, for a file that shares no recent commit with the change."""

@@ -6,7 +6,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cheap_labor.history.advice import MOST_PARTNERS, MOST_SUGGESTIONS, Alarm, Fragility, Partner, Suggestion
+from cheap_labor.history.advice import (
+    LIKELIEST,
+    MOST_PARTNERS,
+    MOST_SUGGESTIONS,
+    Alarm,
+    Fragility,
+    Partner,
+    Suggestion,
+)
 
 FEWEST_TOGETHER = 3
 
@@ -55,6 +63,12 @@ class PairAdvisor:
         existing = (each for each in self._partners.get(path, ()) if self._exists(each.path))
         return list(islice(existing, MOST_PARTNERS))
 
+    def likeliest_partners(self, path: str) -> Sequence[Partner]:
+        usual = self.partners(path)
+        counted = (partner for _, _, partner in self._leads.get(path, ()) if partner)
+        weaker = (each for each in counted if each not in usual and self._exists(each.path))
+        return [*usual, *islice(weaker, max(0, LIKELIEST - len(usual)))]
+
     def suggest(self, changed: Sequence[str], covered: Collection[str] = ()) -> Sequence[Suggestion]:
         seen = set(changed)
         leads = [(*lead, source) for source in sorted(seen) for lead in self._leads.get(source, ())]
@@ -76,4 +90,4 @@ def _suggestion(path: str, share: float, partner: Partner | None, source: str) -
         alarm = "strict"
     elif share >= _WARN:
         alarm = "warn"
-    return Suggestion(path, round(share, 3), joint_changes(source, partner), source, alarm)
+    return Suggestion(path, round(share, 3), joint_changes(source, partner), source, alarm, partner)

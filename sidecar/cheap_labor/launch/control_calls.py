@@ -114,6 +114,10 @@ class Calls(ABC):
         """Returns the two paths as the project spells them."""
 
     @abstractmethod
+    def withdraw_waiver(self, *, file: str, partner: str) -> list[str]:
+        """Returns the two paths as the project spells them."""
+
+    @abstractmethod
     def base(self, *, revision: str | None, change: bool) -> str:
         """Returns the label of the base, after choosing `revision` if `change` is set."""
 

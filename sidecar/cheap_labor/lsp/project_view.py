@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from cheap_labor.base.errors import explain
 from cheap_labor.base.phrases import listed
 from cheap_labor.evidence.rules import Rules
-from cheap_labor.guard import judge, waivers
+from cheap_labor.guard import judge, stale_rules, waivers
 from cheap_labor.guard.decision import Assessment, Decision, describe, fragile_files
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.project.change import Change
@@ -53,11 +53,9 @@ class ProjectView:
     @functools.cached_property
     def stale_rules(self) -> set[str]:
         """The paths in the team's rules that match no file."""
-        rules, tracked = self.evidence.rules, self.tracked
-        matching = {rule.path for glob, rule in rules.globs if not tracked or any(map(glob.match, tracked))}
-        named = rules.fragile.keys() | rules.groups.keys()
-        untracked = named - tracked - matching - rules.areas_holding(tracked)
-        return {path for path in untracked if not os.path.lexists(self.folder.root / path)}
+        if not self.evidence.rules.fragile and not self.evidence.rules.groups:
+            return set()
+        return stale_rules.everywhere(self.folder.project, self.evidence.rules)
 
 
 def read_project_view(folder: Folder) -> ProjectView:

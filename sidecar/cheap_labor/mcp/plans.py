@@ -35,8 +35,11 @@ def plan_write(call: ToolCall, file: PlanFile, content: str) -> Reply:
     reply = Reply(f"Wrote {file}. The plan names {count(len(written.keys), 'tracked file')}.")
     if written.backup:
         reply.parts.append(f"Its earlier text is in backup {written.backup}.")
-    if written.decision is not None and (findings := messages.text(written.decision, suggest=4)):
-        reply.warnings.append(f"If those files change:\n{findings}")
+    if written.decision is not None:
+        if findings := messages.text(written.decision):
+            reply.warnings.append(f"If those files change:\n{findings}")
+        if advice := messages.advice(written.decision):
+            reply.parts.append(advice)
     return reply
 
 

@@ -1,11 +1,13 @@
 """Where the current change starts, and what the commits since then changed."""
 
-from dataclasses import dataclass, field
+import functools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.stat_cache import StatCache
-from cheap_labor.git import ancestry, refs
+from cheap_labor.git import ancestry, recent_work, refs
 from cheap_labor.git.gateway import Git
 from cheap_labor.git.listings import Difference, tree_differences
 
@@ -29,6 +31,9 @@ class Baseline:
 
     `committed` holds the files that differ between `base` and `head`, and `earlier` those of them that
     only the old commits of a long branch changed. `refs` are the refs that all this rests on.
+
+    `own_commits` are the latest commits, where no other branch shows which of them are today's work.
+    `pending` holds the files of the commits that a rebase is replaying.
     """
 
     head: str | None = None
@@ -38,6 +43,15 @@ class Baseline:
     committed: dict[str, Committed] = field(default_factory=dict)
     earlier: frozenset[str] = frozenset()
     refs: tuple[str, ...] = ()
+    chosen: str | None = None
+    own_commits: Sequence[recent_work.OwnCommit] = ()
+    pending: frozenset[str] = frozenset()
+    rebased_branch: str | None = None
+
+    @property
+    def work_branch(self) -> str | None:
+        """The branch that the work belongs to, even while a rebase has detached HEAD from it."""
+        return self.branch or self.rebased_branch
 
 
 class BaselineCache:
@@ -48,16 +62,40 @@ class BaselineCache:
         self._cache: StatCache[Baseline] = StatCache()
         self._refs: tuple[str, ...] = ()
 
-    def current(self, chosen: str | None) -> Baseline:
+    @functools.cached_property
+    def _rebase_files(self) -> list[str]:
+        return recent_work.rebase_files(self._git)
+
+    def current(self, chosen: Mapping[str, str]) -> Baseline:
+        """`chosen` has the revision that the user chose on each branch. "" stands for a detached HEAD."""
         # An answer that rests on other refs than those watched changes the key, so it is found once more.
         watched = self._refs
         baseline = self._cache.get(
-            refs.files_holding(self._git, watched),
-            lambda: find_baseline(self._git, chosen),
+            [*refs.files_holding(self._git, watched), *self._rebase_files],
+            lambda: self._find(chosen),
             key=(chosen, watched),
         )
         self._refs = baseline.refs
         return baseline
+
+    def _find(self, chosen: Mapping[str, str]) -> Baseline:
+        revision = chosen.get(work_branch(self._git)) if chosen else None
+        if not revision:
+            return find_baseline(self._git, None)
+        try:
+            return find_baseline(self._git, revision)
+        except UserError:
+            # A chosen branch may have been deleted since. The label shows which base is in use.
+            default = find_baseline(self._git, None)
+            return replace(default, refs=(*default.refs, *_refs_named(revision)))
+
+
+def work_branch(git: Git) -> str:
+    """The current branch, or the one being rebased. Empty on any other detached HEAD."""
+    if ref := refs.current_branch(git):
+        return ref.removeprefix("refs/heads/")
+    rebase = recent_work.rebase_under_way(git)
+    return (rebase and rebase.branch) or ""
 
 
 def find_baseline(git: Git, chosen: str | None) -> Baseline:
@@ -73,12 +111,16 @@ def find_baseline(git: Git, chosen: str | None) -> Baseline:
         raise UserError(f"HEAD and {chosen} share no commit here. In a shallow clone, fetch more history.")
     assert head
     rests_on = tuple(ref for ref in (branch_ref, *watched) if ref)
+    baseline = Baseline(head, branch, head, "HEAD", refs=rests_on, chosen=chosen)
+    if not branch and (rebase := recent_work.rebase_under_way(git)):
+        replayed = changed_between(git, refs.merge_base(git, rebase.tip, rebase.onto) or head, rebase.tip)
+        baseline = replace(baseline, pending=frozenset(replayed), rebased_branch=rebase.branch)
     if not fork_point:
-        return Baseline(head, branch, head, "HEAD", refs=rests_on)
-    label = chosen or upstreams[0].split("/", 2)[-1]
+        return replace(baseline, own_commits=recent_work.commits_since_a_merge(git, RECENT_COMMITS))
+    label = f"{chosen} (chosen)" if chosen else upstreams[0].split("/", 2)[-1]
     committed = changed_between(git, fork_point, head) if fork_point != head else {}
     earlier = _earlier(git, fork_point, committed) if committed and not chosen else frozenset()
-    return Baseline(head, branch, fork_point, label, committed, earlier, rests_on)
+    return replace(baseline, base=fork_point, label=label, committed=committed, earlier=earlier)
 
 
 def changed_between(git: Git, old: str, new: str) -> dict[str, Committed]:
@@ -106,7 +148,11 @@ def _chosen_refs(git: Git, chosen: str) -> tuple[list[str], list[str]]:
     commit = git.commit_id(chosen)
     if commit is None:
         raise UserError(f"{chosen} names no single commit here. Give one branch, tag or commit, or fetch it.")
-    return [commit], [f"refs/{kind}/{chosen}" for kind in ("heads", "tags", "remotes")]
+    return [commit], _refs_named(chosen)
+
+
+def _refs_named(name: str) -> list[str]:
+    return [f"refs/{kind}/{name}" for kind in ("heads", "tags", "remotes")]
 
 
 def _default_refs(git: Git, branch_ref: str) -> tuple[list[str], list[str]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from cheap_labor.base import files, settings
 from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.evidence import artifact as artifacts
-from cheap_labor.evidence.artifact import Artifact, UnreadableArtifact
+from cheap_labor.evidence.artifact import Artifact, ForeignArtifact, UnreadableArtifact
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.history.advice import Advisor
 from cheap_labor.history.artifact_advisor import recorded_advisor
@@ -36,12 +36,16 @@ class Evidence:
 
 @dataclass(frozen=True)
 class ArtifactFile:
-    """workspace.json as it is now: read, unreadable (`error`), or absent (`name` is None)."""
+    """workspace.json as it is now: read, unreadable (`error`), or absent (`name` is None).
+
+    Another tool's file counts as absent, and `foreign` says so.
+    """
 
     root: Path
     name: str | None = None
     artifact: Artifact | None = None
     error: UnreadableArtifact | None = None
+    foreign: str | None = None
 
     @functools.cached_property
     def advisor(self) -> Advisor | None:
@@ -84,6 +88,8 @@ class ArtifactCache:
             if self._last_parsed is None or self._last_parsed[0] != source:
                 artifact = artifacts.parse(content, name, self._root)
                 self._last_parsed = source, ArtifactFile(self._root, name, artifact)
+        except ForeignArtifact as error:
+            return ArtifactFile(self._root, foreign=str(error))
         except UnreadableArtifact as error:
             self._last_parsed = None
             return ArtifactFile(self._root, name, error=error)
@@ -103,6 +109,8 @@ def gather(file: ArtifactFile, history: LiveHistory | None, as_of: str | None = 
     unavailable = None
     if file.error:
         unavailable = f"{file.error} Until then the team's rules aren't checked."
+    elif file.foreign and advisor is None:
+        unavailable = f"there is no usable history. {history_note} {file.foreign}"
     elif file.artifact is None and advisor is None:
         unavailable = f"there is no {artifacts.LOCATION}, and no usable history. {history_note}"
 

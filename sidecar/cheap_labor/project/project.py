@@ -3,28 +3,18 @@
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
-from cheap_labor.base.storage import Store
 from cheap_labor.git.gateway import Git
 from cheap_labor.history.live import LiveHistory
-from cheap_labor.project import evidence
+from cheap_labor.project import chosen_bases, evidence
 from cheap_labor.project.baseline import Baseline, BaselineCache, find_baseline
 from cheap_labor.project.change import Change, ChangeCache, scan
 from cheap_labor.project.evidence import Evidence
 from cheap_labor.project.path_keys import PathKeys
 from cheap_labor.project.watcher import Watcher
-
-
-@dataclass
-class _ChosenBases:
-    by_root: dict[str, str] = field(default_factory=dict)
-
-
-_bases = Store("bases.json", _ChosenBases)
 
 
 class Project:
@@ -75,27 +65,17 @@ class Project:
         self.history.wait_for_first_advice(seconds)
         return self.history.status.state != "mining"
 
-    @property
-    def chosen_base(self) -> str | None:
-        return _bases.read().by_root.get(str(self.root))
-
     def choose_base(self, revision: str | None) -> None:
-        """Makes the change start where HEAD forked from `revision`. None goes back to the default."""
-        find_baseline(self.require_git(), revision)
-        with _bases.edit() as bases:
-            bases.by_root.pop(str(self.root), None)
-            if revision:
-                bases.by_root[str(self.root)] = revision
+        """On this branch, the change starts where HEAD forked from `revision`. None is the default."""
+        git = self.require_git()
+        find_baseline(git, revision)
+        chosen_bases.choose(git, revision)
         self.changed.emit()
 
     def baseline(self) -> Baseline:
-        if self._baselines is None:
+        if self.git is None or self._baselines is None:
             return Baseline(label="no repository")
-        try:
-            return self._baselines.current(self.chosen_base)
-        except UserError:
-            # A chosen branch may have been deleted since. The label shows which base is in use.
-            return self._baselines.current(None)
+        return self._baselines.current(chosen_bases.by_branch(self.git))
 
     def change(self, baseline: Baseline | None = None) -> Change:
         baseline = baseline or self.baseline()

@@ -14,6 +14,7 @@ COMMANDS: dict[str, EditorCommand] = {
     "chooseBase": open_files.choose_base,
     "explain": explain.explain,
     "waive": rules.waive,
+    "withdrawWaiver": rules.withdraw_waiver,
     "verify": verify.verify,
     "verifyAll": verify.verify_all,
     "markFragile": rules.mark_fragile,

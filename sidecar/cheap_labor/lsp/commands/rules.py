@@ -26,6 +26,11 @@ def waive(call: CommandCall) -> None:
     waivers.waive(call.project, path, partner, reason)
 
 
+def withdraw_waiver(call: CommandCall) -> None:
+    path, partner = (call.path, call.target.partner) if call.target.partner else _pick_waiver(call)
+    waivers.withdraw(call.project, path, partner)
+
+
 def mark_fragile(call: CommandCall) -> None:
     path, project = call.path, call.project
     mined = describe(path, call.project_view.evidence)
@@ -81,6 +86,17 @@ def _pick_missing(call: CommandCall) -> tuple[str, str]:
         require_readable(call)
         raise UserError("No partner is missing from the current change, so there is nothing to waive.")
     return call.dialogs.pick("Waive which partner?", choices)
+
+
+def _pick_waiver(call: CommandCall) -> tuple[str, str]:
+    choices = [
+        Choice((path, partner), partner, f"waived for {path}: {reason}", "circle-slash")
+        for path, reasons in call.project_view.waivers.items()
+        for partner, reason in reasons.items()
+    ]
+    if not choices:
+        raise UserError("No waiver holds for the current change, so there is none to withdraw.")
+    return call.dialogs.pick("Withdraw which waiver?", choices)
 
 
 def _pick_evidence(call: CommandCall) -> Sequence[Observation]:

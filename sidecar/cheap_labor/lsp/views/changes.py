@@ -76,7 +76,7 @@ def _remarks(project_view: ProjectView) -> list[str]:
     lines = [messages.unavailable(decision.unavailable)] if decision.unavailable else []
     if not project_view.change.files and project_view.change.baseline.base:
         lines.append(f"No changes {_against(project_view)}.")
-    lines += decision.notes
+    lines += messages.notes(decision)
     history = project_view.folder.project.history
     if project_view.is_mining and history and (progress := history.status.progress):
         lines.append(f"{progress:.0%} read so far.")

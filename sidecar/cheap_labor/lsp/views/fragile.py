@@ -20,10 +20,22 @@ def draw(project_views: Sequence[ProjectView], faults: Sequence[str] = ()) -> di
         [(project_view.folder.root.name, _rows(project_view)) for project_view in project_views]
     )
     total = sum(len(project_view.fragile) for project_view in project_views)
-    message = "" if rows else "No file is recorded as fragile."
+    message = "" if rows else _why_none(project_views)
     if faults or any(each.decision.unavailable or each.is_mining for each in project_views):
         message = "Files may be missing here. Current Changes says why."
     return tree_view(rows, description=total and f"{total:,}", message=message)
+
+
+def _why_none(project_views: Sequence[ProjectView]) -> str:
+    histories = [history for each in project_views if (history := each.folder.project.history)]
+    if not histories:
+        return "No file is recorded as fragile."
+    if note := next((each.status.note for each in histories if each.status.state != "ready"), None):
+        return f"No rule marks a file as fragile. {note}"
+    return (
+        "History was read, and no source file had three fixes in the year before the latest commit. "
+        "No rule marks one as fragile, either."
+    )
 
 
 def evidence_rows(folder: Folder, assessment: Assessment) -> list[Row]:

@@ -1,6 +1,7 @@
 """In Current Changes: a file's partners, and what the change probably also needs."""
 
 from collections.abc import Iterator
+from posixpath import basename
 
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
@@ -10,7 +11,6 @@ from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.lsp.views.rows import GOOD, Row, capped, file_row, joined, row
 
 _MOST_PARTNERS = 30
-_LEAST_PROBABILITY = 0.1
 
 # A partner, a remark on it, and its row's other fields.
 _Entry = tuple[str, str, Row]
@@ -31,16 +31,12 @@ def of_file(project_view: ProjectView, assessment: Assessment, color: str) -> li
 
 
 def suggested(project_view: ProjectView) -> list[Row]:
-    decision = project_view.decision
-    shown = {path for each in decision.findings for path in (*each.all_missing, *each.waived)}
-    children = [
-        _suggestion(project_view.folder, each)
-        for each in decision.suggestions
-        if each.path not in shown and each.probability >= _LEAST_PROBABILITY
-    ]
+    children = [_suggestion(project_view.folder, each) for each in project_view.decision.advice()]
     if not children:
         return []
-    return [row("Probably also needs", icon="lightbulb", children=children, expanded=True)]
+    return [
+        row("Likeliest partners", "advice, not an alarm", icon="lightbulb", children=children, expanded=True)
+    ]
 
 
 def _entries(project_view: ProjectView, assessment: Assessment, color: str) -> Iterator[_Entry]:
@@ -52,7 +48,11 @@ def _entries(project_view: ProjectView, assessment: Assessment, color: str) -> I
         yield each.path, f"probably missing: {each.because}", fields
     reasons = project_view.waivers.get(assessment.path, {})
     for partner in assessment.waived:
-        yield partner, f"waived: {reasons.get(partner, '')}", {"icon": "circle-slash"}
+        yield (
+            partner,
+            f"waived: {reasons.get(partner, '')}",
+            {"icon": "circle-slash", "actions": ["withdrawWaiver"]},
+        )
     for partner in assessment.covered:
         yield partner, "covered", {"icon": "check", "color": GOOD, "click": "openDiff"}
     for partner in assessment.stale:
@@ -60,12 +60,15 @@ def _entries(project_view: ProjectView, assessment: Assessment, color: str) -> I
 
 
 def _suggestion(folder: Folder, suggestion: Suggestion) -> Row:
+    remark = suggestion.because
+    if partner := suggestion.partner:
+        remark = f"in {partner.together:,} of {partner.changes:,} commits of {basename(suggestion.source)}"
     return file_row(
         suggestion.path,
-        joined(f"{suggestion.probability:.0%}", suggestion.because),
-        tooltip=messages.suggestion_line(suggestion),
+        remark,
+        tooltip=f"{suggestion.path}: {suggestion.because}",
         uri=folder.uri(suggestion.path),
         target=folder.target(path=suggestion.source, partner=suggestion.path),
         click="open",
-        actions=["keepPair"],
+        actions=["explain", "keepPair"],
     )

@@ -1,0 +1,68 @@
+"""What was done lately in a work tree: a rebase under way, the latest commits, and checkouts."""
+
+import os
+import re
+from typing import NamedTuple
+
+from cheap_labor.git.gateway import Git
+
+_REBASE_FOLDERS = ("rebase-merge", "rebase-apply")
+_CHECKOUT = re.compile(r"HEAD@\{(\d+)\} checkout: moving from (\S+) to ")
+_MOST_MOVES = 1000
+
+
+class Rebase(NamedTuple):
+    """`branch` is None if a detached HEAD is being rebased. `tip` is the last commit to be replayed."""
+
+    branch: str | None
+    tip: str
+    onto: str
+
+
+class OwnCommit(NamedTuple):
+    """`statuses` has git's letter for each path."""
+
+    time: int
+    statuses: dict[str, str]
+
+
+def rebase_files(git: Git) -> list[str]:
+    """The files of which one appears when a rebase starts, and goes when it ends."""
+    return [f"{git.directories[0]}/{folder}/orig-head" for folder in _REBASE_FOLDERS]
+
+
+def rebase_under_way(git: Git) -> Rebase | None:
+    for folder in _REBASE_FOLDERS:
+        try:
+            ref, tip, onto = (
+                os.fsdecode((git.directories[0] / folder / name).read_bytes()).strip()
+                for name in ("head-name", "orig-head", "onto")
+            )
+        except OSError:
+            continue
+        branch = ref.removeprefix("refs/heads/") if ref.startswith("refs/") else None
+        return Rebase(branch, tip, onto)
+    return None
+
+
+def commits_since_a_merge(git: Git, most: int) -> list[OwnCommit]:
+    """The latest commits, newest first, back to a merge or to the first commit, which are left out."""
+    flags = ("-z", "--first-parent", "--name-status", "--no-renames", f"--max-count={most}")
+    commits: list[OwnCommit] = []
+    fields = iter(git.paths("log", *flags, "--format=@%ct %P", "HEAD", "--"))
+    for field in fields:
+        if not field.startswith("@"):
+            commits[-1].statuses[next(fields)] = field.strip()
+            continue
+        time, *parents = field[1:].split()
+        if len(parents) != 1:
+            break
+        commits.append(OwnCommit(int(time or 0), {}))
+    return commits
+
+
+def left_first_after(git: Git, moment: float) -> str | None:
+    """The branch or commit that was checked out at `moment`. None if there was no checkout since."""
+    flags = ("--walk-reflogs", "--date=unix", "--format=%gd %gs", f"--max-count={_MOST_MOVES}")
+    moves = _CHECKOUT.findall(git.text("log", *flags, "HEAD", "--", ok=(0, 128)))
+    return next((left for time, left in reversed(moves) if int(time) > moment), None)

@@ -1,0 +1,127 @@
+"""Which partners count as changed, and which rules still apply."""
+
+import json
+import os
+import subprocess
+
+from tests.support.doors import Bridge, appending, cli, hook, patch_of
+from tests.support.repos import CORE, FORMAT, SCHEMA
+
+
+def checked(repo, *flags, code=0):
+    return cli("check", *flags, cwd=repo.root, code=code).stdout
+
+
+def is_patch_denied(repo, path):
+    output = hook(repo.root, tool_input={"command": patch_of(appending(path))})
+    return output["hookSpecificOutput"].get("permissionDecision") == "deny"
+
+
+def test_partners_may_be_committed_first_where_there_is_no_upstream(guarded):
+    guarded.touch_up(SCHEMA, FORMAT)
+    guarded.commit()
+    assert not is_patch_denied(guarded, CORE)
+    guarded.touch_up(CORE)
+    assert "Partners covered" in checked(guarded)
+    checked(guarded, "--paths", CORE, code=2)
+    guarded.commit()
+    guarded.touch_up(CORE)
+    checked(guarded, code=2)
+
+
+def test_a_partner_committed_days_ago_covers_nothing(guarded, monkeypatch):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+    guarded.touch_up(SCHEMA, FORMAT)
+    guarded.commit()
+    guarded.touch_up(CORE)
+    checked(guarded, code=2)
+
+
+def test_a_rebase_conflict_is_covered_by_the_commits_still_to_come(guarded):
+    guarded.git("checkout", "-qb", "topic")
+    guarded.commit({CORE: "rate = 2\n"})
+    guarded.touch_up(SCHEMA, FORMAT)
+    guarded.commit()
+    guarded.git("checkout", "-q", "main")
+    guarded.commit({CORE: "rate = 3\n"})
+    assert subprocess.run(
+        ["git", "rebase", "main", "topic"], cwd=guarded.root, capture_output=True
+    ).returncode
+    assert not is_patch_denied(guarded, CORE)
+    guarded.write({CORE: "rate = 4\n"})
+    assert "Partners covered" in checked(guarded)
+
+
+def test_an_ignored_partner_covers_once_it_is_written(guarded):
+    guarded.git("rm", "-q", "--cached", SCHEMA)
+    guarded.commit({".gitignore": f"{SCHEMA}\n"})
+    os.utime(guarded.root / SCHEMA, (0, 0))
+    guarded.touch_up(CORE, FORMAT)
+    checked(guarded, code=2)
+    guarded.touch_up(SCHEMA)
+    assert f"Git ignores {SCHEMA}" in checked(guarded)
+    assert not is_patch_denied(guarded, CORE)
+
+
+def test_a_filtered_partner_that_was_only_touched_is_missing(guarded):
+    for direction in ("clean", "smudge"):
+        guarded.git("config", f"filter.crypt.{direction}", "tr a-z n-za-m")
+    guarded.write({".gitattributes": f"{SCHEMA} filter=crypt\n"})
+    guarded.git("add", "--renormalize", ".")
+    guarded.touch_up(CORE)
+    guarded.commit()
+    guarded.touch_up(CORE, FORMAT)
+    os.utime(guarded.root / SCHEMA, (5, 5))
+    assert f"{SCHEMA}, which is missing" in checked(guarded, code=2)
+    assert is_patch_denied(guarded, CORE)
+    guarded.touch_up(SCHEMA)
+    checked(guarded)
+    guarded.write({SCHEMA: "fields = 2\n"})
+    guarded.git("add", SCHEMA)
+    checked(guarded)
+
+
+def test_putting_a_partner_back_tells_what_now_lacks_it(guarded):
+    chat = Bridge.armed(guarded.root, "auto")
+    guarded.touch_up(CORE, SCHEMA, FORMAT)
+    reply = chat.edit_file(path=SCHEMA, search="# changed\n", replace="").text
+    assert "guard: warn" in reply
+    assert f"It changes together with {SCHEMA}, which is missing" in reply
+
+
+def test_a_staged_commit_names_the_partners_that_it_leaves_behind(guarded):
+    guarded.touch_up(CORE, SCHEMA, FORMAT)
+    guarded.git("add", CORE, FORMAT)
+    printed = checked(guarded, "--staged")
+    assert f"Partners covered: {FORMAT}." in printed
+    assert f"not in this commit: {SCHEMA}." in printed
+
+
+def test_moving_ruled_files_reports_the_stale_rule(guarded):
+    guarded.git("mv", "src", "lib")
+    assert f"Stale rule: no longer there: {CORE}" in checked(guarded)
+    guarded.commit()
+    assert f"Stale rule: no longer there: {CORE}" in checked(guarded)
+    output = hook(guarded.root, tool_input={"command": patch_of(appending("lib/core.py"))})
+    assert f"Stale rule: no longer there: {CORE}." in output["hookSpecificOutput"]["additionalContext"]
+
+
+def test_another_tools_workspace_json_is_no_evidence_and_is_left_alone(repo):
+    theirs = json.dumps({"version": 1, "name": "shop", "agents": {"coder": {}}})
+    repo.commit({".agents/workspace.json": theirs, "a.py": ""})
+    repo.touch_up("a.py")
+    assert "another tool's" in json.loads(checked(repo, "--format", "json"))["unavailable"]
+    refusal = cli("generate", cwd=repo.root, code=1).stderr
+    assert "another tool's" in refusal
+    assert "Move" not in refusal
+    assert repo.read(".agents/workspace.json") == theirs
+
+
+def test_evidence_that_reproduces_in_part_is_counted_and_not_verified(guarded):
+    evidence = [
+        {"claim": "c", "command": "git log --format=%s", "output": output} for output in ("Revert", "Never")
+    ]
+    guarded.write_artifact({"fragileFiles": [{"path": CORE, "evidence": evidence}]})
+    printed = checked(guarded, "--verify", "--paths", CORE)
+    assert "[OBSERVED]" in printed
+    assert "1 of 2 evidence commands reproduced" in printed

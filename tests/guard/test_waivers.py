@@ -1,0 +1,95 @@
+"""A waiver and a chosen base each belong to one piece of work."""
+
+import json
+import time
+
+import pytest
+
+from cheap_labor.base import storage
+from tests.support.doors import cli
+from tests.support.lsp import LspClient
+from tests.support.repos import CORE, FORMAT, SCHEMA
+
+
+def is_denied(repo):
+    code = cli("check", cwd=repo.root, code=None).returncode
+    assert code in (0, 2)
+    return code == 2
+
+
+@pytest.fixture
+def two_branches(guarded):
+    """Branches `a` and `b` each change CORE without SCHEMA. `b` is checked out."""
+    for branch in "ab":
+        guarded.git("checkout", "-qb", branch, "main")
+        guarded.touch_up(FORMAT)
+        guarded.commit({CORE: f"rate = '{branch}'\n"})
+    return guarded
+
+
+def waive(repo):
+    cli("waive", CORE, SCHEMA, "--reason", "a comment only", cwd=repo.root)
+
+
+def test_a_waiver_stays_with_its_branch_until_it_is_withdrawn(two_branches):
+    repo = two_branches
+    waive(repo)
+    for revision, denied in (("a", True), ("main", False), ("a~0", True), ("b", False)):
+        repo.git("checkout", "-q", revision)
+        assert is_denied(repo) == denied, revision
+    cli("base", "HEAD", cwd=repo.root)
+    assert not is_denied(repo)
+    cli("base", "--reset", cwd=repo.root)
+    repo.touch_up(CORE)
+    assert not is_denied(repo)
+    cli("waive", CORE, SCHEMA, "--withdraw", cwd=repo.root)
+    assert is_denied(repo)
+    assert "No waiver" in cli("waive", CORE, SCHEMA, "--withdraw", cwd=repo.root, code=1).stderr
+
+
+def test_a_waiver_follows_its_own_change_and_no_other(guarded):
+    guarded.touch_up(CORE, FORMAT)
+    waive(guarded)
+    guarded.git("stash", "-q")
+    assert not is_denied(guarded)
+    guarded.write({CORE: "rate = 9\n", FORMAT: "width = 9\n"})
+    assert is_denied(guarded)
+    guarded.git("checkout", "-q", ".")
+    guarded.git("stash", "pop", "-q")
+    assert not is_denied(guarded)
+    guarded.git("checkout", "-qb", "topic")
+    guarded.commit()
+    assert not is_denied(guarded)
+
+
+def test_a_waiver_stored_by_0_2_0_holds_on_the_branch_where_it_was_given(two_branches, monkeypatch):
+    repo, now = two_branches, time.time()
+    waiver = {"file": CORE, "partner": SCHEMA, "reason": "r", "granted": now, "used": True}
+    waiver["base_blob"] = repo.git("rev-parse", f"main:{CORE}")
+    storage.state_path().mkdir(parents=True)
+    stored = {"version": 1, "data": {"by_root": {str(repo.root): [waiver]}}}
+    storage.state_path("waivers.json").write_text(json.dumps(stored))
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(now) + 60} +0000")
+    repo.git("checkout", "-q", "a")
+    assert is_denied(repo)
+    repo.git("checkout", "-q", "b")
+    assert not is_denied(repo)
+
+
+def test_a_waiver_is_withdrawn_in_the_editor(two_branches):
+    waive(two_branches)
+    with LspClient(two_branches.root) as editor:
+        row = editor.row("changes", "schema.py", "waived")
+        assert "withdrawWaiver" in row["actions"]
+        editor.run("withdrawWaiver", row["target"])
+        editor.until_decision("DENY")
+
+
+def test_a_chosen_base_stays_with_its_branch(guarded):
+    assert "HEAD (chosen)" in cli("base", "HEAD", cwd=guarded.root).stdout
+    guarded.git("checkout", "-qb", "topic")
+    guarded.touch_up(CORE)
+    guarded.commit()
+    assert is_denied(guarded)
+    guarded.git("checkout", "-q", "main")
+    assert "Measured from HEAD (chosen)" in cli("check", cwd=guarded.root).stdout
