@@ -35,13 +35,11 @@ def test_with_no_files_every_change_is_committed_but_the_plans(repo):
 
 
 def test_a_new_key_is_refused_and_a_password_asks(guarded, chat):
-    guarded.write(
-        {"client.py": f'\nKEY = "ghp_{"a1B2" * 9}"\n', "test_login.py": 'login(password="example")\n'}
-    )
+    guarded.write({"client.py": f'\nKEY = "ghp_{"a1B2" * 9}"\n', "login.py": 'login(password="example")\n'})
     refusal = chat.refused("git_commit", message="x")
     assert "client.py holds a secret at line 2" in refusal
     assert guarded.git("diff", "--cached", "--name-only") == ""
-    assert chat.approved(chat.git_commit(message="x", files=["test_login.py"])).line("state") == "done"
+    assert chat.approved(chat.git_commit(message="x", files=["login.py"])).line("state") == "done"
 
 
 def test_a_denied_commit_needs_the_humans_waiver(guarded, chat):

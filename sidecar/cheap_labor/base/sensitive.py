@@ -16,12 +16,56 @@ RUN_UNASKED = (
 )
 
 SECRET_FILES = (
-    *(".env", ".env.*", "*.env", ".dev.vars", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
-    *(".git-credentials", "credentials", "credentials.json", "secrets.json", "secrets.yml", "secrets.yaml"),
-    *("secrets.toml", "*.tfvars", "*.tfstate", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
-    *("*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
+    *(
+        ".env",
+        ".env.*",
+        ".env-*",
+        ".env_*",
+        "*.env",
+        ".envrc",
+        ".envrc.*",
+        ".flaskenv",
+        ".dev.vars",
+        ".dev.vars.*",
+    ),
+    *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".s3cfg", ".boto", ".dockercfg"),
+    *(
+        ".htpasswd",
+        ".git-credentials",
+        ".vault-token",
+        ".vault_pass",
+        ".vault_pass.txt",
+        ".secrets",
+        "*.secret",
+    ),
+    *("credentials", "credentials.json", "credentials.toml", "credentials.csv", "*_credentials.csv"),
+    *(
+        "*accesskeys.csv",
+        "rootkey.csv",
+        "client_secret*.json",
+        "service[-_]account*.json",
+        "*-adminsdk-*.json",
+    ),
+    *(
+        "serviceaccountkey.json",
+        "secrets.json",
+        "secrets.yml",
+        "secrets.yaml",
+        "secrets.toml",
+        "secrets.properties",
+    ),
+    *("*.tfvars", "*.tfvars.json", "*.tfstate", "*.tfstate.*", ".terraformrc", "kubeconfig", "*.kubeconfig"),
+    *("kubeconfig.y*ml", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"),
+    *("*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk"),
 )
-TEMPLATE_FILES = ("*.example", "*.sample", "*.template", "*.dist", "example.env", "sample.env")
+TEMPLATE_FILES = (
+    *("*[._-]example", "*[._-]sample", "*[._-]template", "*.dist", "*.tpl", "example.env", "sample.env"),
+    *("*.example.*", "*.sample.*", "example.tfvars", ".env*.[jt]s", ".env*.md"),
+)
+# Other people's code. A `cacert.pem` there is no secret of the user's, and hiding it breaks the package.
+DEPENDENCY_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+# What editors and people add to the name of a copy.
+_COPY_SUFFIX = re.compile(r"(?:\.(?:bak|backup|old|orig|save)|~)\Z")
 
 
 def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
@@ -44,5 +88,5 @@ def runs_unasked(path: str) -> bool:
 
 
 def is_secret_file(path: str) -> bool:
-    name = folded_parts(path)[-1]
+    name = _COPY_SUFFIX.sub("", folded_parts(path)[-1])
     return bool(_SECRET.match(name)) and not _TEMPLATE.match(name)

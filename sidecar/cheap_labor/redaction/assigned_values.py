@@ -1,102 +1,170 @@
-"""Values that are secret because of the name that they are given."""
+"""The value that directly follows a name: `name = value`, in the many ways of writing that."""
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
-from cheap_labor.redaction.known_formats import SecretSpan
-from cheap_labor.redaction.variable_names import ASSIGNMENTS, VariableName
+from cheap_labor.redaction import appearance
+from cheap_labor.redaction.candidates import Candidate, SecretSpan
+from cheap_labor.redaction.lazy_pattern import lazy
+from cheap_labor.redaction.places import Syntax
+from cheap_labor.redaction.variable_names import Role, VariableName, is_qualifier
 
-# In code a bare word is a variable, and in settings it is the value. Other text may hold either.
-Syntax = Literal["code", "settings", "unknown"]
-
-_LONG_VALUE = 200
-QUOTED = re.compile(
-    r"""[bru@]?(?:(\"\"\"|''')(?s:(.{0,20000}?))\1|\\(")(.*?)\\"|(["'`])((?:\\.|(?!\5)[^\\\r\n])*))"""
+QUOTED = lazy(
+    r"""[bruL@]?(?:(\"\"\"|''')(?s:(.{0,20000}?))\1|\\(")(.*?)\\"|(["'`])((?:\\.|(?!\5)[^\\\r\n])*))"""
 )
-_WORD_START = re.compile(r"[^\s\"'`]{1,400}")
-_WHOLE_WORD = re.compile(r"[^\s\"'`]+")
-_REST_OF_LINE = re.compile(r"\S+(?:[ \t]+[^\s#]\S*)*")
-_BLOCK_MARK = re.compile(r"[|>][+-]?[ \t]*\r?\n")
-LINE_CONTENT = re.compile(r"\S(?:[^\r\n]*\S)?")
-_LINE_LEAD = re.compile(r"[ \t+-]*(?:export |set |ENV )?[\"']?")
-_NOT_A_SECRET = re.compile(
-    r"(?:\$\{.*|\$\(.*|\$[A-Z_][A-Z\d_]*|\$[a-z_]+|\{\{.*|\{\w*\}|%s|%\(\w+\)s|<[\w -]+>|</?\w+>.*|:?\w+:|"
-    r"\[REDACTED.*|\*+|\.{3}|…|[~^][\d.x]+|\d+\.\d+\.\d+|\d{1,2}|(?:/[a-z_-]+)+/?|"
-    r".{1,80} .{0,80}[?:]|"
-    r"(?i:none|null|nil|true|false|yes|no|undefined|str|string!?|bytes|int|bool|boolean|any|"
-    r"read|write|inherit|required|optional|same-origin|include|omit))[,;)]*"
+LINE_CONTENT = lazy(r"\S(?:[^\r\n]*\S)?")
+
+_TYPE = r"(?:(?::[ \t]*[\w\[\]|.&<>?,' ]{1,30}?|string|\[\d*\]|As String) *(?== *(?:[\"']|Secret\w*\()))?"
+_SEPARATOR = lazy(rf"\\?[\"'`]?(?:\]|\*\*)?[ \t]*+{_TYPE}(?::=|=>|<-|[?+]?=(?![=~])|:(?!:)(?:\*\*)?)[ \t]*")
+_COMPARISON = lazy(r"[\"']?\]? [=!]==? (?=[\"'])")
+_SPACE = lazy(r"[ \t]+")
+_DIRECTIVE_LEAD = lazy(
+    r"[ \t+]*(?:ENV|ARG|setenv|SetEnv|set|\w+_(?:header|param)|machine .*|default .*)?[ \t]*"
 )
-# `SecretStr("x")`, or the default in `env.SECRET || "x"`.
-_BEFORE_LITERAL = re.compile(r"\w*Secret\w*\((?=[\"'])|[\w.\[\]()\"']{1,80} (?:\|\||\?\?|or) (?=[\"'])")
-_ALONE_ON_NEXT_LINE = re.compile(r"\r?\n[ \t]+([^\s#-][^\s:=]*)(?=[ \t]*(?:\r?\n|\Z))")
-_RANDOM = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z])[A-Za-z\d+/=]{16,}")
-_EXPRESSION = re.compile(
-    r"[(\[{]|(?:await|new|lambda|function)\Z|[A-Za-z_][\w.:]*(?:\(|\[)|(?:self|this|os|process)\."
+_LAST_WORD = lazy(r"([^\s\"'`=:;(){}]+);?[ \t]*(?=\r?\n|\Z)")
+_CLOSED_QUOTE = lazy(r"""(["'])[^\s"',)+](?:(?!\1).){0,400}\1(?!\w)""")
+_IN_PROSE = lazy(r"(?: for [\w .-]{1,40}?)? is:? [`\"']?([^\s`\"']+?)[`\"']?[.,;)]?(?=\s|\Z)")
+_WORD_START = lazy(r"[^\s\"'`]{1,400}")
+_WHOLE_WORD = lazy(r"[^\s\"'`]+")
+_IN_QUERY = lazy(r"[^\s\"'`&#<>)\\]+")
+_IN_LIST_OF_PAIRS = lazy(r"[^\s\"'`;<]+")
+_REST_OF_LINE = lazy(r"\S+(?:[ \t]+[^\s#]\S*)*")
+_BLOCK_MARK = lazy(r"[|>][+-]?[ \t]*\r?\n")
+_LINE_LEAD = lazy(r"[ \t+-]*(?:export |set |ENV )?[\"']?")
+# `[]byte("x")`, or the default in `env("SECRET", "x")` and `env.SECRET || "x"`.
+_BEFORE_LITERAL = lazy(
+    r"(?:(?:new )?[\w.]*(?:Secret\w*|String(?:::from)?|Buffer\.from|\[\]byte|GetBytes|bytes|Some|encode)\(|"
+    r"[\w.]*(?i:env|environ\.get|ENV\.fetch)\([\"']\w+[\"'], ?(?:default=)?|"
+    r"[\w.\[\]()\"']{1,80} (?:\|\||\?\?|\?:|or) )(?=b?[\"'])"
 )
-_CODE_FILE = re.compile(
-    r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|swift|cs|c|cc|cpp|h|hpp|rb|php|dart|lua|exs?|vue|svelte)\Z"
+_DEFAULT = lazy(r"[\"']?\$\{[\w.]+:[-=]?(?![?+])([^${}\s]+)\}")
+_ALONE_ON_NEXT_LINE = lazy(r"\r?\n[ \t]+([^\s#-][^\s:=]*)(?=[ \t]*(?:\r?\n|\Z))")
+_WRAPPED = lazy(r"\(?\r?\n[ \t]+(?=[\"'])")
+_CONTINUED = lazy(r"[\"'][ \t]*[+\\.]?\s*\+?[ \t]*[\"']([\w+/=-]{16,})(?=[\"'])")
+_LIST_ITEM = lazy(r"(?:\[|[\"']?,|[\"']?[ \t]*\r?\n[ \t]*- )\s*[\"']?([\w+/=.~-]{16,})(?=[\"'\s,\]]|\Z)")
+_EXPRESSION = lazy(
+    r"[(\[{]|(?:await|new|lambda|function)\Z|[@$]?[A-Za-z_][\w.:>-]*[(\[<]|(?:self|this|os|process)\.|"
+    r"[@:][a-z_]+[,;)]*\Z|[A-Za-z_]+(?:[?!]?\.[A-Za-z_]+)+[,;)]*\Z"
 )
-_SETTINGS_FILE = re.compile(r"\.(?:ya?ml|ini|cfg|cnf|conf|properties|env)\Z")
-_WRAPPED = re.compile(r"\(?\r?\n[ \t]+(?=[\"'])")
+_SECTION = lazy(r"([\w.-]+)[\"']?[ \t]*[:=][ \t]*\{[^{}]*\Z|\[([\w.-]+)\][^\[]*\Z")
+_INDENTED_NAME = lazy(r"([ \t]*)([\w.-]+):[ \t]*\r?")
+_LONGEST_LEAD = 400
 
 
-def assigned(text: str, lowered: str, path: str) -> Iterator[SecretSpan]:
-    syntax = _syntax_of(path)
-    for word, pattern in ASSIGNMENTS:
-        position = 0
-        while match := pattern.search(lowered, position):
-            position = match.end()
-            window = max(0, match.start() - 400)
-            line_start = max(window, text.rfind("\n", window, match.start()) + 1)
-            name = VariableName.of(text, line_start, word, match)
-            is_branch = text[line_start : name.start].endswith(('? "', "? '"))  # as in `x ? "password" : y`
-            if is_branch or not (name.says_secret or name.is_some_key):
-                continue
-            for start, end in _value(text, line_start, name.start, match.end(), syntax):
-                if end - start > _LONG_VALUE:  # skip it, or a long line takes quadratic time
-                    position = end
-                if _is_secret(name, text[start:end], syntax):
-                    yield start, end
+def assigned(text: str, name: VariableName, syntax: Syntax) -> Iterator[Candidate]:
+    window = max(0, name.start - _LONGEST_LEAD)
+    line_start = max(window, text.rfind("\n", window, name.start) + 1)
+    lead = text[line_start : name.start]
+    if lead.endswith(('? "', "? '")) or (lead[-1:] in "\"'" and lead.count(' ? "')):  # `x ? "password" : y`
+        return
+    if lead.endswith("${"):
+        if default := _DEFAULT.match(text, name.start - 2):
+            yield Candidate(*default.span(1), name.role)
+    elif separator := _SEPARATOR.match(text, name.end):
+        role = _role_in_context(text, name, lead, syntax)
+        for span in _value(text, line_start, name, separator.end(), syntax):
+            yield Candidate(*span, role)
+        for span in _items(text, separator.end()):
+            yield Candidate(*span, "hint")
+    elif comparison := _COMPARISON.match(text, name.end):
+        for span in _quoted(text, comparison.end()):
+            yield Candidate(*span, _at_most_token(name.role))
+    elif space := _SPACE.match(text, name.end):
+        yield from _after_a_space(text, name, lead, space.end(), syntax)
 
 
-def _syntax_of(path: str) -> Syntax:
-    if _CODE_FILE.search(path):
-        return "code"
-    if _SETTINGS_FILE.search(path):
-        return "settings"
-    return "unknown"
+def _at_most_token(role: Role) -> Role:
+    return "token" if role == "password" else role
 
 
-def _is_secret(name: VariableName, value: str, syntax: Syntax) -> bool:
-    if name.has_harmless_value(value) or not (name.says_secret or _RANDOM.fullmatch(value)):
-        return False
-    is_plausible = len(value) >= (8 if syntax == "code" else 4) and " " not in value
-    return (name.is_emphatic or is_plausible) and not _NOT_A_SECRET.fullmatch(value)
+def _role_in_context(text: str, name: VariableName, lead: str, syntax: Syntax) -> Role:
+    if name.text.lower() == "key":
+        if lead.endswith(("?", "&")):
+            return "token"
+        if is_qualifier(_section(text, name.start, lead)):
+            return "password"
+    # Outside code, GITHUB_TOKEN and `pass:` are no lexer's.
+    is_setting = syntax != "code" and (name.text.isupper() or name.text.lower() in ("pass", "token"))
+    if name.role == "token" and is_setting and _LINE_LEAD.fullmatch(lead) and not lead.endswith('"'):
+        return "password"
+    return name.role
 
 
-def _value(text: str, line_start: int, name_start: int, start: int, syntax: Syntax) -> list[SecretSpan]:
+def _section(text: str, position: int, lead: str) -> str:
+    """The name of the object, table or indented block that holds `position`."""
+    before = text[max(0, position - _LONGEST_LEAD) : position]
+    if lead.isspace():
+        for line in reversed(before.split("\n")[:-1]):
+            if (above := _INDENTED_NAME.fullmatch(line)) and len(above[1]) < len(lead):
+                return above[2]
+    section = _SECTION.search(before) if "{" in before or "[" in before else None
+    return section[section.lastindex or 0] if section else ""
+
+
+def _after_a_space(
+    text: str, name: VariableName, lead: str, start: int, syntax: Syntax
+) -> Iterator[Candidate]:
+    """A flag's argument, a directive's, or a remark such as "the password is …"."""
+    is_flag = name.text.startswith("-")
+    if _CLOSED_QUOTE.match(text, start) and not _open_quotes(lead):
+        yield from (Candidate(*span, name.role) for span in _quoted(text, start))
+    elif is_flag and (word := _WHOLE_WORD.match(text, start)) and word[0][0] != "-":
+        yield Candidate(*word.span(), _at_most_token(name.role))
+    elif remark := _IN_PROSE.match(text, name.end):
+        yield Candidate(*remark.span(1), _at_most_token(name.role))
+    elif syntax != "code" and _DIRECTIVE_LEAD.fullmatch(lead) and (word := _LAST_WORD.match(text, start)):
+        is_sure = (syntax == "settings" or lead.strip()) and not name.text.istitle()
+        yield Candidate(*word.span(1), name.role if is_sure else _at_most_token(name.role))
+
+
+def _items(text: str, position: int) -> Iterator[SecretSpan]:
+    """The long items of a list that starts at `position`."""
+    while item := _LIST_ITEM.match(text, position):
+        yield item.span(1)
+        position = item.end()
+
+
+def _value(text: str, line_start: int, name: VariableName, start: int, syntax: Syntax) -> list[SecretSpan]:
     """The spans of the value that begins at `start`: one, or one a line."""
     before = text[line_start:start]
+    if default := _DEFAULT.match(text, start):
+        return [default.span(1)]
     if syntax == "settings" and (below := _ALONE_ON_NEXT_LINE.match(text, start)):
         return [below.span(1)]
     if quoted := QUOTED.match(text, _literal_start(text, before, start, syntax)):
         # As in input("password: "), where the quote closes a string.
-        is_closing = (
-            quoted[5] in _open_quotes(before) and text[quoted.end(5) : quoted.end(5) + 1] in " ),;+]}.%\r\n"
+        is_closing = quoted[5] in _open_quotes(before) and (
+            text[quoted.end(5) : quoted.end(5) + 1] in " ),;+]}.%\r\n"
         )
-        return [] if is_closing else _lines(text, quoted.span(quoted.lastindex or 0))
+        return [] if is_closing else _quoted(text, quoted.start())
     if syntax != "code" and (block := _BLOCK_MARK.match(text, start)):
-        deeper = re.compile(rf"(?:[ \t]{{{name_start - line_start + 1},}}[^\n]*\n?|[ \t]*\r?\n)*")
-        body = deeper.match(text, block.end())
-        return _lines(text, body.span()) if body else []
+        return indented_lines(text, block.end(), name.start - line_start)
     bare = _WORD_START.match(text, start)
-    return _bare_value(text, line_start, name_start, bare, syntax) if bare else []
+    return _bare_value(text, line_start, name, bare, syntax) if bare else []
+
+
+def indented_lines(text: str, start: int, indent: int) -> list[SecretSpan]:
+    """The lines from `start` on that are indented by more than `indent`."""
+    body = re.compile(rf"(?:[ \t]{{{indent + 1},}}[^\n]*\n?|[ \t]*\r?\n)*").match(text, start)
+    return _lines(text, body.span()) if body else []
+
+
+def _quoted(text: str, start: int) -> list[SecretSpan]:
+    """A string's content, with that of the strings that continue it."""
+    quoted = QUOTED.match(text, start)
+    if not quoted:
+        return []
+    spans, position = _lines(text, quoted.span(quoted.lastindex or 0)), quoted.end()
+    while more := _CONTINUED.match(text, position):
+        spans.append(more.span(1))
+        position = more.end()
+    return spans
 
 
 def _literal_start(text: str, before: str, start: int, syntax: Syntax) -> int:
     """Where a quoted value would begin: at `start`, on the next line, or after some code that leads to it."""
-    if before.rstrip().endswith("=") and (wrapped := _WRAPPED.match(text, start)):
+    is_open = before.rstrip().endswith("=") or (syntax == "code" and before.endswith(":") and "  " in before)
+    if is_open and "if " not in before and (wrapped := _WRAPPED.match(text, start)):
         return wrapped.end()
     if syntax != "settings" and (lead := _BEFORE_LITERAL.match(text, start)):
         return lead.end()
@@ -104,27 +172,58 @@ def _literal_start(text: str, before: str, start: int, syntax: Syntax) -> int:
 
 
 def _bare_value(
-    text: str, line_start: int, name_start: int, bare: re.Match[str], syntax: Syntax
+    text: str, line_start: int, name: VariableName, bare: re.Match[str], syntax: Syntax
 ) -> list[SecretSpan]:
     """A value with no quotes, unless it is code that computes or passes on the secret."""
     start, word = bare.start(), bare[0]
-    before, name = text[line_start:start], text[name_start:start]
-    is_shell_style = name.endswith("=") and name[:-1].replace("_", "A").isalnum()
+    lead, separator = text[line_start : name.start], text[name.end : start]
+    if separator == "=" and lead.endswith(("?", "&", "&amp;")):
+        return _matched(_IN_QUERY, text, start)
+    if separator == "=" and (
+        lead.endswith(";") or (lead.endswith("; ") and "=" in lead) or "ookie: " in lead
+    ):
+        return _matched(_IN_LIST_OF_PAIRS, text, start)
+    if separator == ":" and (syntax != "settings" or lead.strip()) and not appearance.is_mixed(word):
+        return []  # as in `token:read` or `user:password@host`
     if syntax == "code":
-        open_quotes = _open_quotes(before)
-        is_outside_code = bool(open_quotes) or "#" in before or "//" in before or before.strip().isupper()
-        has_digit = any(char.isdigit() for char in word)
-        is_literal = (is_shell_style and open_quotes) or (has_digit and is_outside_code) or word[0].isdigit()
-        whole = _WHOLE_WORD.match(text, start)
-        if not whole or not is_literal or _EXPRESSION.match(word):
+        return _bare_in_code(text, lead, separator, bare)
+    is_shell_style = separator == "=" and not word.rstrip(";").endswith(tuple("()[],"))
+    if syntax == "unknown" and not is_shell_style:
+        is_passed_on = appearance.is_name_of_a_secret(word.rstrip(",;)}")) and (
+            word[-1] in ",;)}" or separator == " = "
+        )
+        if is_passed_on or _EXPRESSION.match(word):
             return []
-        return [(start, start + len(whole[0].rstrip(",;)")))]
-    may_be_code = syntax == "unknown" and (not is_shell_style or word.rstrip(",;").endswith(tuple("()[]")))
-    is_passed_on = syntax == "unknown" and word.rstrip(",;)}") == name.rstrip(" :=\"'")
-    if is_passed_on or word in ("{", "[") or (may_be_code and _EXPRESSION.match(word)):
+    if word[0] in "{[" and word[-1] in "{[]},":
         return []
-    rest = _LINE_LEAD.fullmatch(text, line_start, name_start) and _REST_OF_LINE.match(text, start)
-    return [(rest or _WHOLE_WORD.match(text, start) or bare).span()]
+    if separator == "=" and lead.endswith('"') and (end := text.find('"', start, start + 400)) > 0:
+        return _lines(text, (start, end))[:1]
+    if _LINE_LEAD.fullmatch(lead) or word.lower() in ("bearer", "basic", "token"):
+        return _matched(_REST_OF_LINE, text, start)
+    return _word_at(text, start)
+
+
+def _bare_in_code(text: str, lead: str, separator: str, bare: re.Match[str]) -> list[SecretSpan]:
+    """In code, only a string or a comment holds a value without quotes of its own."""
+    in_string = bool(_open_quotes(lead))
+    is_outside_code = in_string or "#" in lead or "//" in lead
+    is_literal = (separator == "=" and in_string) or (is_outside_code and appearance.is_mixed(bare[0]))
+    if not (is_literal or bare[0].rstrip(",;)").isdigit()) or _EXPRESSION.match(bare[0]):
+        return []
+    return _word_at(text, bare.start())
+
+
+def _word_at(text: str, start: int) -> list[SecretSpan]:
+    """Without the punctuation, or the escaped line end, that follows it."""
+    word = _WHOLE_WORD.match(text, start)
+    assert word
+    content = word[0].partition("\\n")[0].rstrip(",;" if "(" in word[0] else ",;)")
+    return [(start, start + len(content))]
+
+
+def _matched(pattern: re.Pattern[str], text: str, start: int) -> list[SecretSpan]:
+    match = pattern.match(text, start)
+    return [match.span()] if match else []
 
 
 def _open_quotes(line: str) -> list[str]:

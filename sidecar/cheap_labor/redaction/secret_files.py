@@ -1,33 +1,78 @@
-"""In a secret file everything is secret, but for names, structure and plain settings such as `DEBUG=true`."""
+"""In a secret file every value is secret, but for plain settings such as `DEBUG=true`."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from cheap_labor.redaction import appearance
 from cheap_labor.redaction.assigned_values import LINE_CONTENT, QUOTED
-from cheap_labor.redaction.known_formats import SecretSpan
+from cheap_labor.redaction.key_formats import without_public_blocks
+from cheap_labor.redaction.lazy_pattern import lazy
+from cheap_labor.redaction.variable_names import is_descriptive, role_of
 
-_SHORT_SECRET_NAME = re.compile(
-    r"(?i)pw|pin|salt|pepper|seed|code|key|hash|phrase|otp|cred|pass|secret|token"
+_ALSO_SECRET = frozenset({"pin", "code", "hash", "phrase", "otp"})
+_ENTRY = lazy(r"(?:#[ \t]*|- )?(?:export )?[\"']?([\w./@:-]+?)[\"']?[ \t]*(?:=|:(?=\s|[\"']|\Z))[ \t]*")
+_JSON_VALUE = lazy(r'(?:"((?:[^"\\\n]|\\.)*+)"\s*:\s*)?(?:"((?:[^"\\\n]|\\.)*+)"|(\d+)|[\[{a-z])')
+_IS_JSON = lazy(r'\ufeff?\s*(?:\[\s*)?\{\s*"')
+_UNQUOTED = lazy(r".*?(?=[ \t]+#|\Z)")
+_PLAIN = lazy(r"[A-Za-z._/*-]{0,15}|[\d.]{1,15}|[a-z]{2}-[a-z]+-\d|[\w.+-]+@[a-z.-]+\.[a-z]{2,}|[\[{(|>]-?")
+_ADDRESS = lazy(r"[a-z][\w+.-]*://(?:[^@/]*@)?(.*)")
+_STRUCTURE = lazy(r"#|;|---|\[[\w .\"-]*\]\Z|[\[\]{}(),]+\Z|\w+ \{\Z")
+# .netrc and .envrc have lines that are no entries. The patterns find the password in one.
+_DIRECTIVE = lazy(
+    r"(?:machine|login|default|use|layout|dotenv\w*|source\w*|watch_file|PATH_add|eval|if|then|else|fi|unset|"
+    r"export|set|strict_env)(?: |\Z)"
 )
-_ENTRY = re.compile(r"[ \t]*(?:#[ \t]*)?(?:export )?[\"']?[\w./@:-]+?[\"']?[ \t]*(?:=|:(?=\s|[\"']))[ \t]*")
-_PLAIN_SETTING = re.compile(
-    r"[\"']?(?:[A-Za-z._/-]{0,15}|[\d.]{1,15}|\w+://[\w.-]+(?::\d+)?(?:/[a-z]{0,12}\d?)*|[\[{])[\"']?,?"
-)
-_STRUCTURE = re.compile(r"#|;|-----|\[[\w .-]*\]\Z|[\[\]{},]+\Z")
 
 
-def every_value(text: str) -> Iterator[SecretSpan]:
-    for line in LINE_CONTENT.finditer(text):
+class Entry(NamedTuple):
+    """A value in a secret file. `name` is empty if it has none."""
+
+    name: str
+    start: int
+    end: int
+
+
+def secret_entries(text: str) -> Iterator[Entry]:
+    text = without_public_blocks(text)
+    entries = _json_entries(text) if _IS_JSON.match(text) else _line_entries(text)
+    return (entry for entry in entries if not _is_plain(entry.name, text[entry.start : entry.end]))
+
+
+def _json_entries(text: str) -> Iterator[Entry]:
+    for match in _JSON_VALUE.finditer(text):
+        if match.lastindex in (2, 3):
+            yield Entry(match[1] or "item", *match.span(match.lastindex))
+
+
+def _line_entries(text: str) -> Iterator[Entry]:
+    for line in LINE_CONTENT.finditer(text, int(text.startswith("\ufeff"))):
         entry = _ENTRY.match(text, *line.span())
         if entry and text[entry.end() : line.end()].strip("="):
-            if not _is_plain(entry[0], text[entry.end() : line.end()]):
-                quoted = QUOTED.match(text, entry.end(), line.end())
-                yield quoted.span(quoted.lastindex or 0) if quoted else (entry.end(), line.end())
-        elif not _STRUCTURE.match(line[0]) and not (entry and len(line[0]) < 40):
-            yield line.span()
+            value = QUOTED.match(text, entry.end(), line.end()) or _UNQUOTED.match(
+                text, entry.end(), line.end()
+            )
+            assert value
+            yield Entry(entry[1], *value.span(value.lastindex or 0))
+        elif _STRUCTURE.match(line[0]) or _DIRECTIVE.match(line[0]):
+            continue
+        elif not entry or appearance.is_random(line[0]) or line[0].endswith("=="):  # or it is `NAME=`
+            yield Entry("", *line.span())
 
 
 def _is_plain(name: str, value: str) -> bool:
-    if value in ("true", "false", "{"):
+    if not name:
+        return False
+    if address := _ADDRESS.fullmatch(value):  # the patterns find a password in it
+        return not any(map(_could_be_a_key, re.split(r"[/?&=]", address[1])[1:]))
+    if appearance.is_no_secret(value):
         return True
-    return bool(_PLAIN_SETTING.fullmatch(value)) and not _SHORT_SECRET_NAME.search(name)
+    if role_of(name) or (not is_descriptive(name) and not _ALSO_SECRET.isdisjoint(appearance.words_of(name))):
+        return False
+    if is_descriptive(name):
+        return not appearance.is_random(value)
+    return bool(_PLAIN.fullmatch(value))
+
+
+def _could_be_a_key(part: str) -> bool:
+    return appearance.is_random(part) or appearance.is_strong(part)

@@ -1,81 +1,121 @@
-"""Which names, such as DB_PASSWORD or apiKey, say that what is assigned to them is a secret."""
+"""What a name, such as DB_PASSWORD or apiKey, says about the value that it is given."""
 
-import re
-from typing import NamedTuple
+import functools
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
-_STRONG_WORDS = ("password", "passwd", "passphrase", "secret")
-_WEAK_WORDS = ("token", "key", "pass", "pwd", "pw", "auth", "credential", "credentials")
-_TYPE = r"(?:(?::[ \t]*[\w\[\]|.&<>?, ]{1,30}?|string) +(?== *(?:[\"']|secret\w*\()))?"
-_SEPARATOR = rf"(\w{{0,40}}+)\\?[\"']?\]?[ \t]*+{_TYPE}(?::=|=>|[?+]?=(?![=~])|:(?!:))[ \t]*"
-ASSIGNMENTS = [(word, re.compile(word + _SEPARATOR)) for word in _STRONG_WORDS + _WEAK_WORDS]
-_NAME_SO_FAR = re.compile(r"[\w.-]*\Z")
-_KEY_QUALIFIER = re.compile(
-    r"(?:api|access|secret|private|auth|encryption|signing|master|license|client|account|app|service|"
-    r"session|admin|deploy|subscription|hmac|jwt|stripe|openai|aws)[_.-]?\Z"
+from cheap_labor.redaction.appearance import words_of
+from cheap_labor.redaction.lazy_pattern import lazy
+
+# A "password" may be any text. A "token" may also be a lexer's, so it must look unlike a word.
+# A "hint", such as `key`, counts only if its value looks generated.
+Role = Literal["password", "token", "hint"]
+
+# Each starts with a literal, which lets `re` skip through the text at the speed of `find`.
+_TELLING = [
+    lazy(pattern)
+    for pattern in (
+        r"p(?:ass(?![eia]|\n)|w(?![a-ce-z])|sk|epper|in(?![a-z]))",
+        r"se(?:cret|ssion|ed(?![a-z(])|nha)",
+        r"token(?!i[sz])",
+        r"key(?!word|error|board|s\()",
+        r"auth(?!or(?!iz))",
+        r"c(?:red|ookie|ontrase)",
+        r"s(?:alt|ig(?:nature)?(?![a-z])|id(?![a-z]))",
+        r"mnemonic|kennwort|jwt|bearer|hmac",
+    )
+]
+_NAME_START = lazy(r"[\w.-]{0,80}")
+_NAME_END = lazy(r"[\w-]{0,60}+(?:\.[a-z][\w-]{0,30}+(?![(\[])){0,4}")
+
+_PASSWORD = lazy(
+    r"\w*(?:password|passwd|passphrase|passcode|passwort|secret|apikey|apitoken|authtok(?:en)?|accesskey|"
+    r"secretkey|privatekey|accesstoken)|(?:db|pg|smtp|mail|admin|root|user|store|key|require|bind|ftp|ssh)"
+    r"(?:pass|pwd?)|masterauth|pwd|psk|mnemonic|kennwort|senha|contrasena"
 )
-_JOINED_QUALIFIER = re.compile(r"(?:api|access|auth|refresh|bearer|session|db)\Z")
-_NEUTRAL_SUFFIX = re.compile(
-    r"(?:_?\d+|_?base|_?value|_?prod(?:uction)?|_?dev|_?test|_?staging|_?live|_?old|_?new|_?b64|_?hash)*"
+_TOKEN = lazy(r"\w*token|pass|pw|o?auth|authorization|credentials?|creds|passwords|secrets|pepper|bearer")
+_HINT = lazy(r"\w*keys?|tokens|salt|seed|sig|signature|cookie|\w*session(?:id)?|sid|jwt|hmac")
+_QUALIFIER = lazy(
+    r"api|access|secret|private|priv|auth|encryption|encrypt|crypto|signing|sign|master|license|client|account|"
+    r"app|admin|deploy|subscription|hmac|jwt|aes|shared|preshared|refresh|bearer|bot|webhook|security|"
+    r"db|database|smtp|mail|redis|mysql|ssh|ftp|root|user|become|wifi|proxy"
 )
-_DESCRIPTIVE_SUFFIX = re.compile(
-    r"_(?:FILE|PATH|DIR|UR[LI]|NAMES?|ID|TYPES?|KIND|LEN|LENGTH|SIZE|COUNT|LIMIT|TTL|FIELD|HEADER|PREFIX|"
-    r"RE|REGEX|PATTERNS?|ENV|VAR|ENABLED|REQUIRED|ENDPOINT|EXPIRY|TIMEOUT|SECONDS|MINUTES|DAYS)\Z"
+_NEUTRAL = lazy(
+    r"\d+|b|base|value|val|data|string|str|text|plain|raw|hex|prod|production|dev|test|staging|live|old|new|"
+    r"hash|default|primary|secondary|confirmation|phrase"
+)
+_DESCRIPTIVE = lazy(
+    r"(?:file|filename|path|dir|folder|location|url|uri|name|id|type|kind|len|length|size|count|limit|min|max|"
+    r"ttl|field|column|param|header|prefix|suffix|re|regex|pattern|env|var|enabled|required|endpoint|expiry|"
+    r"expire|expiration|timeout|second|minute|hour|day|label|title|message|msg|error|hint|placeholder|prompt|"
+    r"description|policy|mode|method|provider|algorithm|alg|format|version|ref|arn|user|username|email|host|"
+    r"hostname|port|domain|region|bucket|model|level|locale|timezone|tz|scope|issuer|audience|reset|route|"
+    r"fingerprint|digest|checksum|sha|class|alias|origin|registry|image|tag|branch|project|driver)s?"
+)
+_NOT_PRIVATE = lazy(
+    r"public|pub|publishable|site|cache|idempotency|websocket|gpg|host|page|next|continuation|existing|csrf|xsrf"
 )
 
 
 class VariableName(NamedTuple):
-    """`word` is the telling part of `text`, in lower case. `prefix` comes before it, and `suffix` after."""
-
     start: int
+    end: int
     text: str
-    prefix: str
-    word: str
-    suffix: str
+    role: Role
 
-    @classmethod
-    def of(cls, text: str, line_start: int, word: str, assignment: re.Match[str]) -> "VariableName":
-        prefix = _NAME_SO_FAR.search(text, max(line_start, assignment.start() - 60), assignment.start())
-        assert prefix
-        return cls(prefix.start(), text[prefix.start() : assignment.end(1)], prefix[0], word, assignment[1])
 
-    @property
-    def says_secret(self) -> bool:
-        if not self._is_variant and not _NEUTRAL_SUFFIX.fullmatch(self.suffix):
-            return False
-        if self.word == "key":
-            return bool(_KEY_QUALIFIER.search(self.prefix.lower()))
-        return (
-            self.word in _STRONG_WORDS
-            or self._word_stands_apart
-            or bool(_JOINED_QUALIFIER.search(self.prefix.lower()))
-        )
+def telling_names(text: str, lowered: str) -> Iterator[VariableName]:
+    """Each name in the text that has a role, in order."""
+    end = 0
+    for position in sorted(match.start() for each in _TELLING for match in each.finditer(lowered)):
+        if position < end:
+            continue
+        before = _NAME_START.match(text[max(0, position - 80) : position][::-1])
+        after = _NAME_END.match(text, position)
+        assert before and after
+        start, end = position - before.end(), after.end()
+        if role := role_of(text[start:end]):
+            yield VariableName(start, end, text[start:end], role)
 
-    @property
-    def is_some_key(self) -> bool:
-        """The name ends in _KEY. Only its value tells a secret SENDGRID_KEY from a CACHE_KEY."""
-        return self.word == "key" and self.prefix.endswith("_") and not self.suffix
 
-    @property
-    def is_emphatic(self) -> bool:
-        """The name is so clear that even a short value, or one with spaces, counts as a secret."""
-        return self.word in _STRONG_WORDS or self.text.isupper()
+@functools.lru_cache(maxsize=8192)
+def role_of(name: str) -> Role | None:
+    words = words_of(name)
+    for index in reversed(range(len(words))):
+        if role := _role_of_word(words[index], words[:index]):
+            after = [word for word in words[index + 1 :] if not _NEUTRAL.fullmatch(word)]
+            if not after or (role == "hint" and after == ["id"] and words[index] == "session"):
+                return role
+            if any(map(_DESCRIPTIVE.fullmatch, after)):
+                return None
+            # DB_PASSWORD_REPLICA holds a password, but passwordStrength is about one.
+            return "token" if name.isupper() and role == "password" else "hint"
+    return None
 
-    def has_harmless_value(self, value: str) -> bool:
-        """Whether `value` is harmless: a working folder, the name again, or a keyword of a grammar."""
-        return (
-            (self.word == "pwd" and value.startswith("/"))
-            or (bool(self.prefix) and value.upper() == self.text.upper())
-            or (self.text == "token" and value.isalpha() and value.isupper())
-        )
 
-    @property
-    def _is_variant(self) -> bool:
-        """DB_PASSWORD_REPLICA holds a password, but PASSWORD_FILE and TOKEN_COMMA don't."""
-        takes_suffix = self.word in (*_STRONG_WORDS, "key") or (self.word == "token" and bool(self.prefix))
-        has_suffix = self.text.isupper() and self.suffix.startswith("_")
-        return takes_suffix and has_suffix and not _DESCRIPTIVE_SUFFIX.search(self.text)
+def is_qualifier(name: str) -> bool:
+    """Whether a plain `key` in a section of this name is a secret one."""
+    words = words_of(name)
+    return any(word in ("jwt", "token", "tokens", "api", "encryption", "signing") for word in words)
 
-    @property
-    def _word_stands_apart(self) -> bool:
-        last = self.prefix[-1:]
-        return not last.isalpha() or (last.islower() and self.text[len(self.prefix)].isupper())
+
+def is_descriptive(name: str) -> bool:
+    """Whether the name is that of an ordinary setting, such as DB_HOST, or of a public key."""
+    words = words_of(name)
+    return bool(words) and (bool(_DESCRIPTIVE.fullmatch(words[-1])) or "public" in words)
+
+
+def _role_of_word(word: str, before: list[str]) -> Role | None:
+    previous = before[-1] if before else ""
+    if _PASSWORD.fullmatch(word):
+        return "hint" if previous == "existing" else "password"
+    if word == "pin":
+        return "password" if previous in ("admin", "card", "sim", "security", "unlock") else None
+    is_token = _TOKEN.fullmatch(word)
+    if not is_token and not _HINT.fullmatch(word):
+        return None
+    if any(map(_NOT_PRIVATE.fullmatch, before[-2:])) and "private" not in before:
+        return None
+    if word in ("key", "token", "pass", "pw") and _QUALIFIER.fullmatch(previous):
+        return "password" if word != "key" or previous in ("api", "secret", "jwt") else "token"
+    return "token" if is_token else "hint"

@@ -1,0 +1,87 @@
+"""Masks what a program printed. It may quote any of the project's files, as they are or as they were."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from cheap_labor.base import sensitive
+from cheap_labor.redaction import scope, secret_files
+from cheap_labor.redaction.find import line_around
+from cheap_labor.redaction.lazy_pattern import lazy
+from cheap_labor.redaction.mask import Masked, mask
+from cheap_labor.redaction.patterns import Secret, find_by_pattern, merged
+
+_PATH = r"(?:\./)?(?:[\w.@\[\]-]+/)*[\w@\[\]-]*\.[\w.-]*[A-Za-z]"
+_DIFF = lazy(
+    r"^diff --git a/(.+) b/(.+)\n(?:[a-zB].*\n){0,6}?--- .*\n\+\+\+ .*\n"
+    r"((?:[-+ \\@].*(?:\n|\Z))*)",
+    re.MULTILINE,
+)
+_DIFF_MARK = lazy(r"^(?:@@.*?@@ ?|[-+ ])", re.MULTILINE)
+_SEARCH_HITS = lazy(rf"^((?:[\w^~]+:)?({_PATH})):.*(?:\n\1:.*)*", re.MULTILINE)
+_LINE_LEAD = lazy(rf"[\s+>-]*(?:(?:[\w^~]+:)?{_PATH}[:-])?")
+_VARIABLE = lazy(r"(?<![\w$])([A-Z][A-Z\d_]{2,})(?:=|[\"']?: )([^\r\n]{1,2000})")
+_READER = lazy(
+    r"(?:(?:cat|nl|head|tail|bat)(?: -\w+(?: \+?\d+)?)*|sed -n '?[\d,$]+p'?|git (?:show|cat-file (?:-p|blob)))"
+    r" (?:[^\s:]*:)?([\w./@\[\]-]+)"
+    r"(?: ?\| ?(?:sed -n '?[\d,$]+p'?|(?:head|tail)(?: -\w+(?: \d+)?)?))?"
+)
+_LINE_NUMBER = lazy(r"^ *\d+\t", re.MULTILINE)
+
+
+def redact_output(text: str, command: str = "") -> Masked:
+    """If the shell line `command` only prints one file, its output is masked as that file."""
+    if isinstance(text, Masked):
+        return text
+    reader = _READER.fullmatch(command.strip())
+    if reader:
+        secrets = list(_as_file(_blanked(_LINE_NUMBER, text), reader[1], 0))
+    else:
+        secrets = list(_in_quoted_files(text))
+    if here := scope.current():
+        secrets += _known(text, here)
+    return mask(text, merged(secrets))
+
+
+def _in_quoted_files(text: str) -> Iterator[Secret]:
+    """Patterns apply to all of it. A diff or a search also names the file that each line is from."""
+    yield from find_by_pattern(text)
+    for diff in _DIFF.finditer(text):
+        for path in {diff[1], diff[2]}:
+            yield from _as_file(_blanked(_DIFF_MARK, diff[3]), path, diff.start(3))
+    for hits in _SEARCH_HITS.finditer(text):
+        if sensitive.is_secret_file(hits[2]):
+            lead = re.compile(rf"^{re.escape(hits[1])}:(?:\d+:)?", re.MULTILINE)
+            yield from _as_file(_blanked(lead, hits[0]), hits[2], hits.start())
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda match: " " * len(match[0]), text)
+
+
+def _as_file(text: str, path: str, offset: int) -> Sequence[Secret]:
+    return [Secret(start + offset, end + offset, kind) for start, end, kind in find_by_pattern(text, path)]
+
+
+def _known(text: str, here: scope.Scope) -> Iterator[Secret]:
+    if not text:
+        return
+    known = here.known(True)
+    for start, end, value in known.occurrences(text):
+        if value not in here.given and not _is_from_a_chat(text, start, end, value, here):
+            yield Secret(start, end, "key")
+    # A weak value is masked by its name, whatever it is. So the mask says nothing about a guess.
+    position = 0
+    while known.names and (variable := _VARIABLE.search(text, position)):
+        position = variable.end(1)
+        if variable[1] in known.names:
+            line = f"{variable[1]}={variable[2]}"
+            offset = variable.end() - len(line)
+            for entry in secret_files.secret_entries(line):
+                yield Secret(entry.start + offset, entry.end + offset, "value")
+
+
+def _is_from_a_chat(text: str, start: int, end: int, value: str, here: scope.Scope) -> bool:
+    before, after = line_around(text, start, end)
+    lead = _LINE_LEAD.match(before)
+    assert lead
+    return here.chat is not None and here.chat.has_said(value, f"{before[lead.end() :]} {after}")

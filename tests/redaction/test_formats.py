@@ -1,0 +1,83 @@
+import pytest
+
+from cheap_labor.base.sensitive import is_secret_file
+from cheap_labor.redaction.find import find_secrets
+from cheap_labor.redaction.mask import MASK, redact
+from tests.support.made_up_secrets import cases, drawn
+
+GENERATED = drawn("{a:32}")
+
+
+@pytest.mark.parametrize("case", cases("tuning"), ids=lambda case: case.name)
+def test_a_made_up_secret_is_masked_whole(case):
+    assert case.is_masked_by(find_secrets(case.text, case.path))
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("src/form.json", '{"confirmPassword": "Confirm password", "password": "Password"}'),
+        ("src/locales/fr.json", '{"password": "Mot de passe"}'),
+        ("config/messages.yml", "invalid_password: Your password is too short"),
+        ("model.py", 'EOS_TOKEN = "[SEP]"\nPAD_TOKEN = "<pad>"\nNAME_TOKEN = "identifier"'),
+        ("socks.py", "NO_AUTH = 0x00\nUSERNAME_PASSWORD = 0x02"),
+        ("jsr.json", '"./basic-auth": "./src/middleware/basic-auth/index.ts",'),
+        ("auth.ts", "enum Field { Password = 'password', ApiKey = 'x-api-key' }"),
+        ("User.php", "'password' => 'required|string|min:8',"),
+        ("src/jwt.test.ts", "jwt({ secret: 'a-secret', alg: 'HS256' })"),
+        ("tests/test_login.py", 'login(password="wrong")\nURL = "https://user:password123@example.org/"'),
+        ("tests/test_auth.py", '"Authorization": "Basic dXNlcm5hbWU6cGFzc3dvcmQ="'),
+        ("src/test/java/LoginTest.java", 'user.setPassword("Passw0rd!");'),
+        ("README.md", "export API_KEY=your-key-here\npassword: hunter2"),
+        ("client.py", 'def get():\n    """\n    get(auth=("me", "letmein"))\n    """'),
+        (".env.example", "DB_PASSWORD=changeme"),
+        ("compose.yml", "- POSTGRES_PASSWORD=${POSTGRES_PASSWORD:?Variable not set}"),
+        ("mail.rb", "edit_url(reset_password_token: @token)"),
+        (
+            "deploy.yml",
+            "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password",
+        ),
+        ("package-lock.json", drawn('"integrity": "sha512-{b:86}==",')),
+        ("app.js", drawn('const publicKey = "{a:44}", commit = "{h:40}", id = "{uuid}"')),
+        ("ca.pem", drawn("-----BEGIN CERTIFICATE-----\n{b:64}\n{b:64}\n-----END CERTIFICATE-----")),
+        (
+            ".npmrc",
+            "registry=https://registry.example.org/\nsave-exact=true\n//host/:_authToken=${NPM_TOKEN}",
+        ),
+        (".env", 'PORT=5432\nAPP_NAME="Shop of Things"\nAWS_REGION=eu-west-1\nMODEL=gpt-4o-mini-2024\nKEY='),
+        (".envrc", "use flake\nlayout python3\nexport PATH=$PWD/bin:$PATH"),
+    ],
+)
+def test_what_is_plainly_no_secret_is_shown(path, line):
+    assert redact(line, path) == line
+
+
+@pytest.mark.parametrize(
+    ("path", "template", "secret"),
+    [
+        ("config.yml", "password: {}", "wrong"),
+        ("config.yml", "password: {}", "the end of the road"),
+        ("appsettings.json", '{{"Jwt": {{"Key": "{}"}}}}', "weak"),
+        ("compose.yml", "DB_PASSWORD: ${{DB_PASSWORD:-{}}}", "hunter2"),
+        ("tests/test_api.py", 'api_key = "{}"', GENERATED),
+        ("docs/setup.md", "export TOKEN={}", GENERATED),
+        ("NOTES.md", "password: {}", "Summer2024"),
+        ("a.txt", "see {} here", f"acme_live_{GENERATED}"),
+        ("seed.sql", "INSERT INTO users (name, password) VALUES ('ann', '{}');", "hunter2"),
+    ],
+)
+def test_where_a_value_stands_and_how_it_looks_both_count(path, template, secret):
+    assert redact(template.format(secret), path) == template.format(MASK)
+
+
+def test_secret_files_are_known_by_name_with_their_copies_but_not_their_templates():
+    secret = [
+        ".env-production",
+        ".envrc",
+        "a/ci_accessKeys.csv",
+        "x.tfstate.backup",
+        "a.tfvars.json",
+        "id_rsa.bak",
+    ]
+    plain = [".env.example", ".env-sample", "id_rsa.pub", "environment.py", ".env.d.ts", "a.tfvars.example"]
+    assert [name for name in secret + plain if is_secret_file(name)] == secret
