@@ -21,7 +21,8 @@ _SEARCH_HITS = lazy(rf"^((?:[\w^~]+:)?({_PATH})):.*(?:\n\1:.*)*", re.MULTILINE)
 _LINE_LEAD = lazy(rf"[\s+>-]*(?:(?:[\w^~]+:)?{_PATH}[:-])?")
 _VARIABLE = lazy(r"(?<![\w$])([A-Z][A-Z\d_]{2,})(?:=|[\"']?: )([^\r\n]{1,2000})")
 _READER = lazy(
-    r"(?:(?:cat|nl|head|tail|bat)(?: -\w+(?: \+?\d+)?)*|sed -n '?[\d,$]+p'?|git (?:show|cat-file (?:-p|blob)))"
+    r"(?:(?:cat|nl|head|tail|bat)(?: -\w+(?: \+?\d+)?)*|sed -n '?[\d,$]+p'?|"
+    r"git (?:show|cat-file (?:-p|blob)))"
     r" (?:[^\s:]*:)?([\w./@\[\]-]+)"
     r"(?: ?\| ?(?:sed -n '?[\d,$]+p'?|(?:head|tail)(?: -\w+(?: \d+)?)?))?"
 )

@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import re
 from typing import Literal, NamedTuple
 
 from cheap_labor.base import sensitive
