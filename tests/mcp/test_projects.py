@@ -62,13 +62,14 @@ def test_some_folders_can_never_be_projects(chat, project):
 
 def test_projects_are_found_by_a_rough_name_or_a_path(guarded, chat, home):
     Repo.create(home / "code/clients/billing-service")
+    cli("allow", home / "code")
     assert (
         Bridge()
         .find_projects(query="biling service")
         .text.startswith(str(home / "code/clients/billing-service"))
     )
     assert Bridge().find_projects(query="~/work").text == str(guarded.root)
-    assert "No project" in Bridge().find_projects(query="/etc").text
+    assert "No allowed project" in Bridge().find_projects(query="/etc").text
 
 
 def test_create_project_makes_a_repository_once_approved(chat, home):

@@ -1,12 +1,17 @@
-"""Opening or creating a project for a chat. A folder that isn't allowed yet needs the human's yes."""
+"""Opening or creating a project for a chat. A folder that isn't allowed yet needs the human's yes.
+
+Until then, nothing that is said to the chat names it.
+"""
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base.case_folding import real_folder
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.files import project_search
@@ -14,12 +19,14 @@ from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.redaction.mask import Masked, redact
 
 _KIND = "allow"
 _WHAT_IT_ALLOWS = (
     "ChatGPT will be able to read and edit files there, and to run sandboxed commands and Codex."
 )
 _RECENT_JOBS = 3
+_MOST_CHOICES = 8
 
 
 @dataclass(frozen=True)
@@ -40,41 +47,100 @@ class AccessQuestion:
 
 
 def open_project(jobs: Jobs, typed: str) -> OpenedProject | AccessQuestion:
+    typed = typed.strip().replace("\0", "")
+    if not _is_path(typed):
+        return _open_by_name(jobs, typed)
     folder = _folder(typed)
     is_asked = _is_still_asked(jobs, folder)
     if not folder.is_dir() and not is_asked:
-        raise UserError(
-            f"{folder} is not a folder. Find it with find_projects, or make it with create_project."
-        )
+        raise UserError(f"{typed} is not a folder. Give init its name alone, or make it with create_project.")
     if grants.covering(folder):
         return _open(jobs, folder)
-    return _ask(jobs, folder, f"Let ChatGPT work in {folder}", lambda: None)
+    return _ask(jobs, folder, f"Let ChatGPT work in {_as_typed(typed)}", lambda: None)
 
 
 def create_and_open(jobs: Jobs, typed: str) -> OpenedProject | AccessQuestion:
+    typed = typed.strip().replace("\0", "")
+    if not _is_path(typed):
+        raise UserError(f"Give the project's full path, such as ~/code/{typed}.")
     folder = _folder(typed)
     _is_still_asked(jobs, folder)
     if not os.path.lexists(folder):
         if not grants.covering(folder):
-            title = f"Create {folder}, and let ChatGPT work in it"
+            title = f"Create {_as_typed(typed)}, and let ChatGPT work in it"
             return _ask(jobs, folder, title, lambda: project_search.create(folder))
         project_search.create(folder)
     elif not (grants.covering(folder) and folder.is_dir() and os.listdir(folder) == [".git"]):
-        raise UserError(f"{folder} exists already. Open it with init, or choose another name.")
+        raise UserError(f"{typed} exists already. Open it with init, or choose another name.")
     return _open(jobs, folder)
 
 
+def _open_by_name(jobs: Jobs, name: str) -> OpenedProject | AccessQuestion:
+    """The human picks among the folders that match, and that one answer allows it."""
+    title = redact(f'Let ChatGPT work in the project that it calls "{shortened(one_line(name), 80)}"')
+    about = Path.home()  # no chat can open this, so none lists these jobs
+    asked = [job for job in jobs.listed(about) if job.record.kind == _KIND and job.record.title == title]
+    if asked and asked[0].record.is_active:
+        _let_answer_act(asked[0])
+    if asked and asked[0].record.is_active:
+        return AccessQuestion(asked[0], None)
+    if asked and asked[0].record.state == "done":
+        picked = Path(asked[0].record.result)
+        if picked.is_dir() and grants.covering(picked):
+            return _open(jobs, _folder(str(picked)))
+    allowed = [folder for folder in project_search.find_allowed(name) if folder.name == name]
+    if len(allowed) == 1:
+        return _open(jobs, _folder(str(allowed[0])))
+    folders = _candidates(name)
+    if all(map(grants.covering, folders)):
+        raise UserError(f"No new project matches {name}. Try find_projects, or ask the user for the path.")
+    request = ApprovalRequest(
+        folders[0] if len(folders) == 1 else about,
+        title,
+        "\n".join([*map(one_line, _numbered(folders)), _WHAT_IT_ALLOWS]),
+        fingerprint=lambda: [os.path.realpath(folder) for folder in folders],
+        choices=tuple(map(str, folders)),
+    )
+
+    def work(job: Job) -> JobOutcome:
+        folder = folders[job.picked]
+        grants.allow(folder)
+        return JobOutcome("done", Masked(folder))
+
+    return AccessQuestion(jobs.start(about, _KIND, title, work, request=request), _last_refusal(asked))
+
+
+def _candidates(name: str) -> list[Path]:
+    fit = []
+    for folder in project_search.find_for_human(name) if name else []:
+        with suppress(UserError):
+            grants.require_fit_for_project(folder)
+            fit.append(folder)
+    exact = [folder for folder in fit if folder.name.casefold() == name.casefold()]
+    return (exact or fit)[:_MOST_CHOICES]
+
+
+def _numbered(folders: list[Path]) -> list[str]:
+    if len(folders) == 1:
+        return [str(folders[0])]
+    return [f"{number}. {folder}" for number, folder in enumerate(folders, 1)]
+
+
+def _is_path(typed: str) -> bool:
+    return os.path.isabs(os.path.expanduser(typed))
+
+
+def _as_typed(typed: str) -> str:
+    """What ChatGPT is told must not follow a link, which may lead to a folder whose name it doesn't know."""
+    return os.path.expanduser(typed)
+
+
 def _folder(typed: str) -> Path:
-    path = os.path.expanduser(typed.strip().replace("\0", ""))
-    if not os.path.isabs(path):
-        named = [folder for folder in project_search.find(path) if folder.name == path]
-        if len(named) != 1:
-            raise UserError(
-                f"Give the project's full path, such as ~/code/{typed}. find_projects can look for it."
-            )
-        path = str(named[0])
-    folder = real_folder(path)
-    grants.require_fit_for_project(folder)
+    folder = real_folder(_as_typed(typed))
+    try:
+        grants.require_fit_for_project(folder)
+    except UserError as error:
+        raise UserError(str(error).replace(str(folder), _as_typed(typed), 1)) from error
     return folder
 
 
@@ -82,14 +148,20 @@ def _question(jobs: Jobs, folder: Path) -> Job | None:
     return next((job for job in jobs.active() if job.record.kind == _KIND and job.folder == folder), None)
 
 
+def _let_answer_act(job: Job) -> None:
+    if all(approval.answer for approval in job.approvals):
+        job.wait(5)
+
+
 def _is_still_asked(jobs: Jobs, folder: Path) -> bool:
     """First lets an answer that was just given take effect."""
     job = _question(jobs, folder)
-    if job and all(approval.answer for approval in job.approvals):
-        job.wait(5)
-    elif job and grants.covering(folder):
+    if job is None:
+        return False
+    _let_answer_act(job)
+    if grants.covering(folder):
         jobs.cancel(job)  # `cheap-labor allow` has answered it
-    return bool(job and job.record.is_active)
+    return job.record.is_active
 
 
 def _ask(jobs: Jobs, folder: Path, title: str, prepare: Callable[[], None]) -> AccessQuestion:
@@ -98,11 +170,19 @@ def _ask(jobs: Jobs, folder: Path, title: str, prepare: Callable[[], None]) -> A
         grants.allow(folder)
         return JobOutcome("done", f"{folder} is allowed.")
 
-    request = ApprovalRequest(folder, title, _WHAT_IT_ALLOWS, fingerprint=lambda: os.path.realpath(folder))
-    earlier = next((job.record for job in jobs.listed(folder) if job.record.kind == _KIND), None)
-    refusal = earlier.result if earlier and earlier.state in ("cancelled", "failed") else None
+    detail = _WHAT_IT_ALLOWS
+    if str(folder) not in title:
+        detail = f"That is {one_line(str(folder))}.\n{detail}"
+    request = ApprovalRequest(folder, title, detail, fingerprint=lambda: os.path.realpath(folder))
+    refusal = _last_refusal([job for job in jobs.listed(folder) if job.record.title == title])
     job = _question(jobs, folder) or jobs.start(folder, _KIND, title, work, request=request)
     return AccessQuestion(job, refusal)
+
+
+def _last_refusal(asked: list[Job]) -> str | None:
+    if asked and asked[0].record.state in ("cancelled", "failed"):
+        return asked[0].record.result
+    return None
 
 
 def _open(jobs: Jobs, folder: Path) -> OpenedProject:

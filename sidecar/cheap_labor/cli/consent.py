@@ -77,11 +77,12 @@ def config(name: str | None, value: str | None) -> None:
 @click.command()
 @click.argument("approval_id", metavar="[ID]", required=False)
 @click.option("--remember", is_flag=True, help="Also approve this command from now on.")
-def approve(approval_id: str | None, remember: bool) -> None:
+@click.option("--pick", type=int, metavar="N", help="Which of the listed folders to allow.")
+def approve(approval_id: str | None, remember: bool, pick: int | None) -> None:
     """Approve a waiting action. Alone, show each as it comes and ask."""
     if approval_id:
         _show(control.call(Calls.approval, approval_id=approval_id))
-        control.call(Calls.answer, approval_id=approval_id, approve=True, remember=remember)
+        control.call(Calls.answer, approval_id=approval_id, approve=True, remember=remember, pick=pick)
         say("Approved.", "green")
     elif sys.stdin.isatty():
         _attend()
@@ -138,12 +139,16 @@ def _attend() -> None:
             if choice == "s":
                 skipped.add(approval["id"])
             elif choice in choices:
+                pick = None
+                if choice == "y" and approval["choices"] > 1:
+                    pick = click.prompt("Which one", type=click.IntRange(1, approval["choices"]))
                 try:
                     control.call(
                         Calls.answer,
                         approval_id=approval["id"],
                         approve=choice != "n",
                         remember=choice == "a",
+                        pick=pick,
                     )
                 except UserError as error:
                     say(str(error), "red")

@@ -33,6 +33,7 @@ class ApprovalRequest:
 
     `remember_as` lets the human approve every later request of this project with the same key.
     `fingerprint` describes what the action would touch. If that changes, the approval lapses.
+    Of several `choices`, the human picks one in approving. The chat is shown only the title.
     """
 
     folder: Path
@@ -41,6 +42,7 @@ class ApprovalRequest:
     even_in_auto: bool = True
     remember_as: str | None = None
     fingerprint: Callable[[], object] | None = field(default=None, compare=False)
+    choices: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -50,6 +52,7 @@ class Approval:
     id: str = field(default_factory=lambda: secrets.token_hex(3))
     created: float = field(default_factory=time.time)
     answer: Answer | None = None
+    picked: int = 0
     answered: threading.Event = field(default_factory=threading.Event)
 
     def has_lapsed(self) -> bool:
@@ -106,8 +109,13 @@ class Gate:
             why = _WHY_NOT.get(approval.answer, "Withdrawn")
             raise Declined(f"{why}: {one_line(request.title)}. It was not done.")
 
-    def answer(self, approval_id: str, *, approve: bool, remember: bool = False) -> Approval:
+    def answer(
+        self, approval_id: str, *, approve: bool, remember: bool = False, pick: int | None = None
+    ) -> Approval:
+        """`pick` is the number of a choice, from 1."""
         approval = self.find(approval_id)
+        if approve:
+            approval.picked = _position_of(pick, approval.request)
         if approve and approval.has_lapsed():
             self._settle(approval.id, "lapsed")
             raise UserError(_LAPSED)
@@ -145,3 +153,12 @@ class Gate:
                 approval.answer = answer
                 approval.answered.set()
         self.changed.emit()
+
+
+def _position_of(pick: int | None, request: ApprovalRequest) -> int:
+    most = max(1, len(request.choices))
+    if pick is None and most == 1:
+        return 0
+    if pick is None or not 1 <= pick <= most:
+        raise UserError(f"Say which one with `--pick N`, where N is from 1 to {most}.")
+    return pick - 1

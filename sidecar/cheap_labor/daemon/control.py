@@ -102,8 +102,10 @@ class Control(Calls):
     def approval(self, *, approval_id: str) -> ApprovalSummary:
         return _approval_summary(self._sidecar.gate.find(approval_id))
 
-    def answer(self, *, approval_id: str, approve: bool, remember: bool = False) -> None:
-        self._sidecar.gate.answer(approval_id, approve=approve, remember=remember)
+    def answer(
+        self, *, approval_id: str, approve: bool, remember: bool = False, pick: int | None = None
+    ) -> None:
+        self._sidecar.gate.answer(approval_id, approve=approve, remember=remember, pick=pick)
 
     def jobs(self) -> list[JobSummary]:
         return [_job_summary(job.record) for job in self._sidecar.jobs.listed()]
@@ -166,6 +168,7 @@ def _approval_summary(approval: Approval) -> ApprovalSummary:
         "title": request.title,
         "detail": request.detail,
         "canRemember": request.remember_as is not None,
+        "choices": len(request.choices),
     }
 
 

@@ -26,30 +26,35 @@ _SECONDS = 3.0
 _LEAST_SCORE = 70
 
 
-def find(query: str) -> list[Path]:
-    """Best first. A query that is a path is searched below, or beside, that path."""
+def find_allowed(query: str) -> list[Path]:
+    """The allowed projects, best first. A query that is a path is searched below, or beside, that path."""
     query = query.strip()
-    tops = [*grants.allowed_folders(), Path.home()]
+    tops = grants.allowed_folders()
     if query.startswith(("~", "/")):
         place = Path(os.path.realpath(os.path.expanduser(query.replace("\0", ""))))
         top, query = place.parent, place.name
         if os.path.isdir(place):
             top, query = place, ""
-        # Unasked, the bridge names only projects that lie in home or in an allowed folder.
-        is_searchable = any(top.is_relative_to(each.resolve()) for each in tops)
-        if not is_searchable or ("/." in str(top) and not grants.covering(top)):
-            return []
-        tops = [top]
-    scores = {folder: _score(query, folder) for folder in _projects(tops)}
-    ranked = sorted(
-        scores, key=lambda folder: (-scores[folder], not grants.covering(folder), len(folder.name), folder)
-    )
-    return [folder for folder in ranked if scores[folder] >= _LEAST_SCORE]
+        tops = [top] if grants.covering(top) else [each for each in tops if each.is_relative_to(top)]
+    return [folder for folder in _ranked(query, tops) if grants.covering(folder)]
+
+
+def find_for_human(name: str) -> list[Path]:
+    """The projects in home too, best first. Only the human may be shown these."""
+    return _ranked(name, [*grants.allowed_folders(), Path.home()])
 
 
 def create(folder: Path) -> None:
     folder.mkdir(parents=True)
     create_repository(folder)
+
+
+def _ranked(query: str, tops: list[Path]) -> list[Path]:
+    scores = {folder: _score(query, folder) for folder in _projects(tops)}
+    ranked = sorted(
+        scores, key=lambda folder: (-scores[folder], not grants.covering(folder), len(folder.name), folder)
+    )
+    return [folder for folder in ranked if scores[folder] >= _LEAST_SCORE]
 
 
 def _score(query: str, folder: Path) -> float:

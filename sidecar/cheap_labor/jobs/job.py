@@ -24,6 +24,7 @@ class Job:
         self.record = record
         self.cancelled = threading.Event()
         self.approvals: list[Approval] = []
+        self.picked = 0  # the position of what the human chose in their last approval
         self._gate = gate
         self._changed = changed
         self._progress = threading.Condition()
@@ -91,6 +92,7 @@ class Job:
         try:
             with self.on_cancel(lambda: self._gate.withdraw(approval)):
                 self._gate.wait(approval)
+                self.picked = approval.picked
         finally:
             with self._progress:
                 self.approvals = [each for each in self.approvals if each is not approval]

@@ -33,6 +33,7 @@ class ApprovalSummary(TypedDict):
     title: str
     detail: str
     canRemember: bool
+    choices: int
 
 
 class JobSpending(TypedDict, total=False):
@@ -94,7 +95,9 @@ class Calls(ABC):
     def approval(self, *, approval_id: str) -> ApprovalSummary: ...
 
     @abstractmethod
-    def answer(self, *, approval_id: str, approve: bool, remember: bool = False) -> None: ...
+    def answer(
+        self, *, approval_id: str, approve: bool, remember: bool = False, pick: int | None = None
+    ) -> None: ...
 
     @abstractmethod
     def jobs(self) -> list[JobSummary]: ...

@@ -40,6 +40,6 @@ BRIDGE_TOOLS = (
 )
 BRIDGE_INSTRUCTIONS = (
     "cheap-labor works on the user's own repository. Stay dormant: use no tool unless the user mentions "
-    "@cheap-labor or asks for it. Then call init(project), with find_projects first if you have only a name, "
+    "@cheap-labor or asks for it. Then call init(project) with its path or name, "
     "and follow the workflow in its reply. Pass its session_token to every other tool."
 )

@@ -5,7 +5,6 @@ from importlib import resources
 from cheap_labor.actions.open_project import AccessQuestion, OpenedProject, create_and_open, open_project
 from cheap_labor.base import settings
 from cheap_labor.base.phrases import one_line
-from cheap_labor.consent import grants
 from cheap_labor.files import project_search
 from cheap_labor.mcp import briefing
 from cheap_labor.mcp.replies import Reply
@@ -18,14 +17,11 @@ _MOST_FOUND = 20
 
 @tool("reads", needs_token=False)
 def find_projects(call: ToolCall, query: str = "") -> Reply:
-    """Find the user's project folders by a rough name, or below a path such as ~/code."""
-    found = project_search.find(query)
+    """List the allowed project folders, by a rough name or below a path."""
+    found = project_search.find_allowed(query)
     if not found:
-        return Reply("No project matches. Ask the user for the folder's path, and call init with it.")
-    lines = [
-        one_line(str(folder)) + ("" if grants.covering(folder) else " (init will ask the user)")
-        for folder in found[:_MOST_FOUND]
-    ]
+        return Reply("No allowed project matches. Call init with its name or path, and the user is asked.")
+    lines = [one_line(str(folder)) for folder in found[:_MOST_FOUND]]
     if len(found) > _MOST_FOUND:
         lines.append(f"and {len(found) - _MOST_FOUND} more; narrow the query")
     return Reply(*lines)
@@ -39,7 +35,7 @@ def create_project(call: ToolCall, project: str) -> Reply:
 
 @tool("adds", needs_token=False, repeatable=lambda arguments: True)
 def init(call: ToolCall, project: str) -> Reply:
-    """Open a project by its path. Returns the session_token, the workflow to follow and a briefing."""
+    """Open a project by path or name. Returns the session_token, the workflow to follow and a briefing."""
     return _reply(call, open_project(call.sidecar.jobs, project))
 
 

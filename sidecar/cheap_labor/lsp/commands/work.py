@@ -4,6 +4,7 @@ from lsprotocol.types import MessageType
 
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
+from cheap_labor.lsp.dialogs import Choice
 
 _LONGEST_NOTICE = 600
 
@@ -31,7 +32,10 @@ def show_approval(call: CommandCall) -> None:
 
 
 def approve(call: CommandCall) -> None:
-    call.sidecar.gate.answer(call.target.id, approve=True)
+    request = call.sidecar.gate.find(call.target.id).request
+    choices = [Choice(number, label) for number, label in enumerate(request.choices, 1)]
+    pick = call.dialogs.pick_if_several(request.title, choices) if choices else None
+    call.sidecar.gate.answer(call.target.id, approve=True, pick=pick)
 
 
 def approve_always(call: CommandCall) -> None:
