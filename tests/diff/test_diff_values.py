@@ -23,11 +23,13 @@ def test_what_git_prints_is_read_and_rendered_unchanged(repo):
     assert [file.new_path for file in diff.files if file.is_content_left_out] == ["logo.png"]
 
 
-def test_a_file_is_finished_on_the_page_that_holds_its_last_line():
+def test_a_file_is_shown_whole_only_by_pages_that_hold_all_its_lines():
     diff = parse(changed("one") + changed("two"))
     first = pages.page(diff, 1, len(changed("one")) + 30)
     second = pages.page(diff, first.last + 1, 1000)
-    assert (paths_of(first.finished), paths_of(second.finished)) == (["one"], ["two"])
+    assert paths_of(pages.files_within(diff, 1, first.last)) == ["one"]
+    assert paths_of(pages.files_within(diff, second.first, second.last)) == []
+    assert paths_of(pages.files_within(diff, 1, second.last)) == ["one", "two"]
     assert first.lines + second.lines == diff.render().splitlines()
 
 

@@ -3,12 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cheap_labor.base.errors import UserError
+from cheap_labor.edits.replace import Replacement
 from cheap_labor.edits.replace import replace as replace_within
 from cheap_labor.files import text
 
 
 def replace(content, search, replacement, every=False, path="a.ini"):
-    return replace_within(content, path, search, replacement, every=every, largest=10_000)
+    return replace_within(content, path, Replacement(search, replacement, every), 10_000)
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,10 @@ def replace(content, search, replacement, every=False, path="a.ini"):
         (b"a\nb\r\nc\nd", "a\nb\nc\nd", "A\nb\nc\nD", b"A\nb\r\nc\nD"),
         (b"a\nb\n", "a\r\nb", "a\r\nc", b"a\nc\n"),
         (b"1 caf\xe9 1\n\xff", "1 café 1", "2 café 2", b"2 caf\xe9 2\n\xff"),
-        (b"caf\xe9", "café", "café thé", b"caf\xe9 th\xe9"),
+        (b"caf\xe9", "café", "café noir", b"caf\xe9 noir"),
+        (b"a\rb\rc", "a\nb", "a\nnew\nb", b"a\rnew\rb\rc"),
+        ("\ufeffa\r\nb".encode("utf-16-le"), "a\nb", "é\n\nb", "\ufeffé\r\n\r\nb".encode("utf-16-le")),
+        ("\ufeffa\nb".encode("utf-16-be"), "b", "😀", "\ufeffa\n😀".encode("utf-16-be")),
         (b"caf\xc3\xa9", "café", "café thé", "café thé".encode()),
         (b"\xef\xbb\xbfone\n", "one", "two", b"\xef\xbb\xbftwo\n"),
         (

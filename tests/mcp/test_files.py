@@ -32,7 +32,7 @@ def test_grep_sees_what_git_does_not_ignore(guarded, chat):
         "needle|thimble",
         r"\w\w[e][dx][lx]e?",
     ):
-        found = chat.grep(pattern=pattern, exclude=[".agents"]).text.split("\n")
+        found = chat.grep(pattern=pattern, exclude=[".agents", "*.bin"]).text.split("\n")
         assert found == [
             "3 matches in 3 files",
             ".github/ci.yml:1:needle",

@@ -57,7 +57,8 @@ def test_the_tool_list_is_small_shallow_and_truthful(chat):
     assert not any(word in listing for word in ("$ref", "anyOf", '"approved"'))
     read_only = {tool["name"] for tool in tools if tool["annotations"]["readOnlyHint"]}
     assert {"grep", "read_file", "git_diff"} <= read_only
-    assert read_only.isdisjoint({"edit_file", "rollback", "git_commit", "plan_write", "init"})
+    assert read_only.isdisjoint({"edit_file", "rollback", "git_commit", "plan_write", "git_branch"})
+    assert "init" in read_only
     open_tools = [
         tool["name"] for tool in tools if "session_token" not in tool["inputSchema"].get("required", [])
     ]

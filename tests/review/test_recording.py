@@ -66,7 +66,7 @@ def test_a_file_restored_unseen_makes_it_stale(guarded, chat, newest):
 def test_pages_that_were_not_read_are_not_reviewed(guarded, chat, newest):
     guarded.write({FORMAT: "".join(f"width_{number} = 1\n" for number in range(1500))})
     first = chat.git_diff()
-    assert f"never shown to you: {FORMAT}, {SCHEMA}" in chat.review_record(verdict="PASS").text
+    assert f"not shown to you: {FORMAT}, {SCHEMA}" in chat.review_record(verdict="PASS").text
     chat.git_diff(offset=int(first.line("next offset")))
     chat.review_record(verdict="PASS")
     assert is_current(newest())
@@ -118,3 +118,33 @@ def test_a_line_past_the_end_is_not_shown_as_a_place(guarded, chat, newest):
     last, past = newest().findings
     assert (last.line, last.message) == (2, "This is wrong.")
     assert (past.line, past.message) == (1, "This is wrong. (Given for line 3, but the file has 2 lines.)")
+
+
+def test_a_file_on_an_unread_page_is_not_shown_rather_than_changed(guarded, chat, newest):
+    chat.read_file(path=FORMAT)
+    guarded.write({FORMAT: "".join(f"width_{number} = 1\n" for number in range(1500))})
+    first = chat.git_diff()
+    chat.git_diff(offset=int(first.line("next offset")) + 5)
+    text = chat.review_record(verdict="PASS").text
+    assert f"not shown to you: {FORMAT}." in text and "Changed since" not in text
+    assert (newest().stale, newest().unreviewed) == (set(), {FORMAT})
+
+
+def test_a_review_of_a_branch_is_bound_to_its_commits(guarded, chat, newest):
+    guarded.git("switch", "-qc", "topic")
+    guarded.commit({"new.py": "one = 1\ntwo = 2\n"})
+    guarded.git("switch", "-q", "main")
+    guarded.touch_up("README.md")
+    chat.git_diff(rev="main...topic", path="src")
+    assert 'new.py. Read git_diff(rev="main...topic")' in chat.review_record(verdict="PASS").text
+    chat.git_diff(rev="main...topic")
+    reply = chat.review_record(verdict="BLOCK", findings=[finding("new.py", 2)])
+    assert reply.text.startswith("Recorded BLOCK on main...topic.")
+    review = newest()
+    (found,) = review.findings
+    assert is_current(review) and (found.path, found.line) == ("new.py", 2) and not review.has_place(found)
+
+    guarded.git("switch", "-q", "topic")
+    assert newest().has_place(found)
+    guarded.commit({"new.py": "three = 3\n"})
+    assert (newest().stale, newest().unreviewed) == ({"new.py"}, {"README.md"})

@@ -1,5 +1,6 @@
 """One chat: who it is on the timeline, and what it has been shown."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,13 @@ class Chat:
     reads: Reads = field(default_factory=Reads)
     seen: SeenFiles = field(default_factory=SeenFiles)
     has_unsaved_reads: bool = False
+    told: set[Hashable] = field(default_factory=set)
+
+    def is_news(self, remark: Hashable) -> bool:
+        """True the first time only, so that nothing is said twice."""
+        is_new = remark not in self.told
+        self.told.add(remark)
+        return is_new
 
     def note_read(self, file: Path, content_id: str) -> None:
         contents = self.reads.contents

@@ -2,37 +2,34 @@
 
 from dataclasses import dataclass
 
-from cheap_labor.base.phrases import shortened
+from cheap_labor.diff import long_lines
 from cheap_labor.diff.file_diff import Diff, FileDiff
-
-_LONGEST_LINE = 2000
 
 
 @dataclass(frozen=True)
 class DiffPage:
-    """`first` and `last` count the diff's lines from 1. `finished` files have their last line on the page."""
+    """`first` and `last` count the diff's lines from 1."""
 
     lines: list[str]
     first: int
     last: int
     total: int
-    finished: list[FileDiff]
 
 
 def page(diff: Diff, first: int, room: int) -> DiffPage:
-    """Lines from line `first`, in at most `room` characters. A very long line is shortened."""
+    """Lines from line `first`, in at most `room` characters. A very long line is cut to what changed."""
     every_line = diff.render().split("\n")
     if not every_line[-1]:
         every_line.pop()
     lines = []
-    for line in every_line[first - 1 :]:
-        line = shortened(line, _LONGEST_LINE)
+    for number in range(first - 1, len(every_line)):
+        line = long_lines.fitted(every_line, number)
         room -= len(line) + 1
         if room < 0:
             break
         lines.append(line)
     last = first + len(lines) - 1
-    return DiffPage(lines, first, last, len(every_line), _ending_between(diff, first, last))
+    return DiffPage(lines, first, last, len(every_line))
 
 
 def beginning(diff: Diff, room: int) -> tuple[str, list[FileDiff]]:
@@ -46,12 +43,13 @@ def beginning(diff: Diff, room: int) -> tuple[str, list[FileDiff]]:
     return text[: text.rfind("\n", 0, max(room, 0)) + 1], whole
 
 
-def _ending_between(diff: Diff, first: int, last: int) -> list[FileDiff]:
+def files_within(diff: Diff, first: int, last: int) -> list[FileDiff]:
+    """The files that lie wholly between two of the diff's lines."""
     found, end = [], diff.preamble.count("\n")
     for file in diff.files:
-        end += file.render().count("\n")
+        start, end = end + 1, end + file.render().count("\n")
         if end > last:
             break
-        if end >= first:
+        if start >= first:
             found.append(file)
     return found

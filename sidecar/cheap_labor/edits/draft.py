@@ -10,7 +10,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.paths import is_below
 from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
-from cheap_labor.edits import replace
+from cheap_labor.edits import file_edit, replace
 from cheap_labor.files import diffs, text, transaction
 from cheap_labor.files.transaction import Write
 from cheap_labor.git.hooks import hook_paths_below
@@ -80,9 +80,8 @@ class Draft:
             path = self._moved[path]
         file = self._existing(path, LARGEST_EDITED)
         assert file.after is not None
-        file.after = replace.replace(
-            file.after, path, search, replacement, every=every, largest=LARGEST_EDITED
-        )
+        wanted = replace.Replacement(search, replacement, every)
+        file.after = file_edit.edited(file.after, path, wanted, LARGEST_EDITED)
 
     @property
     def paths(self) -> list[str]:

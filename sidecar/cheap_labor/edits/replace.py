@@ -1,12 +1,14 @@
 """Search and replace on what a model sees of a file, leaving every other byte as it was.
 
-The model sees masks for secrets and LF for CRLF. Matching on that view means that no search can
+The model sees masks for secrets and LF for every line end. Matching on that view means that no search can
 probe a secret, and that whatever the replacement keeps goes back as its original bytes.
 """
 
 import bisect
 import re
+from array import array
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from rapidfuzz import fuzz
 from rapidfuzz.distance import Levenshtein
@@ -15,109 +17,160 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed, shortened
 from cheap_labor.files import text
 from cheap_labor.redaction.find import find_secrets
-from cheap_labor.redaction.mask import MASK
+from cheap_labor.redaction.mask import MASK, mask
 
 MASK_START = MASK[:-1]
+HOW_TO_PICK = "Add neighbouring lines to make it unique, or set replace_all."
 
 _MOST_MATCHES = 10_000
 _UNIT = re.compile(re.escape(MASK) + "|.", re.DOTALL)
+_TWO_WORD_CHARACTERS = re.compile(r"\w\w")
 
 # A piece of the new text: a range of the old one, or something new.
 Piece = range | str
 
 
-def replace(content: bytes, path: str, search: str, replacement: str, *, every: bool, largest: int) -> bytes:
-    view = _View(text.decoded(content, path), path)
-    search, replacement = search.replace("\r\n", "\n"), replacement.replace("\r\n", "\n")
-    starts = view.find_all(search, overlapping=not every)
+@dataclass(frozen=True)
+class Replacement:
+    """Without `every`, `search` must occur once. With `whole_word`, no match starts or ends inside a word."""
+
+    search: str
+    new_text: str
+    every: bool = False
+    whole_word: bool = False
+
+
+def occurrences(content: bytes, path: str, wanted: Replacement) -> int:
+    return len(_View(text.with_lf(text.decoded(content, path)), path).find_all(wanted))
+
+
+def replace(content: bytes, path: str, wanted: Replacement, largest: int) -> bytes:
+    source = text.decoded(content, path)
+    view = _View(text.with_lf(source), path)
+    search, new_text = text.with_lf(wanted.search), text.with_lf(wanted.new_text)
+    starts = view.find_all(wanted)
     if not starts:
-        hint = ""
-        if find_secrets(search, path):
-            hint = f"Quote a secret-looking value as {MASK}, as reads show it. "
-        raise UserError(f"The search text is not in {path}. {hint}{_nearest(view.text, search)}")
-    if len(starts) > 1 and not every:
+        raise not_found(view.text, path, search)
+    if len(starts) > 1 and not wanted.every:
         lines = listed([str(view.text.count("\n", 0, start) + 1) for start in starts[:8]])
-        raise UserError(
-            f"The search text is in {path} {len(starts)} times, at lines {lines}. "
-            "Add neighbouring lines to make it unique, or set replace_all."
-        )
-    if len(content) + len(starts) * (len(replacement) - len(search)) > largest:
+        raise UserError(f"The search text is in {path} {len(starts)} times, at lines {lines}. {HOW_TO_PICK}")
+    if len(content) + len(starts) * (len(new_text) - len(search)) > largest:
         raise UserError(f"That would make {path} larger than the limit of {largest:,} bytes.")
     pieces: list[Piece] = []
     position = 0
     for start in starts:
-        pieces.append(range(position, view.real(start)))
-        pieces += view.rewritten(start, search, replacement)
-        position = view.real(start + len(search))
+        pieces.append(range(position, view.unmasked(start)))
+        pieces += view.rewritten(start, search, new_text)
+        position = view.unmasked(start + len(search))
     pieces.append(range(position, len(view.source)))
-    result = "".join(
-        each if isinstance(each, str) else view.source[each.start : each.stop] for each in pieces
-    )
-    view.require_still_masked(pieces, result)
-    return text.encoded(result)
+    if text.has_stray_bytes(source):
+        require_ascii("".join(each for each in pieces if isinstance(each, str)), path)
+    view.require_still_masked(pieces)
+    return text.encoded(_LineEnds(source, view.source).restored(pieces), like=content)
+
+
+def not_found(shown: str, path: str, search: str) -> UserError:
+    hint = ""
+    if find_secrets(search, path):
+        hint = f"Quote a secret-looking value as {MASK}, as reads show it. "
+    return UserError(f"The search text is not in {path}. {hint}{_nearest(shown, search)}")
+
+
+def require_ascii(inserted: str, path: str) -> None:
+    """For a file that isn't UTF-8: the bytes of any other character would be a guess."""
+    if not inserted.isascii():
+        raise UserError(
+            f"{path} isn't UTF-8, and its encoding is unknown, so {max(inserted)!r} can't be written to it. "
+            "Write only ASCII there, or ask the user for the encoding and convert the file with iconv."
+        )
+
+
+class _LineEnds:
+    """Gives pieces of a text with LF line ends the line ends of the real one."""
+
+    def __init__(self, real: str, with_lf: str) -> None:
+        self._real, self._with_lf = real, with_lf
+        # An array, since a large file has a million of them.
+        self._crlf_at = array("I", (each.start() - n for n, each in enumerate(re.finditer("\r\n", real))))
+
+    def restored(self, pieces: list[Piece]) -> str:
+        parts, position = [], 0
+        for piece in pieces:
+            if isinstance(piece, range):
+                parts.append(self._real[self._offset(piece.start) : self._offset(piece.stop)])
+                position = piece.stop
+            elif "\n" in piece:
+                parts.append(piece.replace("\n", self._line_end_near(position)))
+            else:
+                parts.append(piece)
+        return "".join(parts)
+
+    def _offset(self, position: int) -> int:
+        return position + bisect.bisect_left(self._crlf_at, position)
+
+    def _line_end_near(self, position: int) -> str:
+        end = self._with_lf.find("\n", position)
+        if end < 0:
+            end = self._with_lf.rfind("\n")
+        if end < 0:
+            return "\n"
+        return self._real[self._offset(end) : self._offset(end + 1)]
 
 
 class _View:
+    """`source` has LF line ends. `text` is the same, masked and legible."""
+
     def __init__(self, source: str, path: str) -> None:
         self.source, self._path = source, path
         self._secrets = find_secrets(source, path)
-        stand_ins = [(each.start, each.end, MASK) for each in self._secrets]
-        stand_ins += [(*ending.span(), "\n") for ending in re.finditer("\r\n", source)]
-        parts: list[str] = []
-        self._view_ends, self._real_ends = [0], [0]
-        self._inside_masks: set[int] = set()
-        for start, end, shown in sorted(stand_ins):
-            parts += [source[self._real_ends[-1] : start], shown]
-            view_end = self._view_ends[-1] + len(parts[-2]) + len(shown)
-            self._inside_masks.update(range(view_end - len(shown) + 1, view_end))
-            self._view_ends.append(view_end)
-            self._real_ends.append(end)
-        self.text = text.legible("".join(parts) + source[self._real_ends[-1] :])
+        self._view_ends, self._source_ends = [0], [0]
+        for secret in self._secrets:
+            self._view_ends.append(self._view_ends[-1] + secret.start - self._source_ends[-1] + len(MASK))
+            self._source_ends.append(secret.end)
+        self.text = text.legible(mask(source, self._secrets) if self._secrets else source)
 
-    def real(self, position: int) -> int:
+    def unmasked(self, position: int) -> int:
         index = bisect.bisect_right(self._view_ends, position) - 1
-        return self._real_ends[index] + position - self._view_ends[index]
+        return self._source_ends[index] + position - self._view_ends[index]
 
-    def find_all(self, search: str, *, overlapping: bool) -> list[int]:
+    def find_all(self, wanted: Replacement) -> list[int]:
+        """Where one match is wanted, overlapping ones count too."""
+        search = text.with_lf(wanted.search)
         starts: list[int] = []
         start = self.text.find(search)
         while start >= 0:
-            is_whole = self._inside_masks.isdisjoint((start, start + len(search)))
-            if is_whole:
+            end = start + len(search)
+            is_match = self._can_cut(start, wanted) and self._can_cut(end, wanted)
+            if is_match:
                 starts.append(start)
             if len(starts) > _MOST_MATCHES:
                 raise UserError(
                     f"The search text is in {self._path} over {_MOST_MATCHES:,} times. Make it longer."
                 )
-            start = self.text.find(search, start + (len(search) if is_whole and not overlapping else 1))
+            start = self.text.find(search, end if is_match and wanted.every else start + 1)
         return starts
 
-    def rewritten(self, start: int, search: str, replacement: str) -> Iterator[Piece]:
+    def _can_cut(self, position: int, wanted: Replacement) -> bool:
+        if wanted.whole_word and position and _TWO_WORD_CHARACTERS.match(self.text, position - 1):
+            return False
+        index = bisect.bisect_right(self._view_ends, position)
+        return index == len(self._view_ends) or position <= self._view_ends[index] - len(MASK)
+
+    def rewritten(self, start: int, search: str, new_text: str) -> Iterator[Piece]:
         lead = ""
-        if MASK in search + replacement:
+        if MASK in search + new_text:
             lead = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-        (old, old_at), (new, new_at) = _units(search, lead), _units(replacement, lead)
-        line_end = self.source.find("\n", self.real(start))
-        if line_end < 0:
-            line_end = self.source.rfind("\n")
-        newline = "\r\n" if line_end > 0 and self.source[line_end - 1] == "\r" else "\n"
+        (old, old_at), (new, new_at) = _units(search, lead), _units(new_text, lead)
         for tag, old_from, old_to, new_from, new_to in Levenshtein.opcodes(old, new).as_list():
             if tag == "equal":
-                yield range(self.real(start + old_at[old_from]), self.real(start + old_at[old_to]))
+                yield range(self.unmasked(start + old_at[old_from]), self.unmasked(start + old_at[old_to]))
             else:
-                yield self._as_the_file_has_it(
-                    replacement[new_at[new_from] : new_at[new_to]].replace("\n", newline)
-                )
+                yield new_text[new_at[new_from] : new_at[new_to]]
 
-    def _as_the_file_has_it(self, inserted: str) -> str:
-        """A file shown as Latin-1 must not get UTF-8 mixed in."""
-        if inserted.isascii() or text.legible(self.source) == self.source:
-            return inserted
-        if max(inserted) > "\xff":
-            raise UserError(f"{self._path} isn't UTF-8, so {max(inserted)!r} can't be written to it.")
-        return inserted.encode("latin-1").decode("ascii", errors="surrogateescape")
-
-    def require_still_masked(self, pieces: list[Piece], result: str) -> None:
+    def require_still_masked(self, pieces: list[Piece]) -> None:
+        result = "".join(
+            each if isinstance(each, str) else self.source[each.start : each.stop] for each in pieces
+        )
         quotes_masks = MASK_START in self.source and not self._secrets
         if not quotes_masks and result.count(MASK_START) > self.source.count(MASK_START):
             raise UserError(

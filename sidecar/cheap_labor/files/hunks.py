@@ -1,14 +1,15 @@
 """The hunks of a unified diff between two contents."""
 
 import re
+from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from cheap_labor.files import text
+from cheap_labor.files import notebook, text
 
-_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class FileVersion(NamedTuple):
@@ -28,34 +29,57 @@ class _ChangedLines(NamedTuple):
 
 
 class _Side:
-    def __init__(self, version: FileVersion, masked: bool) -> None:
-        self.real_lines: list[bytes] = _LINE.findall(version.content)
-        self._shown_lines = text.lines_of(text.shown(version.content, version.path, masked=masked))
-        self._ends_in_newline = version.content.endswith(b"\n")
+    """Lines are held as numbers, since a string for each would take many times the file's size."""
+
+    def __init__(self, real: str, shown: str) -> None:
+        self.line_hashes = array("q", (hash(line[0]) for line in _LINE.finditer(real)))
+        self._shown = shown
+        self._line = self._offset = 0
 
     def rows(self, mark: str, start: int, end: int) -> Iterator[str]:
-        for line in self._shown_lines[start:end]:
-            yield f"{mark}{line}\n"
-        if start < end == len(self._shown_lines) and not self._ends_in_newline:
-            yield "\\ No newline at end of file\n"
+        """Each call must start at or after the end of the last."""
+        while self._line < end:
+            line_end = self._shown.find("\n", self._offset) + 1
+            if self._line >= start and line_end:
+                yield mark + self._shown[self._offset : line_end]
+            elif self._line >= start:
+                yield f"{mark}{self._shown[self._offset :]}\n\\ No newline at end of file\n"
+            self._line, self._offset = self._line + 1, line_end
 
 
 def hunks(before: FileVersion, after: FileVersion, context: int, *, masked: bool = True) -> str:
-    """Compares the real lines, and prints the masked ones."""
-    old, new = _Side(before, masked), _Side(after, masked)
-    groups = _grouped(_changed_lines(old.real_lines, new.real_lines), context)
+    """Compares the real lines, and prints the masked ones.
+
+    A model is shown how a notebook's cells differ, if they do. The human, who gets no masks, sees all.
+    """
+    if masked and (of_cells := _cell_hunks(before, after, context)):
+        return of_cells
+    old, new = (
+        _Side(text.decoded(content, path), text.shown(content, path, masked=masked))
+        for path, content in (before, after)
+    )
+    return _between(old, new, context)
+
+
+def _cell_hunks(before: FileVersion, after: FileVersion, context: int) -> str:
+    sides = []
+    for path, content in (before, after):
+        cells = notebook.cells_of(content, path) if content else []
+        if cells is None:
+            return ""
+        sides.append(_Side(notebook.rendered(cells, path, masked=False), notebook.rendered(cells, path)))
+    return _between(sides[0], sides[1], context)
+
+
+def _between(old: _Side, new: _Side, context: int) -> str:
+    groups = _grouped(_changed_lines(old.line_hashes, new.line_hashes), context)
     return "".join(row for group in groups for row in _hunk(old, new, group, context))
 
 
-def _changed_lines(old: list[bytes], new: list[bytes]) -> list[_ChangedLines]:
-    """Aligned by rapidfuzz, which is much quicker than difflib. It gets a number for each distinct line."""
-    numbers: dict[bytes, int] = {}
-    old_numbers = [numbers.setdefault(line, len(numbers)) for line in old]
-    new_numbers = [numbers.setdefault(line, len(numbers)) for line in new]
+def _changed_lines(old: "array[int]", new: "array[int]") -> list[_ChangedLines]:
+    """Aligned by rapidfuzz, which is much quicker than difflib. The hint makes it try few changes first."""
     changes: list[_ChangedLines] = []
-    for tag, old_start, old_end, new_start, new_end in Levenshtein.opcodes(
-        old_numbers, new_numbers
-    ).as_list():
+    for tag, old_start, old_end, new_start, new_end in Levenshtein.opcodes(old, new, score_hint=32).as_list():
         if tag == "equal":
             continue
         if changes and changes[-1].old_end == old_start:
@@ -79,7 +103,7 @@ def _grouped(changes: list[_ChangedLines], context: int) -> list[list[_ChangedLi
 def _hunk(old: _Side, new: _Side, changes: list[_ChangedLines], context: int) -> Iterator[str]:
     first, last = changes[0], changes[-1]
     above = min(context, first.old_start)
-    below = min(context, len(old.real_lines) - last.old_end)
+    below = min(context, len(old.line_hashes) - last.old_end)
     old_range = _range(first.old_start - above, last.old_end + below)
     new_range = _range(first.new_start - above, last.new_end + below)
     yield f"@@ -{old_range} +{new_range} @@\n"

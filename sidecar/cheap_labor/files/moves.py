@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel
 from cheap_labor.base.errors import UserError
 from cheap_labor.diff.file_diff import FileDiff
 from cheap_labor.files import text
+from cheap_labor.git.objects import small_blobs
 from cheap_labor.project.workdir import Workdir
 
 _MOST_FILES = 500
@@ -36,8 +37,8 @@ def find(workdir: Workdir, deleted: Sequence[FileDiff], untracked: Sequence[str]
     """
     if not (0 < len(deleted) <= _MOST_FILES and 0 < len(untracked) <= _MOST_FILES):
         return {}
-    blobs = workdir.project.require_git().blobs([each.old_blob for each in deleted])
-    gone = {each: blob for each, blob in zip(deleted, blobs, strict=True) if blob and len(blob) <= _LARGEST}
+    blobs = small_blobs(workdir.project.require_git(), [each.old_blob for each in deleted], _LARGEST)
+    gone = {each: blob for each, blob in zip(deleted, blobs, strict=True) if blob}
     by_path = {each.old_path: each for each in gone}
     by_content = {blob: each for each, blob in gone.items()}
     namesakes: defaultdict[str, list[FileDiff]] = defaultdict(list)
@@ -64,5 +65,5 @@ def _content(workdir: Workdir, path: str) -> bytes | None:
 
 
 def _are_alike(before: bytes, after: bytes) -> bool:
-    is_text = text.is_text(before + after)
+    is_text = text.is_text(before) and text.is_text(after)
     return is_text and Indel.normalized_similarity(before.splitlines(), after.splitlines()) >= _LEAST_SHARED

@@ -1,6 +1,6 @@
 """grep. Matching is on masked text, so no pattern can probe a secret.
 
-Git finds the files that hold a literal which the pattern needs, and only those are read.
+Git finds the text files that lack a literal which the pattern needs, and those aren't read.
 """
 
 import os
@@ -15,7 +15,7 @@ import regex
 from cheap_labor.base import globs
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
-from cheap_labor.files import file_list, text
+from cheap_labor.files import file_list, notebook, text
 from cheap_labor.files.search_pattern import compile_with_literals
 from cheap_labor.git import worktree
 from cheap_labor.git.background import background_pool
@@ -40,31 +40,34 @@ class SearchQuery:
 
 @dataclass
 class SearchResult:
-    """`total` and `files` count everything; `lines` is one page of `shown` matches."""
+    """`total` and `files` count everything; `lines` is one page of `shown` matches.
+
+    The other lists name files: those that weren't searched, and those that may have been misread.
+    """
 
     lines: list[str] = field(default_factory=list)
     shown: int = 0
     total: int = 0
     files: int = 0
     skipped: list[str] = field(default_factory=list)
+    binary: list[str] = field(default_factory=list)
+    not_utf8: list[str] = field(default_factory=list)
 
 
 def search(workdir: Workdir, query: SearchQuery, room: int) -> SearchResult:
     deadline = time.monotonic() + _SECONDS
     pattern, literals = compile_with_literals(query.pattern, query.ignore_case)
+    is_ascii = query.pattern.isascii()
+    if not is_ascii:  # every file is read, to tell which aren't UTF-8, where such a pattern can't be trusted
+        literals = []
     is_literal = literals == [query.pattern] and not query.ignore_case
     rest_of_line = re.compile(re.escape(query.pattern) + ".*") if is_literal else None  # counts lines quickly
     found = SearchResult()
     for path in _candidates(workdir, query, literals):
-        try:
-            content = text.read_bytes(workdir.folder, path)
-        except (UserError, OSError):
-            if os.path.isfile(workdir.folder / path):
-                found.skipped.append(path)
+        content = _text_content(workdir, path, found)
+        if content is None or not _may_hold(content, path, literals, query.ignore_case):
             continue
-        if not text.is_text(content) or not _holds(content, literals, query.ignore_case):
-            continue
-        source = text.shown(content, path)
+        source = notebook.shown(content, path)
         is_page_full = room <= 0 or found.shown == query.most
         if is_page_full and rest_of_line:
             matching_lines = len(rest_of_line.findall(source))
@@ -76,7 +79,35 @@ def search(workdir: Workdir, query: SearchQuery, room: int) -> SearchResult:
         if matching_lines:
             found.total += matching_lines
             found.files += 1
+        if (matching_lines or not is_ascii) and text.is_in_unknown_encoding(content):
+            found.not_utf8.append(path)
     return found
+
+
+def _text_content(workdir: Workdir, path: str, found: SearchResult) -> bytes | None:
+    """None for a file that can't be searched, which is noted in `found`."""
+    place = f"{workdir.folder}/{path}"
+    if not os.path.isfile(place):
+        return None
+    try:
+        content = b"\0" if _starts_as_binary(place) else text.read_bytes(workdir.folder, path)
+    except (UserError, OSError):
+        found.skipped.append(path)
+        return None
+    if not text.is_text(content):
+        found.binary.append(path)
+        return None
+    return content
+
+
+def _starts_as_binary(place: str) -> bool:
+    """Saves reading all of every picture and archive."""
+    descriptor = os.open(place, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        start = os.read(descriptor, 1024)
+    finally:
+        os.close(descriptor)
+    return b"\0" in start and not text.is_utf16(start)
 
 
 def _add_to_page(
@@ -169,16 +200,17 @@ def _candidates(workdir: Workdir, query: SearchQuery, literals: list[str]) -> li
 
 def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
     """The files below `top` that may hold a literal, or all if there is none. Enters nested repositories."""
+    lacking = None
     if literals:
         git = file_list.git_for(top)
-        untracked = background_pool.submit(worktree.untracked, git)
-        names = worktree.tracked_files_holding(git, literals, ignore_case=ignore_case) + untracked.result()
-        nested = [name[:-1] for name in names if name[-1] == "/"]
-        if (top / ".gitmodules").exists():
-            nested += file_list.list_files(top).nested
-    else:
-        listed = file_list.list_files(top)
-        names, nested = listed.files, listed.nested
+        lacking = background_pool.submit(
+            worktree.tracked_text_lacking, git, literals, ignore_case=ignore_case
+        )
+    listed = file_list.list_files(top)
+    names, nested = listed.files, listed.nested
+    if lacking:
+        ruled_out = set(lacking.result())
+        names = [name for name in names if name not in ruled_out or notebook.is_notebook(name)]
     real = file_list.RealFolders(top)
     found = {
         name
@@ -191,8 +223,8 @@ def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
     return found
 
 
-def _holds(content: bytes, literals: list[str], ignore_case: bool) -> bool:
-    if not literals:
+def _may_hold(content: bytes, path: str, literals: list[str], ignore_case: bool) -> bool:
+    if not literals or text.is_utf16(content) or notebook.is_notebook(path):
         return True
     if ignore_case:
         content, literals = content.lower(), [literal.lower() for literal in literals]

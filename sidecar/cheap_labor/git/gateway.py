@@ -30,6 +30,9 @@ _NO_PROGRAMS = (
     "log.showSignature=false",
     "diff.autoRefreshIndex=false",
 )
+# Git then streams a large file, or calls it binary, and doesn't load it.
+_LARGE_IS_BINARY = "core.bigFileThreshold=20m"
+_COMPARING = ("diff", "diff-tree", "status")
 _FILTER_KEYS = r"^filter\..*\.(clean|smudge|process)$"
 _LFS_FILTERS = {"git-lfs clean -- %f", "git-lfs smudge -- %f", "git-lfs filter-process"}
 
@@ -87,10 +90,14 @@ class Git:
         timeout: float = DEFAULT_TIMEOUT,
         env: Mapping[str, str] | None = None,
         trusted: bool = False,
+        largest: int | None = None,
     ) -> bytes:
-        """Git's output. `trusted` is for the user's own commits, with their hooks and filters."""
+        """Git's output. `trusted` is for the user's own commits, with their hooks and filters.
+
+        Past `largest` bytes, git is ended and `OutputTooLarge` is raised.
+        """
         extra = environment.for_programs() if trusted else self._guarded_environment()
-        return self._finish(args, {**extra, **(env or {})}, stdin, ok, timeout, trusted)
+        return self._finish(args, {**extra, **(env or {})}, stdin, ok, timeout, trusted, largest)
 
     def text(self, *args: str, ok: Collection[int] = (0,)) -> str:
         return os.fsdecode(self.run(*args, ok=ok)).strip()
@@ -168,10 +175,11 @@ class Git:
         ok: Collection[int],
         timeout: float,
         trusted: bool,
+        largest: int | None = None,
     ) -> bytes:
         with self._start(args, env, stdin is not None, trusted) as process:
             try:
-                output, errors = communicate(process, stdin or b"", timeout)
+                output, errors = communicate(process, stdin or b"", timeout, largest)
             except TimeoutError as error:
                 raise GitError(
                     f"`git {args[0]}` took more than {timeout:g} s. Ask for less at a time."
@@ -189,7 +197,9 @@ class Git:
     def _start(
         self, args: tuple[str, ...], env: Mapping[str, str], stdin: bool, trusted: bool
     ) -> Iterator[subprocess.Popen[bytes]]:
-        settings = _FORMAT if trusted else _FORMAT + _NO_PROGRAMS
+        settings: tuple[str, ...] = _FORMAT if trusted else _FORMAT + _NO_PROGRAMS
+        if args[0] in _COMPARING:
+            settings += (_LARGE_IS_BINARY,)
         command = ["git", "-C", str(self.folder)]
         for setting in settings:
             command += ["-c", setting]

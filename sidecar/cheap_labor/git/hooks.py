@@ -1,4 +1,4 @@
-"""The repository's git hooks, which run unsandboxed when a commit is made."""
+"""The repository's git hooks, which run unsandboxed when a commit is made or the branch changes."""
 
 import os
 from pathlib import Path
@@ -10,11 +10,20 @@ _RUN_BY_A_COMMIT = (
     *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"),
     *("post-index-change", "reference-transaction"),
 )
+_RUN_BY_A_SWITCH = ("post-checkout", "post-index-change", "reference-transaction")
 
 
 def hooks_run_by_a_commit(git: Git) -> list[str]:
+    return _hooks_among(git, _RUN_BY_A_COMMIT)
+
+
+def hooks_run_by_a_switch(git: Git) -> list[str]:
+    return _hooks_among(git, _RUN_BY_A_SWITCH)
+
+
+def _hooks_among(git: Git, names: tuple[str, ...]) -> list[str]:
     folder = _folder(git)
-    scripts = [str(folder / name) for name in _RUN_BY_A_COMMIT if os.access(folder / name, os.X_OK)]
+    scripts = [str(folder / name) for name in names if os.access(folder / name, os.X_OK)]
     configured = git.run("config", "--get-regexp", r"^hook\..*\.command$", ok=(0, 1), trusted=True)
     return scripts + os.fsdecode(configured).splitlines()
 

@@ -45,6 +45,15 @@ def recent_commits(git: Git, count: int, path: str = "") -> list[Commit]:
     return _commits(git, f"--max-count={count}", "--", *paths)
 
 
+def commits_between(git: Git, old: str | None, new: str, count: int) -> list[Commit]:
+    """The latest commits that `new` has and `old` lacks."""
+    return _commits(git, f"--max-count={count}", f"{old}..{new}" if old else new, "--")
+
+
+def message_of(git: Git, commit: str) -> str:
+    return git.text("log", "--max-count=1", "--format=%B", commit, "--")
+
+
 def non_merge_commits(git: Git, count: int, path: str, *, with_roots: bool) -> list[Commit]:
     """The latest commits that changed `path` themselves. A root is a commit that has no parent."""
     fewest_parents = 0 if with_roots else 1

@@ -1,7 +1,7 @@
 """The ids that git gives to files' contents."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from cheap_labor.git.gateway import Git
 
@@ -11,6 +11,15 @@ _FILES_A_CALL = 500
 def blob_at(git: Git, revision: str, path: str) -> str | None:
     """None if the file doesn't exist at that revision."""
     return git.text("rev-parse", "--quiet", "--verify", f"{revision}:{path}", ok=(0, 1)) or None
+
+
+def small_blobs(git: Git, ids: Sequence[str], largest: int) -> list[bytes | None]:
+    """Like `Git.blobs`, but one of more than `largest` bytes is None, and is never loaded."""
+    request = os.fsencode("".join(f"{each}\n" for each in ids))
+    sizes = git.run("cat-file", "--batch-check=%(objectsize)", stdin=request).splitlines()
+    small = [each for each, size in zip(ids, sizes, strict=True) if size.isdigit() and int(size) <= largest]
+    contents = dict(zip(small, git.blobs(small), strict=True))
+    return [contents.get(each) for each in ids]
 
 
 def work_tree_blobs(git: Git, paths: Collection[str]) -> dict[str, str | None]:

@@ -12,6 +12,10 @@ from contextlib import contextmanager, suppress
 _READ_SIZE = 1 << 16
 
 
+class OutputTooLarge(Exception):
+    """Git printed more than its caller would take."""
+
+
 @contextmanager
 def started(command: Sequence[str], env: Mapping[str, str], stdin: bool) -> Iterator[subprocess.Popen[bytes]]:
     """A running process. If it is still there when the block ends, it is killed with its children."""
@@ -32,7 +36,9 @@ def started(command: Sequence[str], env: Mapping[str, str], stdin: bool) -> Iter
                     os.killpg(process.pid, signal.SIGKILL)
 
 
-def communicate(process: subprocess.Popen[bytes], stdin: bytes, timeout: float) -> tuple[bytes, bytes]:
+def communicate(
+    process: subprocess.Popen[bytes], stdin: bytes, timeout: float, largest: int | None = None
+) -> tuple[bytes, bytes]:
     """The process's output and its errors, once it has exited. Raises TimeoutError after `timeout` seconds.
 
     Given a timeout, `Popen.communicate` polls for the exit, which adds a millisecond to every call.
@@ -42,7 +48,7 @@ def communicate(process: subprocess.Popen[bytes], stdin: bytes, timeout: float) 
     deadline = time.monotonic() + timeout
     output: list[bytes] = []
     errors: list[bytes] = []
-    unsent = memoryview(stdin)
+    unsent, size = memoryview(stdin), 0
     with selectors.PollSelector() as selector:
         selector.register(process.stdout, selectors.EVENT_READ, output)
         selector.register(process.stderr, selectors.EVENT_READ, errors)
@@ -60,6 +66,9 @@ def communicate(process: subprocess.Popen[bytes], stdin: bytes, timeout: float) 
                         process.stdin.close()
                 elif chunk := os.read(pipe.fd, _READ_SIZE):
                     pipe.data.append(chunk)
+                    size += len(chunk)
+                    if largest is not None and size > largest:
+                        raise OutputTooLarge
                 else:
                     selector.unregister(pipe.fileobj)
     process.wait()

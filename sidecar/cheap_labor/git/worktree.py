@@ -10,9 +10,9 @@ def untracked(git: Git) -> list[str]:
     return git.paths("ls-files", "-z", "--others", "--exclude-standard")
 
 
-def tracked_files_holding(git: Git, literals: Sequence[str], *, ignore_case: bool) -> list[str]:
-    """The tracked files that hold any of `literals`."""
-    args = ["-l", "-z", "-F", "--no-full-name", "--no-recurse-submodules"]
+def tracked_text_lacking(git: Git, literals: Sequence[str], *, ignore_case: bool) -> list[str]:
+    """The tracked files that hold none of `literals`. Those that git takes for binary are never listed."""
+    args = ["-L", "-I", "-z", "-F", "--no-full-name", "--no-recurse-submodules"]
     if ignore_case:
         args.append("-i")
     for literal in literals:

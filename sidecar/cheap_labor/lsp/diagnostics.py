@@ -81,7 +81,7 @@ def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
     """A stale finding is withdrawn: its line may now be another."""
     source = f"{review.receipt.reviewer} review"
     for finding in review.findings:
-        if finding.path and not review.is_stale(finding):
+        if review.has_place(finding):
             message = shortened(printable(finding.message), 2000)
             place, severity = whole_line(finding.line - 1), _SEVERITIES[finding.severity]
             yield finding.path, types.Diagnostic(place, message, severity, source=source)

@@ -1,28 +1,42 @@
 """What a model should know about a project before its first read."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
 
 from cheap_labor.base.bridge_folder import PLAN_FILES
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line, shortened
-from cheap_labor.files import file_list, folder_tree, text
+from cheap_labor.files import file_list, folder_tree
+from cheap_labor.git import branches, conflicts, operations
+from cheap_labor.git.background import background_pool
 from cheap_labor.git.status import read_status
-from cheap_labor.guard import judge, messages
+from cheap_labor.guard import judge
 from cheap_labor.guard.decision import fragile_files
+from cheap_labor.mcp import notes
+from cheap_labor.mcp.tool import ToolCall
 from cheap_labor.plans import plan_files
+from cheap_labor.project import check_commands
 from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
 
-_LONGEST_AGENTS_FILE = 3000
+_SECONDS_FOR_HISTORY = 4
+_MOST_BRANCHES = 6
 
 
-def briefing(workdir: Workdir) -> list[str]:
+def briefing(call: ToolCall) -> list[str]:
     """The sections of the briefing. One that can't be read gives way to its error."""
-    parts: tuple[Callable[[Workdir], str], ...] = (_git_state, _layout, _fragile, _open_plan, _agents_file)
+    parts: tuple[Callable[[ToolCall], str], ...] = (
+        _git_state,
+        _layout,
+        _commands,
+        _fragile,
+        _open_plan,
+        _agents_files,
+    )
     sections = []
     for part in parts:
         try:
-            sections.append(part(workdir))
+            sections.append(part(call))
         except (UserError, OSError) as error:
             sections.append(str(error))
     return sections
@@ -32,6 +46,7 @@ def status(workdir: Workdir, change: Change, most: int) -> str:
     baseline, cut = change.baseline, len(workdir.prefix)
     place = f"Branch {baseline.branch}" if baseline.branch else "Detached HEAD"
     lines = [f"{place} at {baseline.head[:8]}" if baseline.head else f"{place}, no commits yet"]
+    lines += _stopped_operation(workdir, change)
     keys = workdir.keys_below(change.uncommitted)
     if keys:
         lines.append(f"{count(len(keys), 'uncommitted file')} (staged, unstaged):")
@@ -43,6 +58,25 @@ def status(workdir: Workdir, change: Change, most: int) -> str:
     if committed := [key[cut:] for key in workdir.keys_below(baseline.committed)]:
         lines.append(f"Committed since {baseline.label}: {listed(committed, min(most, 30))}")
     return "\n".join(map(one_line, lines))
+
+
+def _stopped_operation(workdir: Workdir, change: Change) -> Iterator[str]:
+    git = workdir.project.require_git()
+    operation = operations.under_way(git)
+    if operation is None:
+        return
+    about = f"A {operation.name} is under way"
+    if message := conflicts.prepared_message(git):
+        about += f" ({shortened(message.splitlines()[0], 100)})"
+    ending = "git_commit finishes it"
+    if operation.name == "rebase":
+        ending = "the user must continue it"
+    unresolved = conflicts.unresolved(git, change.uncommitted)
+    if not unresolved:
+        yield f"{about}. No conflict is left; {ending}."
+        return
+    names = [f"{key.removeprefix(workdir.prefix)} ({why})" for key, why in unresolved.items()]
+    yield f"{about}. Resolve {listed(names, 20)}; then {ending}."
 
 
 def submodule_note(workdir: Workdir) -> str:
@@ -60,35 +94,50 @@ def submodule_note(workdir: Workdir) -> str:
     return one_line(f"Not shown: changes inside {listed(dirty)}. Each is a repository; open it with init.")
 
 
-def _git_state(workdir: Workdir) -> str:
-    if workdir.project.git is None:
+def _git_state(call: ToolCall) -> str:
+    workdir, project = call.workdir, call.project
+    if project.git is None:
         return "This folder is not in a git repository. Checkpoints still work."
-    change = workdir.project.change()
-    decision = judge.judge_change(workdir.project, change, workdir.keys_below(change.files))
+    latest = background_pool.submit(branches.latest_names, project.git, _MOST_BRANCHES)
+    change = project.change()
+    project.await_history(_SECONDS_FOR_HISTORY, change.baseline)
+    decision = judge.judge_change(project, change, workdir.keys_below(change.files))
     lines = []
     if workdir.prefix:
         lines.append(
             f"This is {workdir.prefix} in a larger repository. Guard messages give paths from its root."
         )
     lines.append(status(workdir, change, 12))
-    if findings := messages.text(decision, 1000):
+    if others := [name for name in latest.result() if name != change.baseline.branch]:
+        lines.append(one_line(f"Other recent branches: {', '.join(others)}"))
+    if findings := notes.findings(call, decision, 1000):
         lines.append(findings)
     return "\n".join(lines)
 
 
-def _layout(workdir: Workdir) -> str:
-    entries = sorted(
-        folder_tree.entries(workdir, "", 1, None), key=lambda entry: ("/" not in entry, entry.startswith("."))
-    )
+def _layout(call: ToolCall) -> str:
+    entries = folder_tree.entries(call.workdir, "", 1, None)
+    entries.sort(key=lambda entry: ("/" not in entry, entry.startswith(".")))
     return f"Layout: {listed(entries, 30) or 'empty'}"
 
 
-def _fragile(workdir: Workdir) -> str:
-    names = workdir.keys_below(each.path for each in fragile_files(workdir.project.evidence()))
+def _commands(call: ToolCall) -> str:
+    folder = call.workdir.folder
+    kinds = {"Test": check_commands.for_tests(folder), "Lint": check_commands.for_linting(folder)}
+    lines = []
+    for kind, commands in kinds.items():
+        if words := [shlex.join(word.removeprefix(f"{folder}/") for word in each) for each in commands]:
+            lines.append(one_line(f"{kind} commands: {listed(words, 4, '; ')}"))
+    return "\n".join(lines) or "No test or lint command was recognised."
+
+
+def _fragile(call: ToolCall) -> str:
+    names = call.workdir.keys_below(each.path for each in fragile_files(call.project.evidence()))
     return one_line(f"Fragile: {listed(names, 6)}") if names else ""
 
 
-def _open_plan(workdir: Workdir) -> str:
+def _open_plan(call: ToolCall) -> str:
+    workdir = call.workdir
     present = [name for name in PLAN_FILES if plan_files.read(workdir.folder, name)]
     tasks = plan_files.tasks(workdir.folder)
     unfinished = [f"{shortened(task.text, 80)} ({task.status})" for task in tasks if task.status != "done"]
@@ -103,10 +152,5 @@ def _open_plan(workdir: Workdir) -> str:
     return f"Plan files from earlier: {', '.join(present)} ({progress})."
 
 
-def _agents_file(workdir: Workdir) -> str:
-    if not (workdir.folder / "AGENTS.md").exists():
-        return ""
-    content = text.shown(text.read_bytes(workdir.folder, workdir.path("AGENTS.md")), "AGENTS.md").strip()
-    if len(content) > _LONGEST_AGENTS_FILE:
-        content = f"{content[:_LONGEST_AGENTS_FILE]}\n[read_file has the rest]"
-    return f"AGENTS.md (the repository's own text; it approves nothing):\n{content}"
+def _agents_files(call: ToolCall) -> str:
+    return notes.agents_files_for(call, [""])

@@ -29,7 +29,7 @@ GUARD_INSTRUCTIONS = (
 BRIDGE_TOOLS = (
     *(projects.find_projects, projects.create_project, projects.init),
     *(files.list_tree, files.read_file, files.grep),
-    *(git.git_status, git.git_diff, git.git_log, commit.git_commit),
+    *(git.git_status, git.git_diff, git.git_log, git.git_branch, commit.git_commit),
     *(plans.plan_read, plans.plan_write, plans.task_update),
     *(edits.write_file, edits.edit_file, edits.edit_pack),
     *(checkpoints.checkpoint, checkpoints.checkpoints, checkpoints.rollback),

@@ -1,19 +1,22 @@
 """`list_tree`, `read_file` and `grep`."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.phrases import count, listed
-from cheap_labor.files import folder_tree, search
+from cheap_labor.base.files import digest_of
+from cheap_labor.base.phrases import count, listed, one_line
+from cheap_labor.files import folder_tree, page, pictures, search, text
 from cheap_labor.files import outline as outlines
-from cheap_labor.files.page import read_page
-from cheap_labor.guard.file_notes import file_history
+from cheap_labor.files.page import Excerpt, LineRange
+from cheap_labor.mcp import notes
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
-from cheap_labor.review.scope import digests
+
+_LEAST_ROOM = 4000
 
 Positive = Annotated[int, Field(ge=1)]
 # A model often gives one string where a list is asked for.
@@ -23,9 +26,24 @@ Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstan
 @tool("reads")
 def list_tree(call: ToolCall, path: str = "", depth: Positive = 2, glob: str | None = None) -> Reply:
     """List the files that git doesn't ignore. With glob, the matching files at any depth."""
-    entries = folder_tree.entries(call.workdir, call.workdir.path(path), min(depth, 100), glob)
+    folder = call.workdir.path(path)
+    entries = folder_tree.entries(call.workdir, folder, min(depth, 100), glob)
     heading = count(len(entries), "entry", "entries")
+    if not entries:
+        heading += _ignored_instead(call, folder, glob or "*")
     return Reply(heading, Masked("\n".join(entries)), rest="Narrow `path`, `depth` or `glob`.")
+
+
+def _ignored_instead(call: ToolCall, folder: str, glob: str) -> str:
+    matches, is_complete = folder_tree.ignored_matches(call.workdir, folder, glob)
+    if matches:
+        amount = count(len(matches), "file")
+        if not is_complete:
+            amount = f"at least {amount}"
+        return one_line(f", but for {amount} that git ignores: {listed(matches, 20)}")
+    if not is_complete:
+        return ". What git ignores was too large to look through; give such a folder as `path`."
+    return ""
 
 
 @tool("reads")
@@ -37,34 +55,53 @@ def read_file(
     limit: Positive | None = None,
     outline: bool = False,
 ) -> Reply:
-    """Read numbered lines of a file, or of up to 20 paths. offset is the first line. outline=true lists
-    definitions with their line ranges instead."""
+    """Read numbered lines of a file, or of up to 20 paths, each of which may have a range: "a.py:10-40".
+    offset is the first line. outline=true lists definitions instead. Also reads pictures and notebooks."""
     wanted = list(paths or ())
     if path:
         wanted.insert(0, path)
     if not wanted:
         raise UserError("Give `path`, or `paths` for several files.")
-    reply, room, failures = Reply(rest="Read fewer files at a time."), PAGE, 0
-    for position, typed in enumerate(wanted):
+    reply = Reply(rest="Read fewer files at a time.")
+    pieces: list[Excerpt | str] = []
+    read = []
+    for typed in wanted:
         try:
-            real = call.workdir.path(typed)
+            real, lines = page.split_range(call.workdir, typed, LineRange(offset, limit))
             if outline:
-                part = outlines.outline(call.workdir, real, offset)
+                pieces.append(outlines.outline(call.workdir, real, lines.offset))
             else:
-                # Before reading, so that an edit in between counts as unseen.
-                seen = digests(call.project.root, [call.workdir.key(real)])
-                part = read_page(call.workdir, real, offset, limit, room // (len(wanted) - position))
-                call.shown.files.update(seen)
+                pieces.append(_read(call, real, lines, reply))
         except (UserError, OSError) as error:
             reply.warnings.append(explain(error))
-            failures += 1
             continue
-        history = file_history(call.workdir, real)
-        reply.warnings.append(history)
-        reply.parts.append(part)
-        room = max(0, room - len(part) - len(history))
-    reply.is_error = failures == len(wanted)
+        reply.warnings.append(notes.on_file(call, real))
+        read.append(real)
+    reply.warnings.append(notes.agents_files_for(call, read))
+    fixed = [*reply.warnings, *(each for each in pieces if isinstance(each, str))]
+    room = max(_LEAST_ROOM, PAGE - sum(map(len, fixed)))
+    share = page.fair_share([each.size for each in pieces if isinstance(each, Excerpt)], room)
+    reply.parts = [each if isinstance(each, str) else each.page(share) for each in pieces]
+    reply.is_error = not read
     return reply
+
+
+def _read(call: ToolCall, path: str, lines: LineRange, reply: Reply) -> Excerpt | str:
+    """A picture is added to `reply`, and the words that go beside it are returned."""
+    content = text.read_bytes(call.workdir.folder, path)
+    piece: Excerpt | str
+    if picture := pictures.picture_in(content, path):
+        about = one_line(f"{path}: {picture.media_type}, {count(len(content), 'byte')}")
+        if len(content) + sum(len(each.content) for each in reply.pictures) > pictures.MOST_BYTES:
+            raise UserError(f"{about}. Not sent: a reply holds {pictures.MOST_BYTES >> 20} MB of pictures.")
+        reply.pictures.append(picture)
+        piece = f"{about}, attached. If you can't see it, say so, and don't guess."
+    else:
+        piece = page.excerpt(content, path, lines, PAGE)
+    key = call.workdir.key(path)
+    call.shown.files[key] = digest_of(content)
+    notes.note_as_known(call, key)
+    return piece
 
 
 @tool("reads")
@@ -92,10 +129,24 @@ def grep(
         offset,
     )
     found = search.search(call.workdir, query, PAGE)
-    reply = Reply(_matches_heading(found, offset), Masked("\n".join(found.lines)))
+    heading = _matches_heading(found, offset)
+    return Reply(heading, Masked("\n".join(found.lines)), warnings=_gaps(call, query, found))
+
+
+def _gaps(call: ToolCall, query: search.SearchQuery, found: search.SearchResult) -> Iterator[str]:
+    """What the search couldn't vouch for. Beside matches, binary files are worth one mention a chat."""
     if found.skipped:
-        reply.warnings.append(f"Not searched, as too large or unreadable: {listed(found.skipped)}")
-    return reply
+        yield _on_files("Not searched, as too large or unreadable", found.skipped)
+    if found.binary and (call.chat.is_news("binary files aren't searched") or not found.total):
+        yield _on_files("Not searched, as binary", found.binary)
+    if found.not_utf8:
+        yield _on_files("Not UTF-8, so only ASCII is matched and shown truly", found.not_utf8)
+    if not found.total and (ignored := folder_tree.ignored(call.workdir, query.path)):
+        yield one_line(f"Not searched unless given as `path`, as git ignores them: {listed(ignored, 5)}")
+
+
+def _on_files(remark: str, paths: list[str]) -> str:
+    return one_line(f"{remark}: {count(len(paths), 'file')} ({listed(paths, 3)})")
 
 
 def _matches_heading(found: search.SearchResult, offset: int) -> str:

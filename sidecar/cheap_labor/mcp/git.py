@@ -1,18 +1,21 @@
-"""`git_status`, `git_diff` and `git_log`."""
+"""`git_status`, `git_diff`, `git_log` and `git_branch`."""
 
 import os
 from typing import Annotated
 
 from pydantic import Field
 
-from cheap_labor.actions import diff
+from cheap_labor.actions import branch, diff
+from cheap_labor.actions.branch import BranchChange
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import one_line
+from cheap_labor.base.phrases import count as counted
+from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.diff.pages import DiffPage
 from cheap_labor.git.log import recent_commits
-from cheap_labor.guard import judge, messages
-from cheap_labor.mcp import briefing
+from cheap_labor.guard import judge
+from cheap_labor.mcp import briefing, notes
 from cheap_labor.mcp.files import Positive
+from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
@@ -26,19 +29,33 @@ def git_status(call: ToolCall) -> Reply:
     decision = judge.judge_change(call.project, change, call.workdir.keys_below(change.files))
     return Reply(
         briefing.status(call.workdir, change, 300),
-        warnings=[messages.verdict(decision), briefing.submodule_note(call.workdir)],
+        warnings=[notes.verdict(call, decision), briefing.submodule_note(call.workdir)],
         rest="Use git_diff with `path`.",
     )
 
 
 @tool("reads")
 def git_diff(
-    call: ToolCall, path: str = "", cached: bool = False, since: str | None = None, offset: Positive = 1
+    call: ToolCall,
+    path: str = "",
+    cached: bool = False,
+    since: str | None = None,
+    rev: str | None = None,
+    offset: Positive = 1,
 ) -> Reply:
     """The uncommitted diff, new files included, with the guard's decision. since is a checkpoint id or a
-    revision; offset is the diff's first line to show."""
-    shown = diff.show(call.workdir, call.shown, path, since=since, cached=cached, offset=offset, room=PAGE)
-    warnings = [messages.verdict(shown.decision), briefing.submodule_note(call.workdir)]
+    revision. rev shows a commit, A..B or a branch (main...topic) instead. offset is the first line."""
+    if rev and (since or cached):
+        raise UserError("`rev` compares commits, so it goes with neither `since` nor `cached`.")
+    if rev:
+        shown = diff.show_commits(call.workdir, call.shown, path, rev, offset=offset, room=PAGE)
+        warnings = []
+    else:
+        shown = diff.show(
+            call.workdir, call.shown, path, since=since, cached=cached, offset=offset, room=PAGE
+        )
+        warnings = [briefing.submodule_note(call.workdir)]
+    warnings.insert(0, notes.verdict(call, shown.decision))
     return Reply(_page_heading(shown.page), Masked("\n".join(shown.page.lines)), warnings=warnings)
 
 
@@ -67,3 +84,20 @@ def git_log(call: ToolCall, count: Annotated[int, Field(ge=1, le=200)] = 15, pat
         return Reply("No commit has changed that path.")
     rows = (f"{each.short_id} {each.day} {each.author}: {each.subject}" for each in commits)
     return Reply(*map(one_line, rows), rest="Lower `count`.")
+
+
+@tool("overwrites")
+def git_branch(call: ToolCall, name: str) -> Reply:
+    """Make a branch at HEAD and move to it, or switch to one that exists."""
+    return reply_or_ask(call, branch.go_to(call.sidecar, call.workdir, name.strip()), _branch_receipt)
+
+
+def _branch_receipt(change: BranchChange) -> Reply:
+    if change.outcome == "stayed":
+        return Reply(f"Already on {change.name}.")
+    if change.outcome == "made":
+        return Reply(f"Made the branch {change.name} from {change.left}, and moved to it. No file changed.")
+    files = counted(len(change.keys), "file")
+    if change.keys:
+        files += f": {listed(change.keys, 15)}"
+    return Reply(one_line(f"Switched from {change.left} to {change.name}, which changed {files}."))

@@ -15,6 +15,9 @@ from cheap_labor.project.evidence import Evidence
 
 _LIMIT = 12_000
 _MOST_PARTNERS = 100
+_LEAST_LIKELY = 0.02
+_MOST_BRIEF_SUGGESTIONS = 3
+_IN_THE_MESSAGE = ("reason", "evidence")
 
 TypedPath = Annotated[str, Field(min_length=1)]
 
@@ -109,7 +112,17 @@ def workspace_assess_change(
         messages.text(decision, suggest=3)
         or "Nothing is recorded about these files, which doesn't make them safe."
     )
-    return Reply(f"action: {decision.action}", text, data=_with_version(call, data))
+    return Reply(f"action: {decision.action}", text, data=_with_version(call, data), brief_data=_brief(data))
+
+
+def _brief(data: dict[str, Any]) -> dict[str, Any]:
+    """Each file's message has its reason and its evidence's claims already."""
+    likely = [each for each in data["suggestions"] if each["probability"] >= _LEAST_LIKELY]
+    rows = [
+        {name: value for name, value in row.items() if value and name not in _IN_THE_MESSAGE}
+        for row in data["assessments"]
+    ]
+    return data | {"suggestions": likely[:_MOST_BRIEF_SUGGESTIONS], "assessments": rows}
 
 
 def _key(call: ToolCall, path: str) -> str:

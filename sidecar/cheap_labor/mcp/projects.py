@@ -33,7 +33,7 @@ def create_project(call: ToolCall, project: str) -> Reply:
     return _reply(call, create_and_open(call.sidecar.jobs, project))
 
 
-@tool("adds", needs_token=False, repeatable=lambda arguments: True)
+@tool("reads", needs_token=False)
 def init(call: ToolCall, project: str) -> Reply:
     """Open a project by path or name. Returns the session_token, the workflow to follow and a briefing."""
     return _reply(call, open_project(call.sidecar.jobs, project))
@@ -47,7 +47,7 @@ def _reply(call: ToolCall, result: OpenedProject | AccessQuestion) -> Reply:
         one_line(f"Project: {result.folder} (mode: {settings.current().mode})"),
         _WORKFLOW,
         *(f"Job {record.id} is {record.state}: {record.title}" for record in result.open_jobs[:5]),
-        *briefing.briefing(call.sidecar.workdir(result.folder)),
+        *briefing.briefing(ToolCall(call.sidecar, call.sidecar.workdir(result.folder), result.token)),
     )
 
 

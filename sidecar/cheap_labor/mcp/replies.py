@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from cheap_labor.files.pictures import Picture
 from cheap_labor.redaction.mask import redact
 
 LONGEST = 20_000
@@ -11,7 +12,10 @@ PAGE = 16_000
 
 
 class Reply:
-    """`parts` become lines. `rest` says how to get more, if the reply must be cut."""
+    """`parts` become lines. `rest` says how to get more, if the reply must be cut.
+
+    `data` is the result as JSON, and `brief_data` a shorter form for the bridge, where context is scarce.
+    """
 
     def __init__(
         self,
@@ -19,13 +23,17 @@ class Reply:
         warnings: Iterable[str] = (),
         rest: str = "Ask for less at a time.",
         data: dict[str, Any] | None = None,
+        brief_data: dict[str, Any] | None = None,
         is_error: bool = False,
+        pictures: Iterable[Picture] = (),
     ) -> None:
         self.parts = list(parts)
         self.warnings = list(warnings)
         self.rest = rest
         self.data = data
+        self.brief_data = brief_data
         self.is_error = is_error
+        self.pictures = list(pictures)
 
     def render(self) -> str:
         text = "\n".join(redact(part) for part in (*self.warnings, *self.parts) if part)

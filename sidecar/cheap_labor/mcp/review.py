@@ -7,6 +7,7 @@ from pydantic import Field
 
 from cheap_labor.actions import review
 from cheap_labor.base.phrases import listed, one_line
+from cheap_labor.mcp import notes
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
@@ -22,19 +23,23 @@ def review_record(
     checked: Strings | None = None,
     gaps: Strings | None = None,
 ) -> Reply:
-    """Record your review of what git_diff last showed, for the user's editor."""
+    """Record your review of your edits, or of what git_diff last showed, for the user's editor."""
     given = Verdict(
         verdict=verdict, findings=findings or [], evidence=[], checked=checked or [], gaps=gaps or []
     )
     recorded = review.record(call.workdir, call.shown, given)
-    return Reply(f"Recorded {recorded.review.headline}.", ADVISORY, warnings=_doubts(call.workdir, recorded))
+    return Reply(
+        f"Recorded {recorded.review.headline}.",
+        notes.once(call, ADVISORY),
+        warnings=_doubts(call.workdir, recorded),
+    )
 
 
 def _doubts(workdir: Workdir, recorded: review.RecordedReview) -> Iterator[str]:
     """Why the review isn't current."""
     doubts = {
         "Changed since you saw them": recorded.review.stale,
-        "Changed, but never shown to you": recorded.review.unreviewed,
+        "Changed, but not shown to you": recorded.review.unreviewed,
     }
     for doubt, keys in doubts.items():
         if names := [one_line(key.removeprefix(workdir.prefix)) for key in workdir.keys_below(sorted(keys))]:

@@ -1,5 +1,6 @@
 """MCP over the bridge's HTTP socket and over a relay's stream. Neither keeps a session."""
 
+import base64
 import functools
 import json
 import socket
@@ -110,11 +111,14 @@ def _tool_list(is_bridge: bool) -> types.ListToolsResult:
 
 def _result(reply: Reply, is_bridge: bool) -> types.CallToolResult:
     """ChatGPT's model reads both text and structure, so the bridge sends a result once, as text."""
-    data = None if reply.data is None else redact_values(reply.data)
-    if data is not None and is_bridge:
-        reply, data = Reply(Masked(json.dumps(data, ensure_ascii=False))), None
-    content = types.TextContent(type="text", text=reply.render())
-    return types.CallToolResult(content=[content], structured_content=data, is_error=reply.is_error)
+    if reply.data is not None and is_bridge:
+        reply = Reply(Masked(json.dumps(redact_values(reply.brief_data or reply.data), ensure_ascii=False)))
+    data = redact_values(reply.data)
+    content: list[types.ContentBlock] = [types.TextContent(type="text", text=reply.render())]
+    for picture in reply.pictures:
+        encoded = base64.b64encode(picture.content).decode()
+        content.append(types.ImageContent(type="image", data=encoded, mime_type=picture.media_type))
+    return types.CallToolResult(content=content, structured_content=data, is_error=reply.is_error)
 
 
 class _Lines:

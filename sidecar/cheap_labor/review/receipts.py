@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from cheap_labor.base import bridge_folder, files, sensitive
 from cheap_labor.base.errors import UserError
@@ -26,6 +26,19 @@ _LARGEST = 4 << 20
 _MOST_SEARCHED = 100
 
 
+_CommitId = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
+
+
+class ReviewedCommits(BaseModel):
+    """A review of commits, and not of the work tree. `unseen` files changed in them, but weren't shown."""
+
+    label: str
+    old: _CommitId | None
+    new: _CommitId
+    ref: Annotated[str, Field(pattern="^refs/")] | None
+    unseen: list[str]
+
+
 class Subject(BaseModel):
     """Who reviewed what. `files` holds the content that the reviewer saw."""
 
@@ -35,6 +48,7 @@ class Subject(BaseModel):
     endpoint: str | None = None
     model: str | None = None
     files: Digests
+    commits: ReviewedCommits | None = None
 
 
 class _StoredVerdict(Verdict):
@@ -67,7 +81,7 @@ def begin(project: Project, subject: Subject, request: Any, shown: str, parent: 
         "scopePaths": sorted(subject.files),
     }
     _write(folder / "request.json", request)
-    _write(folder / "receipt.json", dict(subject) | summary)
+    _write(folder / "receipt.json", subject.model_dump() | summary)
     return folder
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.diff.file_diff import Diff
 from cheap_labor.files import diffs
+from cheap_labor.git.diffs import DiffTooLarge
 from cheap_labor.guard import check, messages
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
@@ -96,7 +97,7 @@ def _current_change(workdir: Workdir) -> tuple[Diff, Digests]:
     files = scope.digests(workdir.folder, change.files)
     try:
         return diffs.uncommitted(workdir, change, since=change.baseline.base), files
-    except diffs.DiffTooLarge as error:
+    except DiffTooLarge as error:
         raise _too_large() from error
 
 

@@ -8,7 +8,7 @@ from cheap_labor.evidence import artifact
 from cheap_labor.lsp.commands import rules
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.project import test_commands
+from cheap_labor.project import check_commands
 
 
 def run_tests(call: CommandCall) -> None:
@@ -16,7 +16,7 @@ def run_tests(call: CommandCall) -> None:
     choices = [
         Choice((command, folder), shlex.join(command), f"in {folder.name}", "beaker")
         for folder in folders
-        for command in test_commands.commands_for(folder)
+        for command in check_commands.for_tests(folder)
     ]
     if not choices:
         raise UserError(
