@@ -1,5 +1,6 @@
 """A Jupyter notebook as its cells: what a model reads, searches and compares in place of the JSON."""
 
+import json
 import re
 import zlib
 from typing import Any
@@ -42,10 +43,15 @@ def cells_of(content: bytes, path: str) -> list[Cell] | None:
     """None for any other file, and for a notebook that doesn't parse, as in a merge conflict."""
     if not is_notebook(path):
         return None
+    source = text.decoded(content, path).removeprefix("\ufeff")
     try:
-        return msgspec.json.decode(text.decoded(content, path).removeprefix("\ufeff"), type=_Notebook).cells
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        # Python's own parser, since notebooks are written by it, NaN and all.
+        cells = msgspec.convert(json.loads(source), _Notebook).cells
+        for cell in cells:
+            joined(cell.source).encode()  # fails on a broken character
+    except (ValueError, RecursionError):
         return None
+    return cells
 
 
 def shown(content: bytes, path: str) -> str:
@@ -88,5 +94,7 @@ def _output_text(output: _Output) -> str:
     for kind, value in output.data.items():
         if kind != "text/plain":
             # The checksum lets a diff show that a plot changed.
-            rows.append(f"[{kind} left out, checksum {zlib.crc32(joined(value).encode()):08x}]")
+            rows.append(
+                f"[{kind} left out, checksum {zlib.crc32(joined(value).encode(errors='replace')):08x}]"
+            )
     return "\n".join(filter(None, rows))
