@@ -39,11 +39,11 @@ def test_the_model_is_pinned_over_the_users_costly_defaults(bridge, codex):
     codex.config.write_text(costly + codex.config.read_text())
     codex.model.script(DONE, DONE, DONE)
     ended(bridge, bridge.codex_reply(job=implement(bridge).line("job"), prompt="More."))
-    cli("config", "model", "gpt-6-luna")
+    cli("config", "model", "gpt-5.6-luna")
     cli("config", "effort", "low")
     implement(bridge)
     sent = [(each.body["model"], each.body["reasoning"]["effort"]) for each in codex.model.requests]
-    assert sent == [("gpt-5.6-luna", "medium"), ("gpt-5.6-luna", "medium"), ("gpt-6-luna", "low")]
+    assert sent == [("gpt-6-luna", "medium"), ("gpt-6-luna", "medium"), ("gpt-5.6-luna", "low")]
     assert all(each.body.get("service_tier") in (None, "default") for each in codex.model.requests)
 
 
@@ -65,6 +65,7 @@ def test_an_unknown_model_or_effort_starts_nothing(bridge, codex):
 
 
 def test_a_retired_model_gives_way_to_its_successor(bridge, codex):
+    cli("config", "model", "gpt-5.6-luna")
     codex.model.script(DONE, DONE)
     implement(bridge)
     edit_catalog(codex, lambda models: models.pop("gpt-5.6-luna"))
@@ -73,6 +74,7 @@ def test_a_retired_model_gives_way_to_its_successor(bridge, codex):
 
 
 def test_a_retired_model_with_no_known_successor_says_what_to_choose(bridge, codex):
+    cli("config", "model", "gpt-5.6-luna")
     edit_catalog(codex, lambda models: models.pop("gpt-5.6-luna"))
     refusal = bridge.refused("implement", task="Do it.")
     assert "no longer offers gpt-5.6-luna" in refusal and "gpt-6-luna" in refusal
@@ -111,12 +113,47 @@ def test_exhausted_quota_ends_the_job_and_starts_no_other(bridge, codex):
     assert len(codex.model.requests) == 2
 
 
-def test_a_logged_in_codex_is_asked_for_its_quota_before_each_job(bridge, codex):
-    claims = {"exp": int(time.time()) + 86400, "https://api.openai.com/auth": {"chatgpt_plan_type": "plus"}}
+def log_in(codex):
+    account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "test", "chatgpt_user_id": "user"}
+    claims = {"exp": int(time.time()) + 86400, "https://api.openai.com/auth": account}
     made_up = f"e30.{base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip('=')}.x"
     tokens = {"id_token": made_up, "access_token": made_up, "refresh_token": "none", "account_id": "test"}
     login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": datetime.now(UTC).isoformat()}
     (codex.home / "auth.json").write_text(json.dumps(login))
+
+
+def test_the_backends_own_verdict_outranks_the_percentages(bridge, codex):
+    log_in(codex)
+
+    def report(percent, allowed=True, **verdict):
+        window = {"used_percent": percent, "limit_window_seconds": 18000, "reset_after_seconds": 3600}
+        window["reset_at"] = int(time.time()) + 3600
+        limit = {"allowed": allowed, "limit_reached": not allowed, "primary_window": window}
+        account = {"plan_type": "plus", "account_id": "test", "user_id": "user"}
+        codex.model.quota_page = account | {"rate_limit": limit} | verdict
+
+    report(40, spend_control={"reached": True})
+    assert "the spending limit is reached" in bridge.refused("implement", task="Do it.")
+    assert "the spending limit is reached" in cli("usage").stdout
+    report(40, rate_limit_reached_type={"type": "workspace_member_credits_depleted"})
+    assert "workspace member credits depleted" in bridge.refused("implement", task="Do it.")
+    report(40, allowed=False)
+    assert "allows no more usage" in bridge.refused("implement", task="Do it.")
+    assert not codex.model.requests
+
+    report(100)
+    codex.model.script(say("An answer."))
+    assert ended(bridge, bridge.deep_explore(question="Why?")).line("state") == "done"
+
+
+def test_doctor_says_when_the_pinned_model_has_a_successor(codex, home):
+    assert "gpt-6-luna, with medium effort" in cli("doctor", cwd=home, code=None).stdout
+    cli("config", "model", "gpt-5.6-luna")
+    assert "lists gpt-6-luna as the successor" in cli("doctor", cwd=home, code=None).stdout
+
+
+def test_a_logged_in_codex_is_asked_for_its_quota_before_each_job(bridge, codex):
+    log_in(codex)
     resets_at = int(time.time()) + 3600
     window = {
         "used_percent": 100,
@@ -130,6 +167,7 @@ def test_a_logged_in_codex_is_asked_for_its_quota_before_each_job(bridge, codex)
     assert not codex.model.requests
 
     window["used_percent"] = 12
+    limit |= {"allowed": True, "limit_reached": False}
     assert "12% of the 7-day window used" in cli("usage").stdout
     codex.model.script(DONE)
     assert implement(bridge).line("state") == "done"
@@ -220,4 +258,4 @@ def test_a_partial_quota_report_keeps_what_it_leaves_out():
 def test_a_turn_that_the_provider_ran_on_another_model_says_so(bridge, codex):
     codex.model.script(replace(DONE, headers={"OpenAI-Model": "gpt-5.5"}))
     answer = implement(bridge)
-    assert "ran this on gpt-5.5, not gpt-5.6-luna" in answer.text and "out) on gpt-5.5" in answer.text
+    assert "ran this on gpt-5.5, not gpt-6-luna" in answer.text and "out) on gpt-5.5" in answer.text

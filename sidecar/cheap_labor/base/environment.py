@@ -9,6 +9,7 @@ import os
 import shutil
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def remember(variables: Mapping[str, str], *, replace: bool = True) -> None:
     sent = {name: variables[name] for name in REMEMBERED if name in variables}
     known = _store.read()
     proxies = {name: value for name, value in variables.items() if name.upper() in _PROXIES}
-    keys = {name: variables[name] for name in _provider_key_names(variables) if name in variables}
+    keys = {name: variables[name] for name in _connection_names(variables) if name in variables}
     connection = proxies | keys
     if not replace:
         connection |= _connection
@@ -76,7 +77,7 @@ def for_programs() -> dict[str, str]:
 
 
 def for_codex() -> dict[str, str]:
-    """With the user's proxy and their model provider's key. Codex passes neither on to commands."""
+    """With the user's proxy, and their model provider's key and headers. Codex passes none on to commands."""
     return for_programs() | _store.read().proxies | _connection
 
 
@@ -123,10 +124,13 @@ def _without_plantable_folders(path: str, allowed: tuple[str, ...]) -> str:
     return os.pathsep.join(filter(is_safe, path.split(os.pathsep)))
 
 
-def _provider_key_names(variables: Mapping[str, str]) -> list[str]:
+def _connection_names(variables: Mapping[str, str]) -> list[str]:
+    """The variables that Codex reads to reach its model: its own, and those that config.toml names."""
     config = Path(variables.get("CODEX_HOME") or os.path.expanduser("~/.codex"), "config.toml")
-    try:
-        providers = tomllib.loads(config.read_text("utf-8-sig"))["model_providers"].values()
-        return [str(provider["env_key"]) for provider in providers if "env_key" in provider]
-    except (OSError, ValueError, KeyError, AttributeError, TypeError):
-        return []  # Codex itself reports a broken file
+    names = ["CODEX_CA_CERTIFICATE"]
+    with suppress(OSError, ValueError, KeyError, AttributeError, TypeError):  # Codex reports a broken file
+        for provider in tomllib.loads(config.read_text("utf-8-sig"))["model_providers"].values():
+            if "env_key" in provider:
+                names.append(str(provider["env_key"]))
+            names += map(str, provider.get("env_http_headers", {}).values())
+    return names

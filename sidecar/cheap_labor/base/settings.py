@@ -18,7 +18,7 @@ _EXPECTED = {bool: "true or false", str: "text in quotes", int: "a number, in di
 class Settings:
     mode: Literal["normal", "auto"] = "normal"
     strict: bool = False
-    model: str = "gpt-5.6-luna"
+    model: str = "gpt-6-luna"
     effort: str = "medium"
     token_budget: int = 2_000_000
     job_minutes: float = 60

@@ -53,6 +53,8 @@ def usage() -> None:
         say(f"Quota: {window} (reported {quota.moment(known.seen_at)})")
     if not known.current_windows:
         say("Quota: Codex has reported no current window.")
+    if known.obstacle:
+        say(one_line(f"No job can start: {known.obstacle}."))
 
 
 @click.command()

@@ -24,6 +24,7 @@ class ModelChoice:
     model: str
     effort: str
     note: str | None = None
+    successor: str | None = None
 
 
 def choose(server: AppServer, asked: str | None = None) -> ModelChoice:
@@ -51,7 +52,7 @@ def choose(server: AppServer, asked: str | None = None) -> ModelChoice:
             f"{name} has no effort `{effort}`. The setting `effort`, in {settings.path()}, "
             f"must be one of: {', '.join(efforts)}."
         )
-    return ModelChoice(name, effort, note)
+    return ModelChoice(name, effort, note, successors.get(name))
 
 
 def _listed(server: AppServer) -> dict[str, Json]:

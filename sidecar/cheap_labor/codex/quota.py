@@ -10,6 +10,8 @@ from cheap_labor.base.events import Signal
 from cheap_labor.base.storage import Store
 
 _MINUTES_A_DAY = 24 * 60
+# A login is asked afresh before each job. Where nothing can be asked, a refusal must lapse by itself.
+_REFUSAL_SECONDS = 600
 
 
 @dataclass
@@ -33,9 +35,17 @@ class Window:
 
 @dataclass
 class Quota:
+    """`refusal` is why the backend turns work away, and `is_allowed` its word that it doesn't.
+
+    Either one outranks the windows' percentages.
+    """
+
     windows: list[Window] = field(default_factory=list)
     has_credits: bool = False
     seen_at: float = 0
+    refusal: str | None = None
+    refused_at: float = 0
+    is_allowed: bool = False
 
     @property
     def current_windows(self) -> list[Window]:
@@ -47,7 +57,16 @@ class Quota:
         full = [
             each.resets_at for each in self.current_windows if each.used_percent >= 100 and each.resets_at
         ]
-        return None if self.has_credits else max(full, default=None)
+        return None if self.has_credits or self.is_allowed else max(full, default=None)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no job can start."""
+        if until := self.exhausted_until:
+            return f"Codex's quota is exhausted until {moment(until)}"
+        if self.refusal and time.time() - self.refused_at < _REFUSAL_SECONDS:
+            return f"Codex's backend turns work away ({self.refusal})"
+        return None
 
 
 _store = Store("quota.json", Quota)
@@ -62,22 +81,37 @@ def moment(timestamp: float) -> str:
     return time.strftime("%a %d %b %H:%M %Z", time.localtime(timestamp))
 
 
-def note(limits: Json, *, whole: bool = False) -> None:
+def note(limits: Json, *, whole: bool = False, is_allowed: bool | None = None) -> None:
     """Keeps a report from Codex. Unless it is `whole`, what it leaves out stays as it was."""
     reported = [limits[name] for name in ("primary", "secondary") if limits.get(name)]
-    if not reported or limits.get("limitId") not in (None, "codex"):
+    credits = limits.get("credits") or {}
+    has_credits = bool(credits.get("hasCredits") or credits.get("unlimited"))
+    refusal = _refusal(limits, is_allowed, has_credits)
+    if not (reported or refusal or whole) or limits.get("limitId") not in (None, "codex"):
         return
     windows = [Window(w["usedPercent"], w.get("windowDurationMins"), w.get("resetsAt")) for w in reported]
-    credits = limits.get("credits") or {}
     with _store.edit() as quota:
         if not whole and len(windows) == 1:
             lengths = (None, windows[0].minutes)
             windows += [each for each in quota.current_windows if each.minutes not in lengths]
-        quota.windows = sorted(windows, key=lambda each: each.minutes or 0)
+        if windows:
+            quota.windows = sorted(windows, key=lambda each: each.minutes or 0)
         if whole or credits:
-            quota.has_credits = bool(credits.get("hasCredits") or credits.get("unlimited"))
-        quota.seen_at = time.time()
+            quota.has_credits = has_credits
+        if whole or refusal:
+            quota.refusal, quota.refused_at = refusal, time.time()
+        quota.is_allowed, quota.seen_at = bool(is_allowed) and not refusal, time.time()
     changed.emit()
+
+
+def _refusal(limits: Json, is_allowed: bool | None, has_credits: bool) -> str | None:
+    if limits.get("spendControlReached"):
+        return "the spending limit is reached"
+    if kind := limits.get("rateLimitReachedType"):
+        return str(kind).replace("_", " ")
+    if is_allowed is False and not has_credits:  # it is about the plan's own usage, which credits go beyond
+        return "the plan allows no more usage for now"
+    return None
 
 
 def refresh(server: AppServer) -> None:
@@ -85,7 +119,7 @@ def refresh(server: AppServer) -> None:
     with suppress(CodexError):
         # The details would take a second request to the provider.
         report = server.request("account/rateLimits/read", {"excludeResetCreditDetails": True}, timeout=10)
-        note(report["rateLimits"], whole=True)
+        note(report["rateLimits"], whole=True, is_allowed=report.get("ordinaryUsageAllowed"))
 
 
 def require_available(server: AppServer) -> None:
@@ -98,8 +132,8 @@ def require_available(server: AppServer) -> None:
     if account.get("type", "chatgpt") != "chatgpt":
         return
     refresh(server)
-    if until := last_known().exhausted_until:
+    if obstacle := last_known().obstacle:
         raise UserError(
-            f"Codex's quota is exhausted until {moment(until)}, so nothing was started. "
-            "Try again then, or make the change with edit_pack, which is free."
+            f"{obstacle}, so nothing was started. "
+            "Try again later, or make the change with edit_pack, which is free."
         )

@@ -62,6 +62,7 @@ class ModelRequest:
     """What Codex sent to the model."""
 
     raw: bytes
+    headers: dict[str, str] = field(default_factory=dict)
 
     @property
     def body(self) -> Any:
@@ -153,7 +154,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._send(ModelReply(status=200 if page else 404), json.dumps(page).encode())
 
     def do_POST(self) -> None:
-        request = ModelRequest(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = ModelRequest(self.rfile.read(int(headers.get("content-length", 0))), headers)
         reply = self.server.model.answer(request) if self.path == "/v1/responses" else ModelReply(status=404)
         body = _events(reply) if reply.item else json.dumps({"error": reply.error})
         self._send(reply, body.encode())

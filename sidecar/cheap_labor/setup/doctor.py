@@ -130,6 +130,10 @@ def _model(server: AppServer) -> Iterator[CheckResult]:
     if choice.note:
         detail = f"{settings.current().model} is retired, so jobs run on {choice.model}."
         yield CheckResult("codex model", "warn", detail, f"Run `cheap-labor config model {choice.model}`.")
+    elif choice.successor:
+        detail = f"Codex lists {choice.successor} as the successor of {choice.model}."
+        fix = f"Compare their prices, then run `cheap-labor config model {choice.successor}`."
+        yield CheckResult("codex model", "warn", detail, fix)
     else:
         yield CheckResult("codex model", "ok", f"{choice.model}, with {choice.effort} effort.")
 
