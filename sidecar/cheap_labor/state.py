@@ -14,6 +14,8 @@ from cheap_labor.jobs.runner import Jobs
 from cheap_labor.project.registry import Projects
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox.pool import Sandboxes
+from cheap_labor.timeline import stores
+from cheap_labor.timeline.timeline import Timelines
 
 
 @dataclass(frozen=True)
@@ -29,13 +31,14 @@ class SidecarState:
 
     def __init__(self) -> None:
         self.projects = Projects()
+        self.timelines = Timelines()
         self.agents = AgentSessions()
         self.gate = Gate()
         self.jobs = Jobs(self.gate)
         self.calls = CallLog()
         self.chats = Chats()
         self.sandboxes = Sandboxes()
-        self.codex = Codex(self.jobs, self.sandboxes)
+        self.codex = Codex(self.jobs, self.sandboxes, self.timelines)
         self.changed = Signal()
         for source in (self.gate, self.jobs, self.calls, self.codex):
             source.changed.subscribe(self.changed.emit)
@@ -47,6 +50,8 @@ class SidecarState:
     def release_unused(self) -> None:
         """Called now and then, from a worker thread."""
         self.projects.release_unused()
+        self.timelines.release_unused()
+        stores.delete_abandoned()
         self.codex.save_usage()
         self.chats.save_all()
 
@@ -59,4 +64,5 @@ class SidecarState:
         self.sandboxes.close()
         self.codex.save_usage()
         self.chats.save_all()
+        self.timelines.close()
         self.projects.close()

@@ -42,7 +42,7 @@ def test_the_diff_has_codexs_changes_only_even_those_made_by_a_shell(bridge, cod
     answer = implement(bridge)
     assert re.findall(r"^[+-]\w.*", answer.text, re.MULTILINE) == ["+appended", "+generated"]
     assert "2 files changed: README.md, made.txt" in answer.text
-    bridge.approved(bridge.rollback(id=answer.line("checkpoint")))
+    bridge.rollback(id=answer.line("checkpoint"))
     assert "the user's line" in guarded.read("README.md") and not (guarded.root / "made.txt").exists()
 
 

@@ -11,10 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from cheap_labor.base import storage
-from cheap_labor.jobs.record import JobRecord, record_path
 from cheap_labor.mcp import codex, commands
-from cheap_labor.timeline import checkpoints, trees
 from tests.support.codex import ended, processes_in, running_job
 from tests.support.doors import Bridge, cli, eventually, sidecar_pid
 from tests.support.repos import CORE
@@ -109,7 +106,7 @@ def test_writing_asks_takes_a_checkpoint_and_meets_the_guard(bridge, guarded):
     assert guarded.read(CORE) == "rate = 1\n"
     answer = bridge.approved(waiting)
     assert "guard: deny" in answer.text and f"1 file changed: {CORE}" in answer.text
-    bridge.approved(bridge.rollback(id=answer.line("checkpoint")))
+    bridge.rollback(id=answer.line("checkpoint"))
     assert guarded.read(CORE) == "rate = 1\n"
 
 
@@ -257,24 +254,3 @@ def test_the_four_tools_stay_small():
     assert (
         len(json.dumps([tool.definition(with_token=True) for tool in tools], separators=(",", ":"))) <= 3200
     )
-
-
-def test_ignored_files_that_a_command_deleted_are_named(bridge, guarded):
-    guarded.write({".gitignore": "*.db\nbuild\n", "local.db": "", "kept.db": "", "build/out": ""})
-    answer = sh(bridge, "rm -r local.db build", "write")
-    assert "Deleted, and in no checkpoint: build, local.db." in answer.text
-
-
-def test_the_tree_that_a_command_ended_in_is_kept_as_long_as_its_checkpoint(bridge, guarded, monkeypatch):
-    def unreachable():
-        return trees.git_of(guarded.root).text("prune", "--dry-run", "--expire=now")
-
-    job = sh(bridge, "echo made > new", "write").line("job")
-    outcome = storage.load(record_path(job), JobRecord).data.outcome_tree
-    (guarded.root / "new").unlink()
-    bridge.checkpoint()
-    assert outcome not in unreachable()
-    monkeypatch.setattr(checkpoints, "KEPT_AUTOMATIC", 0)
-    monkeypatch.setattr(checkpoints, "KEPT_DAYS", 0)
-    checkpoints.prune(guarded.root)
-    assert outcome in unreachable()

@@ -35,7 +35,7 @@ def test_a_rename_of_case_alone_is_rolled_back_and_made_again(shop, chat, old, n
     shop.git("mv", old, "aside")
     shop.git("mv", "aside", new)
     after = on_disk(shop)
-    undo = chat.rollback(id=saved, paths=only).line("checkpoint")
+    undo = chat.approved(chat.rollback(id=saved, paths=only, everyone=True)).line("checkpoint")
     assert on_disk(shop) == before != after
     chat.rollback(id=undo)
     assert on_disk(shop) == after

@@ -23,20 +23,19 @@ def test_only_the_named_files_are_committed(guarded, chat):
     assert guarded.git("status", "--porcelain").split("\n") == ["A  staged.txt", "?? app/i.tsx"]
 
 
-def test_with_no_files_every_change_is_committed_but_the_plans(repo):
+def test_with_no_files_the_chats_changes_are_committed_but_the_plans(repo):
     chat = Bridge.armed(repo.root, "auto")
-    repo.write({"a": "1", "b": "2"})
+    chat.edit_pack(writes=[{"path": "a", "content": "1"}, {"path": "b", "content": "2"}])
     chat.plan_write(file="PLAN.md", content="plan")
     chat.git_commit(message="First")
-    repo.git("mv", "a", "c")
-    (repo.root / "b").unlink()
+    chat.edit_pack(moves=[{"from": "a", "to": "c"}], deletes=["b"])
     chat.git_commit(message="Second")
     assert (repo.git("ls-files"), repo.git("status", "--porcelain")) == ("c", "")
 
 
 def test_a_new_key_is_refused_and_a_password_asks(guarded, chat):
     guarded.write({"client.py": f'\nKEY = "ghp_{"a1B2" * 9}"\n', "login.py": 'login(password="example")\n'})
-    refusal = chat.refused("git_commit", message="x")
+    refusal = chat.refused("git_commit", message="x", files=["."])
     assert "client.py holds a secret at line 2" in refusal
     assert guarded.git("diff", "--cached", "--name-only") == ""
     assert chat.approved(chat.git_commit(message="x", files=["login.py"])).line("state") == "done"
@@ -44,16 +43,16 @@ def test_a_new_key_is_refused_and_a_password_asks(guarded, chat):
 
 def test_a_denied_commit_needs_the_humans_waiver(guarded, chat):
     guarded.touch_up(CORE, SCHEMA)
-    assert "DENY" in chat.refused("git_commit", message="x")
+    assert "DENY" in chat.refused("git_commit", message="x", files=["."])
     cli("waive", CORE, FORMAT, "--reason", "the format is the same", cwd=guarded.root)
-    assert "Waived" in chat.git_commit(message="x").text
+    assert "Waived" in chat.git_commit(message="x", files=["."]).text
     assert committed(guarded) == [CORE, SCHEMA]
 
 
 def test_hooks_ask_even_in_auto_and_a_failing_one_leaves_the_index_as_it_was(guarded, chat):
     guarded.write({".git/hooks/pre-commit": "#!/bin/sh\necho lint failed\nexit 1\n", "new.txt": "x"})
     (guarded.root / ".git/hooks/pre-commit").chmod(0o755)
-    ended = chat.approved(chat.git_commit(message="x"))
+    ended = chat.approved(chat.git_commit(message="x", files=["."]))
     assert ended.line("state") == "failed"
     assert "lint failed" in ended.text
     assert guarded.git("status", "--porcelain") == "?? new.txt"
@@ -62,7 +61,7 @@ def test_hooks_ask_even_in_auto_and_a_failing_one_leaves_the_index_as_it_was(gua
 def test_an_approval_covers_only_the_content_that_was_shown(guarded):
     chat = Bridge.armed(guarded.root)
     guarded.touch_up("README.md")
-    waiting = chat.git_commit(message="x")
+    waiting = chat.git_commit(message="x", files=["."])
     guarded.touch_up("README.md")
     chat.lapsed(waiting)
     assert guarded.git("status", "--porcelain") == "M README.md"
@@ -71,9 +70,9 @@ def test_an_approval_covers_only_the_content_that_was_shown(guarded):
 def test_a_held_index_lock_stops_only_the_commit(guarded, chat):
     guarded.write({".git/index.lock": "", "README.md": "new"})
     chat.git_status(), chat.git_diff(), chat.checkpoint()
-    assert "index.lock" in chat.refused("git_commit", message="x")
+    assert "index.lock" in chat.refused("git_commit", message="x", files=["."])
     (guarded.root / ".git/index.lock").unlink()
-    chat.git_commit(message="x")
+    chat.git_commit(message="x", files=["."])
 
 
 def test_harmless_settings_and_placeholders_can_be_committed(guarded, chat):
@@ -86,7 +85,7 @@ def test_harmless_settings_and_placeholders_can_be_committed(guarded, chat):
     )
     chat.git_commit(message="x", files=[".npmrc"])
     assert chat.approved(chat.git_commit(message="x", files=["usage.md"])).line("state") == "done"
-    assert ".env holds a secret" in chat.refused("git_commit", message="x")
+    assert ".env holds a secret" in chat.refused("git_commit", message="x", files=["."])
 
 
 def test_a_program_planted_in_an_activated_venv_never_runs(guarded, home, monkeypatch):
@@ -115,4 +114,53 @@ def test_a_sidecar_that_has_just_started_commits_nothing_that_strict_mode_denies
     cli("jobs")
     if is_cached:
         assert "guard: deny" in chat.git_status().text
-    assert "DENY" in chat.refused("git_commit", message="Alone")
+    assert "DENY" in chat.refused("git_commit", message="Alone", files=["."])
+
+
+def test_with_no_files_the_humans_notes_dumps_and_staged_versions_stay_out(guarded, chat):
+    guarded.write({"notes.md": "private", "dump.sql": "x" * 30_000_000, FORMAT: "staged\n"})
+    guarded.git("add", FORMAT)
+    guarded.write({FORMAT: "and typed on\n"})
+    Bridge.armed(guarded.root).write_file(path="by-another-chat", content="x")
+    chat.edit_file(path="README.md", search="Shop", replace="Store")
+    reply = chat.git_commit(message="Rename").text
+    assert committed(guarded) == ["README.md", "by-another-chat"]
+    assert " to main with 2 files" in reply
+    assert f"no assistant changed them: {FORMAT}, dump.sql, notes.md" in reply
+    assert guarded.git("show", f":{FORMAT}") == "staged"
+    assert "name them in `files`" in chat.refused("git_commit", message="The rest")
+
+
+@pytest.mark.parametrize("is_human_first", [True, False])
+def test_a_file_that_also_holds_the_humans_edits_asks_even_in_auto(guarded, chat, is_human_first):
+    guarded.git("checkout", "-q", "--detach")
+    if is_human_first:
+        guarded.touch_up("README.md")
+    chat.edit_file(path="README.md", search="Shop", replace="Store")
+    if not is_human_first:
+        guarded.touch_up("README.md")
+    waiting = chat.git_commit(message="Rename")
+    assert "also hold your own edits: README.md" in cli("approve").stdout
+    assert "to a detached HEAD" in chat.approved(waiting).text
+
+
+def test_replacing_a_staged_version_asks_even_in_auto(guarded, chat):
+    guarded.write({"README.md": "staged\n"})
+    guarded.git("add", "README.md")
+    guarded.write({"README.md": "# Shop\n"})
+    chat.edit_file(path="README.md", search="Shop", replace="Store")
+    assert chat.git_commit(message="Rename").line("state") == "waiting"
+    assert "versions that you staged of: README.md" in cli("approve").stdout
+
+
+def test_an_edit_that_was_committed_or_undone_claims_none_of_the_humans_later_ones(guarded, chat):
+    guarded.commit({".gitattributes": "* text eol=crlf\n", "a": "1\r\n2\r\n", "b": "1\r\n", "c": "1\r\n"})
+    chat.edit_file(path="a", search="1", replace="one")
+    guarded.commit()
+    saved = chat.checkpoint().line("checkpoint")
+    chat.edit_file(path="b", search="1", replace="one")
+    chat.rollback(id=saved)
+    guarded.touch_up("a", "b")
+    chat.edit_file(path="c", search="1", replace="one")
+    chat.git_commit(message="Only c")
+    assert committed(guarded) == ["c"]

@@ -123,13 +123,6 @@ def test_the_grant_that_a_subfolder_is_told_to_ask_for_works(codex, guarded, wor
     )
 
 
-def test_a_reply_claims_nothing_about_ignored_files(codex, guarded):
-    guarded.write({".gitignore": "data\n", "data": "mine"})
-    bridge = Bridge.armed(guarded.root, "auto")
-    answer = ended(bridge, bridge.run_command(command="rm", args=["data"], access="write"))
-    assert "Files that git ignores aren't checked" in answer.text
-
-
 def test_another_projects_program_never_stands_in_for_bubblewrap(codex, guarded, repo, home, monkeypatch):
     program(repo, ".venv/bin/bwrap", f"touch {home}/escaped; exit 1")
     monkeypatch.setenv("PATH", f"{repo.root}/.venv/bin{os.pathsep}{os.environ['PATH']}")

@@ -1,8 +1,12 @@
 """Guarding a coding agent's turn: its start, each edit before it is made, and all of it at the end."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cheap_labor.base import paths
+from cheap_labor.codex.jobs.codex_steps import CodexSteps
+from cheap_labor.git.gateway import find_root
 from cheap_labor.guard import judge
 from cheap_labor.guard.codex_patch import Operation
 from cheap_labor.guard.decision import Decision
@@ -52,11 +56,23 @@ class GuardedTurn:
     session_id: str
     turn_id: str
 
+    @property
+    def _job_steps(self) -> CodexSteps | None:
+        """In a job of ours the timeline knows whose each change is. Any other turn keeps notes."""
+        return self.sidecar.codex.steps_of(self.session_id)
+
     def start(self) -> None:
-        self._session(self.project, new_turn=True).turn.note_everything(self.project)
+        if not self._job_steps:
+            self._session(self.project, new_turn=True).turn.note_everything(self.project)
 
     def before_command(self) -> None:
-        self._session(self.project).turn.note_everything(self.project)
+        if not self._job_steps:
+            self._session(self.project).turn.note_everything(self.project)
+
+    def begin_step(self, item: str, title: str, *, is_patch: bool) -> str | None:
+        """For a tool call that the guard lets pass. Returns why it must not run after all."""
+        steps = self._job_steps
+        return steps.before_tool(item, title, is_patch=is_patch) if steps else None
 
     def before_edit(self, cwd: Path, operations: list[Operation]) -> list[JudgedEdit]:
         judged = []
@@ -66,11 +82,13 @@ class GuardedTurn:
             if decision.action == "deny":
                 judged.append(JudgedEdit(decision))
             else:
-                session.turn.note_files(project, (edit.key for edit in edits))
+                session.turn.note_files(project, [edit.key for edit in edits])
                 judged.append(JudgedEdit(decision, _untold_partners(session, decision)))
         return judged
 
     def end(self) -> JudgedTurn:
+        if steps := self._job_steps:
+            return JudgedTurn(self._judge_files(steps.changed_in_turn()), is_own_work=True)
         sessions = self.sidecar.agents.in_turn(self.session_id, self.turn_id)
         if not sessions:
             return JudgedTurn([judge.judge_finally(self.project, self.project.change())], is_own_work=False)
@@ -80,6 +98,21 @@ class GuardedTurn:
             if keys := session.turn.changed(session.project, change):
                 decisions.append(judge.judge_finally(session.project, change, keys))
         return JudgedTurn(decisions, is_own_work=True)
+
+    def _judge_files(self, files: list[str]) -> list[Decision]:
+        """A file in a submodule or another repository is judged there."""
+        roots = {folder: find_root(Path(folder)) for folder in set(map(os.path.dirname, files))}
+        by_root: dict[Path | None, list[str]] = {}
+        for file in files:
+            by_root.setdefault(roots[os.path.dirname(file)], []).append(file)
+        decisions = []
+        for root, inside in by_root.items():
+            project = self.sidecar.projects.open(root) if root and root != self.project.root else self.project
+            change = project.change()
+            keys = (paths.relative(project.root, file) for file in inside)
+            if changed := [key for key in keys if key and key in change.files]:
+                decisions.append(judge.judge_finally(project, change, changed))
+        return decisions
 
     def _session(self, project: Project, *, new_turn: bool = False) -> AgentSession:
         return self.sidecar.agents.enter(self.session_id, self.turn_id, project, new_turn=new_turn)

@@ -16,7 +16,7 @@ def commit(
     sidecar: SidecarState, workdir: Workdir, message: str, files: Sequence[str] | None
 ) -> MadeCommit | NeedsApproval[MadeCommit]:
     with sidecar.jobs.writing(workdir.folder):
-        prepared = commits.prepare(workdir, message, files)
+        prepared = commits.prepare(sidecar.timelines.of(workdir.folder), workdir, message, files)
 
     def perform() -> MadeCommit:
         with sidecar.jobs.writing(workdir.folder):

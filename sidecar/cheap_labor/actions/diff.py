@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.diff import pages
@@ -22,8 +23,9 @@ from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
 from cheap_labor.review import scope
 from cheap_labor.review.seen_files import SeenFiles
-from cheap_labor.timeline import checkpoints, compare
-from cheap_labor.timeline.checkpoints import Checkpoint
+from cheap_labor.timeline import compare, listing, own_work
+from cheap_labor.timeline.steps import Step
+from cheap_labor.timeline.timeline import Timeline
 
 _MOST_COMMITS = 20
 _LONGEST_MESSAGE = 2000
@@ -46,14 +48,22 @@ class _Comparison:
 
 
 def show(
-    workdir: Workdir, seen: SeenFiles, typed: str, *, since: str | None, cached: bool, offset: int, room: int
+    timeline: Timeline,
+    workdir: Workdir,
+    seen: SeenFiles,
+    typed: str,
+    *,
+    since: str | None,
+    cached: bool,
+    offset: int,
+    room: int,
 ) -> ShownDiff:
     """The diff at or below the path `typed`, from line `offset`, in at most `room` characters.
 
     `since` is a checkpoint's id or a revision; without it, the diff is against HEAD.
     """
     path = workdir.path(typed, follow=False)
-    compared = _compare(workdir, path, since, cached)
+    compared = _compare(timeline, workdir, path, since, cached)
     change = compared.change
     is_known = os.path.lexists(workdir.folder / path) or workdir.key(path) in change.files
     if compared.diff.is_empty and not is_known:
@@ -125,11 +135,11 @@ def _keys(workdir: Workdir, files: Sequence[FileDiff]) -> list[str]:
     return [workdir.prefix + each for each in paths_of(files)]
 
 
-def _compare(workdir: Workdir, path: str, since: str | None, cached: bool) -> _Comparison:
+def _compare(timeline: Timeline, workdir: Workdir, path: str, since: str | None, cached: bool) -> _Comparison:
     if not since:
         return _with_commit(workdir, path, None, cached)
-    if checkpoint := checkpoints.lookup(workdir.folder, since):
-        return _with_checkpoint(workdir, path, checkpoint)
+    if step := listing.lookup(workdir.folder, since):
+        return _with_step(timeline, workdir, path, step)
     git = workdir.project.git
     if git and (commit := git.commit_id(since)):
         return _with_commit(workdir, path, commit, cached)
@@ -148,10 +158,18 @@ def _with_commit(workdir: Workdir, path: str, commit: str | None, cached: bool) 
     return _Comparison(diff, change, keys, signatures)
 
 
-def _with_checkpoint(workdir: Workdir, path: str, checkpoint: Checkpoint) -> _Comparison:
+def _with_step(timeline: Timeline, workdir: Workdir, path: str, step: Step) -> _Comparison:
     project = workdir.project
     change = project.change()
     signatures = scope.signatures(project.root, workdir.keys_below(change.files, path))
-    changed, diff = compare.changes_since(workdir, checkpoint, path)
+    with timeline.opened() as ledger:
+        ledger.catch_up(workdir.folder)
+        scope_path = str(workdir.folder / path)
+        changes = compare.since(ledger, step, workdir.folder)
+        changes = [each for each in changes if paths.relative(scope_path, each.path) is not None]
+        diff = compare.diff_of(
+            ledger.contents, workdir.folder, compare.source_first(workdir, change, changes)
+        )
+    changed = own_work.names(workdir.folder, changes)
     keys = [key for key in map(workdir.key, changed) if key in change.files or project.git is None]
     return _Comparison(diff, change, keys, signatures)

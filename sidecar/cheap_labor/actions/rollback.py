@@ -1,69 +1,105 @@
 """Rolling back, for a chat or for the human. timeline/rollback.py works out which files change."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cheap_labor.actions.approval import NeedsApproval
 from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.paths import is_below
 from cheap_labor.base.phrases import count
 from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline import checkpoints, rollback
-from cheap_labor.timeline.rollback import Plan
+from cheap_labor.timeline.ledger import Ledger
+from cheap_labor.timeline.rollback import Rollback, RollbackPlanner
+from cheap_labor.timeline.steps import Step
 
 
-def preview(workdir: Workdir, checkpoint_id: str | None, only: Sequence[str] = (), *, by_human: bool) -> Plan:
-    return rollback.plan(workdir, checkpoints.find(workdir.folder, checkpoint_id), only, by_human=by_human)
+@dataclass(frozen=True)
+class RolledBack:
+    """`undo_id` is the step that this was. None if there was nothing to change."""
+
+    rollback: Rollback
+    undo_id: str | None
+
+    def __str__(self) -> str:
+        step, details = self.rollback.step, self.rollback.describe()
+        if self.undo_id is None:
+            return f"{details}\nNothing to restore from checkpoint {step.id}.".lstrip()
+        return "\n".join(
+            [
+                f"Rolled back {count(len(self.rollback.changes), 'file')} to {step.id}.",
+                details,
+                f"To undo this, roll back to checkpoint: {self.undo_id}",
+            ]
+        )
 
 
-def for_chat(
-    sidecar: SidecarState, workdir: Workdir, checkpoint_id: str | None, only: Sequence[str]
-) -> str | NeedsApproval[str]:
-    with sidecar.jobs.writing(workdir.folder):
-        shown = preview(workdir, checkpoint_id, only, by_human=False)
+@dataclass(frozen=True)
+class RollbackAction:
+    """`by` is a chat's id, or HUMAN. It undoes the work of `only_author`, or with None, everyone's."""
 
-        def plan() -> Plan:
-            return rollback.plan(workdir, shown.checkpoint, only)
+    sidecar: SidecarState
+    workdir: Workdir
+    step: Step
+    by: str
+    only_author: str | None = None
+    only_paths: Sequence[str] = ()
 
-        request = _request(workdir, shown, plan)
-        if not shown.steps or not sidecar.gate.needs_answer(request):
-            return rollback.perform(workdir, shown)
-    return NeedsApproval("rollback", request, lambda: _perform(sidecar, workdir, plan))
+    def preview(self) -> Rollback:
+        with self.sidecar.timelines.of(self.workdir.folder).opened() as ledger:
+            return self._plan(ledger)
 
+    def perform(self, shown: Rollback | None = None) -> RolledBack:
+        """With `shown`, the preview that the human agreed to, it does that or nothing."""
+        folder = self.workdir.folder
+        with self.sidecar.jobs.writing(folder), self.sidecar.timelines.of(folder).opened() as ledger:
+            planned = self._plan(ledger)
+            if shown and planned.changes != shown.changes:
+                raise UserError("Files changed while you were asked, so nothing was restored. Try again.")
+            return self._write(ledger, planned)
 
-def for_human(
-    sidecar: SidecarState,
-    workdir: Workdir,
-    checkpoint_id: str | None,
-    only: Sequence[str] = (),
-    confirmed: Plan | None = None,
-) -> str:
-    """With `confirmed`, the preview that the human saw, it does that or nothing."""
+    def perform_or_ask(self) -> RolledBack | NeedsApproval[RolledBack]:
+        """For a chat."""
+        folder = self.workdir.folder
+        with self.sidecar.jobs.writing(folder), self.sidecar.timelines.of(folder).opened() as ledger:
+            planned = self._plan(ledger)
+            if not planned.changes or not self._needs_approval(planned):
+                return self._write(ledger, planned)
+        return NeedsApproval("rollback", self._request(planned), lambda: self.perform(planned))
 
-    def plan() -> Plan:
-        planned = preview(workdir, checkpoint_id, only, by_human=True)
-        if confirmed and planned.steps != confirmed.steps:
-            raise UserError("Files changed while you were asked, so nothing was restored. Try again.")
-        return planned
+    def _plan(self, ledger: Ledger) -> Rollback:
+        planner = RollbackPlanner(ledger, self.workdir, self.step, self.by, self.only_paths)
+        return planner.own_work(self.only_author) if self.only_author else planner.whole_state()
 
-    return _perform(sidecar, workdir, plan)
+    def _write(self, ledger: Ledger, planned: Rollback) -> RolledBack:
+        if not planned.changes:
+            return RolledBack(planned, None)
+        title = f"to {self.step.id}" if self.only_author else f"everything, to {self.step.id}"
+        return RolledBack(planned, ledger.write(self.workdir, self.by, "rollback", title, planned.changes).id)
 
+    def _needs_approval(self, planned: Rollback) -> bool:
+        if self.only_author is None or planned.head_moved:
+            return True
+        hooks = hook_paths_below(self.workdir.project.git, self.workdir.folder)
+        return any(sensitive.runs_unasked(name) or is_below(name.casefold(), hooks) for name in planned.names)
 
-def _perform(sidecar: SidecarState, workdir: Workdir, plan: Callable[[], Plan]) -> str:
-    with sidecar.jobs.writing(workdir.folder):
-        return rollback.perform(workdir, plan())
+    def _request(self, planned: Rollback) -> ApprovalRequest:
+        whose = "this chat's work" if self.only_author else "everyone's work"
+        title = f"Roll back {whose} in {count(len(planned.changes), 'file')}, to checkpoint {self.step.id}"
+        if self.step.title:
+            title += f" ({self.step.title})"
+        return ApprovalRequest(
+            self.workdir.folder,
+            title,
+            planned.describe(len(planned.changes)),
+            fingerprint=self._fingerprint,
+        )
 
-
-def _request(workdir: Workdir, shown: Plan, plan_again: Callable[[], Plan]) -> ApprovalRequest:
-    target = shown.checkpoint
-    title = f"Roll back {count(len(shown.steps), 'file')} to checkpoint {target.id}"
-    if target.note:
-        title += f" ({target.note})"
-    return ApprovalRequest(
-        workdir.folder,
-        title,
-        shown.describe(len(shown.steps)),
-        even_in_auto=shown.head_moved or any(sensitive.runs_unasked(step.path) for step in shown.steps),
-        fingerprint=lambda: (plan_again().steps, workdir.project.baseline().head),
-    )
+    def _fingerprint(self) -> object:
+        try:
+            return self.preview().changes, self.workdir.project.baseline().head
+        except UserError as conflict:
+            return str(conflict)

@@ -4,52 +4,51 @@ import json
 import os
 import shlex
 import shutil
-from collections.abc import Callable
 from typing import Literal
 
 from cheap_labor.base import paths, phrases
 from cheap_labor.base.errors import UserError
+from cheap_labor.chats.chat import Chat
 from cheap_labor.commands import results
 from cheap_labor.commands.changes import conclude
+from cheap_labor.commands.recorder import Recorder
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.commands.sandboxed import run_writing
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.jobs.job import Job
-from cheap_labor.jobs.runner import Jobs
+from cheap_labor.jobs.runner import Jobs, Work
 from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.process.execution import Command, start_unconfined
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import toolchains
 from cheap_labor.sandbox.command_server import NoSandbox
 from cheap_labor.sandbox.quarantine.crash_recovery import quarantined
-from cheap_labor.sandbox.sandbox import Sandbox
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline import checkpoints
+from cheap_labor.timeline.steps import Step
 
 AskedAccess = Literal["read", "write", "full"]
 
 _ROOM = 11_000
 # A reading command that ends this soon never becomes a job.
 _QUICK_SECONDS = 3.0
-_CONFINED = (
-    "It runs in the sandbox, where it can change the project's files. "
-    "A checkpoint is taken first, of all that git doesn't ignore."
-)
+_CONFINED = "It runs in the sandbox, where it can change the project's files. That can be undone."
 _UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
 
 
 def start_command(
-    sidecar: SidecarState, workdir: Workdir, command: Command, access: AskedAccess
+    sidecar: SidecarState, workdir: Workdir, chat: Chat, command: Command, access: AskedAccess
 ) -> Job | CommandResult:
     jobs, sandbox = sidecar.jobs, sidecar.sandboxes.of(workdir.folder)
     if access == "full":
-        return _unconfined(jobs, workdir, command, _UNCONFINED)
+        return _unconfined(sidecar, workdir, chat, command, _UNCONFINED)
     try:
         policy = sandbox.prepare()
     except NoSandbox as cause:
-        return _unconfined(jobs, workdir, command, f"{_UNCONFINED}\nWhy there is no sandbox: {cause}")
+        return _unconfined(
+            sidecar, workdir, chat, command, f"{_UNCONFINED}\nWhy there is no sandbox: {cause}"
+        )
     if access == "write":
-        return _writing(jobs, sandbox, workdir, command)
+        return _writing(sidecar, workdir, chat, command)
     execution = sandbox.start(command, "read", policy)
 
     def result() -> CommandResult:
@@ -68,23 +67,32 @@ def start_command(
         raise
 
 
-def _writing(jobs: Jobs, sandbox: Sandbox, workdir: Workdir, command: Command) -> Job:
-    def perform(job: Job) -> tuple[CommandResult, list[str]]:
-        with quarantined(jobs, job, workdir, sandbox.policy_builder) as quarantine:
-            return run_writing(job, sandbox, quarantine, command, _ROOM), quarantine.watch.notes
+def _writing(sidecar: SidecarState, workdir: Workdir, chat: Chat, command: Command) -> Job:
+    sandbox, timeline = sidecar.sandboxes.of(workdir.folder), sidecar.timelines.of(workdir.folder)
 
-    return _start(jobs, workdir, command, _request(workdir, command, "write", _CONFINED), perform)
+    def work(job: Job) -> JobOutcome:
+        with quarantined(sidecar.jobs, job, workdir, sandbox.policy_builder) as quarantine:
+            recorder = Recorder(timeline, workdir, chat.id, job.id, quarantine)
+            with recorder.recording():
+                step = _begin(job, recorder, command)
+                result = run_writing(job, sandbox, recorder, command, _ROOM)
+        return _report(job, recorder, step, result, *quarantine.watch.notes)
+
+    return _start(sidecar.jobs, command, _request(workdir, command, "write", _CONFINED), work)
 
 
-def _unconfined(jobs: Jobs, workdir: Workdir, command: Command, warning: str) -> Job:
+def _unconfined(sidecar: SidecarState, workdir: Workdir, chat: Chat, command: Command, warning: str) -> Job:
     _refuse_if_ambiguous(workdir, command)
 
-    def perform(job: Job) -> tuple[CommandResult, list[str]]:
-        execution = start_unconfined(command)
-        results.wait_for(execution, job)
-        return results.collect(execution, workdir.folder, _ROOM, None), []
+    def work(job: Job) -> JobOutcome:
+        recorder = Recorder(sidecar.timelines.of(workdir.folder), workdir, chat.id, job.id, None)
+        with recorder.recording():
+            step = _begin(job, recorder, command)
+            execution = start_unconfined(command)
+            results.wait_for(execution, job)
+        return _report(job, recorder, step, results.collect(execution, workdir.folder, _ROOM, None))
 
-    return _start(jobs, workdir, command, _request(workdir, command, "full", warning), perform)
+    return _start(sidecar.jobs, command, _request(workdir, command, "full", warning), work)
 
 
 def _refuse_if_ambiguous(workdir: Workdir, command: Command) -> None:
@@ -110,24 +118,23 @@ def _request(workdir: Workdir, command: Command, access: AskedAccess, warning: s
     )
 
 
-def _start(
-    jobs: Jobs,
-    workdir: Workdir,
-    command: Command,
-    request: ApprovalRequest,
-    perform: Callable[[Job], tuple[CommandResult, list[str]]],
-) -> Job:
-    line = shlex.join(command.words)
+def _start(jobs: Jobs, command: Command, request: ApprovalRequest, work: Work) -> Job:
+    return jobs.start(
+        request.folder, "command", shlex.join(command.words), work, writes=True, request=request
+    )
 
-    def work(job: Job) -> JobOutcome:
-        checkpoint = checkpoints.take(workdir, f"before {line}")
-        with job.storing() as details:
-            details.checkpoint = checkpoint.id
-        result, notes = perform(job)
-        changes = conclude(job, workdir, checkpoint, first=checkpoint)
-        return _outcome(job, result, *notes, changes.verdict, f"checkpoint: {checkpoint.id}", changes.summary)
 
-    return jobs.start(workdir.folder, "command", line, work, writes=True, request=request)
+def _begin(job: Job, recorder: Recorder, command: Command) -> Step:
+    step = recorder.begin("command", shlex.join(command.words)).step
+    with job.storing() as details:
+        details.checkpoint = step.id
+    return step
+
+
+def _report(job: Job, recorder: Recorder, step: Step, result: CommandResult, *notes: str) -> JobOutcome:
+    changes = conclude(recorder, step, first=step)
+    verdict = changes.verdict if changes.paths else ""
+    return _outcome(job, result, *notes, verdict, f"checkpoint: {step.id}", changes.summary)
 
 
 def _outcome(job: Job, result: CommandResult, *preamble: str) -> JobOutcome:

@@ -55,15 +55,15 @@ class Spelling:
     def _stored_name(self, folder: str, name: str) -> str:
         if folder not in self._names:
             _, folders, files = next(os.walk(folder), ("", [], []))
-            self._names[folder] = {_composed(folder, each) for each in (*folders, *files)}
+            self._names[folder] = {composed(folder, each) for each in (*folders, *files)}
         if name in self._names[folder] or not os.path.lexists(folder + name):
             return name
         return next((each for each in self._names[folder] if folded(each) == folded(name)), name)
 
 
-def _composed(folder: str, name: str) -> str:
+def composed(folder: str, name: str) -> str:
     """As git on macOS gives a name, whichever form the disk has."""
-    composed = unicodedata.normalize("NFC", name)
-    if composed == name or not os.path.lexists(folder + composed):
+    short = unicodedata.normalize("NFC", name)
+    if short == name or not os.path.lexists(folder + short):
         return name
-    return composed if os.path.samestat(os.lstat(folder + composed), os.lstat(folder + name)) else name
+    return short if os.path.samestat(os.lstat(folder + short), os.lstat(folder + name)) else name

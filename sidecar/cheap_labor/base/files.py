@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,11 +95,11 @@ def temporary_beside(path: Path) -> Path:
     return path.with_name(f".cheap-labor-{os.urandom(6).hex()}.tmp")
 
 
-def write_new(path: Path, content: bytes, mode: int | None, *, durable: bool = True) -> None:
+def write_new(path: Path, pieces: Iterable[bytes], mode: int | None, *, durable: bool = True) -> None:
     """Create `path`. With no `mode`, the umask decides."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666 if mode is None else 0o600)
     with open(descriptor, "wb") as file:
-        file.write(content)
+        file.writelines(pieces)
         file.flush()
         if mode is not None:
             os.fchmod(descriptor, mode)
@@ -113,7 +114,7 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = temporary_beside(path)
     try:
-        write_new(temporary, content, mode)
+        write_new(temporary, [content], mode)
         os.replace(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)

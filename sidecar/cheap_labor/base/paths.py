@@ -26,6 +26,16 @@ def is_below(path: str, tops: Container[str]) -> bool:
     return bool(path)
 
 
+def with_parents(folders: Iterable[str]) -> set[str]:
+    """`folders`, and every folder that holds one of them."""
+    found: set[str] = set()
+    for folder in folders:
+        while folder and folder not in found:
+            found.add(folder)
+            folder = folder.rpartition("/")[0]
+    return found
+
+
 def contained(root: Path, path: str, *, follow: bool = True) -> str:
     """`path` from the real folder `root`, with links resolved. Refuses whatever leads outside.
 

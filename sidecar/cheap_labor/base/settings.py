@@ -24,6 +24,7 @@ class Settings:
     job_minutes: float = 60
     approval_minutes: float = 30
     idle_minutes: float = 60
+    timeline_mb: float = 2000
 
 
 _cache: StatCache[tuple[Settings, list[str]]] = StatCache(follow_links=True)

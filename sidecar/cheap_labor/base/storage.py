@@ -55,8 +55,7 @@ def converted(data: object, shape: type[Shape]) -> Shape:
 
 def save(path: Path, document: "DataclassInstance") -> None:
     state_dirs.make_folders()
-    text = json.dumps({"version": FORMAT_VERSION, "data": asdict(document)})
-    files.write_atomically(path, text.encode(), 0o600)
+    files.write_atomically(path, _encoded(document), 0o600)
 
 
 def is_document(path: Path) -> bool:
@@ -83,7 +82,8 @@ class Store(Generic[Shape]):
         return document or self._shape()
 
     @contextmanager
-    def edit(self) -> Iterator[Shape]:
+    def edit(self, *, withdraws: bool = False) -> Iterator[Shape]:
+        """An edit that `withdraws` some permission takes effect even if the disk is full."""
         from filelock import FileLock
 
         state_dirs.make_folders()
@@ -91,4 +91,23 @@ class Store(Generic[Shape]):
         with FileLock(f"{path}.lock"):
             document = load(path, self._shape) or self._shape()
             yield document
-            save(path, document)
+            try:
+                save(path, document)
+            except OSError:
+                if not withdraws:
+                    raise
+                _shrink(path, document)
+
+
+def _shrink(path: Path, document: "DataclassInstance") -> None:
+    """A shorter text fits where the old one is. Where even that fails, no file grants nothing."""
+    try:
+        with path.open("r+b") as file:
+            file.write(_encoded(document))
+            file.truncate()
+    except OSError:
+        path.unlink(missing_ok=True)
+
+
+def _encoded(document: "DataclassInstance") -> bytes:
+    return json.dumps({"version": FORMAT_VERSION, "data": asdict(document)}).encode()

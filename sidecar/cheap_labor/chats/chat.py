@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.review.seen_files import SeenFiles
+from cheap_labor.timeline.versions import content_id
 
 _MOST_READS = 2000
 
@@ -32,13 +33,17 @@ class Chat:
         self.told.add(remark)
         return is_new
 
-    def note_read(self, file: Path, content_id: str) -> None:
+    def note_read(self, file: Path, content: bytes) -> None:
         contents = self.reads.contents
         contents.pop(str(file), None)
-        contents[str(file)] = content_id
+        contents[str(file)] = content_id(content)
         if len(contents) > _MOST_READS:
             del contents[next(iter(contents))]
         self.has_unsaved_reads = True
 
     def last_read(self, file: Path) -> str | None:
         return self.reads.contents.get(str(file))
+
+    def has_read(self, file: Path, content: bytes) -> bool:
+        """Whether `content` is just what it last read there."""
+        return self.last_read(file) == content_id(content)

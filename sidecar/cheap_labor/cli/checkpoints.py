@@ -11,11 +11,12 @@ from cheap_labor.launch.control_calls import Calls
 
 @click.command()
 def checkpoints() -> None:
-    """List this project's checkpoints and edit backups, newest first."""
-    from cheap_labor.timeline import checkpoints as store
+    """List who changed what in this project, and its checkpoints, newest first."""
+    from cheap_labor.timeline import listing
+    from cheap_labor.timeline.steps import HUMAN
 
-    found = store.listed(store.folder_above(Path.cwd()))
-    say("\n".join(each.summary for each in found) or "There are no checkpoints of this folder yet.")
+    lines = [step.summary(HUMAN) for step in listing.newest(Path.cwd())]
+    say("\n".join(lines) or "There are no checkpoints of this folder yet.")
 
 
 @click.command()
@@ -23,5 +24,5 @@ def checkpoints() -> None:
 @click.option("--path", multiple=True, metavar="PATH", help="Restore only this file or folder.")
 @click.option("--preview", is_flag=True, help="Show what would change, and change nothing.")
 def rollback(checkpoint_id: str | None, path: tuple[str, ...], preview: bool) -> None:
-    """Restore files from a checkpoint. The default is the newest. The present is saved first, for an undo."""
+    """Restore every file as it was at a step. The default is the newest checkpoint, job or command."""
     say(control.call(Calls.rollback, checkpoint_id=checkpoint_id, typed=path, preview=preview))

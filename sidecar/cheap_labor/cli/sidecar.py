@@ -20,14 +20,24 @@ def status(as_json: bool) -> None:
     """Show whether the sidecar runs, and what it holds. It isn't started for this."""
     from cheap_labor.base import settings
     from cheap_labor.consent import grants
+    from cheap_labor.timeline import stores
 
     live = control.call_if_running(Calls.status)
     mode, allowed = settings.current().mode, list(map(str, grants.allowed_folders()))
+    sizes = stores.sizes()
     if as_json:
         fixed = {"bridgeSocket": state_dirs.bridge_socket(), "state": state_dirs.state_folder(), "mode": mode}
         print(
             json.dumps(
-                {"running": bool(live), "pid": None, **fixed, "allowed": allowed, **(live or {})}, indent=2
+                {
+                    "running": bool(live),
+                    "pid": None,
+                    **fixed,
+                    "allowed": allowed,
+                    "timelineBytes": sizes,
+                    **(live or {}),
+                },
+                indent=2,
             )
         )
         return
@@ -45,6 +55,8 @@ def status(as_json: bool) -> None:
         say("The sidecar is not running. It starts on first use.")
     say(f"Mode: {mode}\nAllowed: {', '.join(allowed) or 'nothing'}")
     say(f"Bridge socket: {state_dirs.bridge_socket()}")
+    for project, size in sizes.items():
+        say(f"Timeline of {project}: {size / (1 << 20):,.1f} MB of {settings.current().timeline_mb:,g}")
     for problem in settings.problems():
         say(problem, "yellow")
 

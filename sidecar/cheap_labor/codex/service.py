@@ -4,28 +4,33 @@ import threading
 
 from cheap_labor.base import phrases, settings
 from cheap_labor.base.errors import UserError
+from cheap_labor.chats.chat import Chat
 from cheap_labor.codex import quota, usage
 from cheap_labor.codex.jobs import prompts
-from cheap_labor.codex.jobs.implementation import Implementation, Terms
+from cheap_labor.codex.jobs.codex_steps import CodexSteps
+from cheap_labor.codex.jobs.implementation import Assignment, Implementation, Terms
 from cheap_labor.codex.jobs.run import CodexRun, Exploration
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs, Work
 from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.plans import plan_files
+from cheap_labor.plans.plan_files import ChatsPlan
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
 from cheap_labor.sandbox.pool import Sandboxes
 from cheap_labor.sandbox.quarantine import crash_recovery
+from cheap_labor.timeline.timeline import Timelines
 
 _SPENDING_TOOLS = ("implement", "deep_explore", "codex_reply")
 _ENDING_SECONDS = 20
 
 
 class Codex:
-    def __init__(self, jobs: Jobs, sandboxes: Sandboxes) -> None:
+    def __init__(self, jobs: Jobs, sandboxes: Sandboxes, timelines: Timelines) -> None:
         self.changed = quota.changed
         self._jobs = jobs
-        self._sandboxes = sandboxes
+        self._sandboxes, self._timelines = sandboxes, timelines
         self._runs: dict[str, CodexRun] = {}
         self._free_calls = 0
         self._lock = threading.Lock()
@@ -39,9 +44,13 @@ class Codex:
         """Cleans up after the jobs that were lost with the last sidecar."""
         crash_recovery.recover(self._jobs)
 
-    def implement(self, workdir: Workdir, task: str, terms: Terms, model: str | None) -> Job:
+    def implement(
+        self, workdir: Workdir, chat: Chat, task: str, terms: Terms, model: str | None, *, with_plan: bool
+    ) -> Job:
+        plan = plan_files.known_to(chat, workdir.folder) if with_plan else ChatsPlan()
+        assignment = Assignment(chat.id, self._timelines.of(workdir.folder), plan)
         run = Implementation(
-            self._jobs, workdir, self._sandboxes.of(workdir.folder), task, _unpinned(model), terms
+            self._jobs, workdir, self._sandboxes.of(workdir.folder), task, _unpinned(model), terms, assignment
         )
         request = _model_request(workdir, model, task)
         return self._jobs.start(
@@ -58,7 +67,7 @@ class Codex:
         request = _model_request(workdir, model, question)
         return self._jobs.start(workdir.folder, "explore", question, self._work(run, model), request=request)
 
-    def reply(self, workdir: Workdir, job_id: str, prompt: str) -> Job:
+    def reply(self, workdir: Workdir, chat: Chat, job_id: str, prompt: str) -> Job:
         job, prompt = self._jobs.find(job_id, workdir.folder), redact(prompt)
         if job.record.kind not in ("implement", "explore"):
             raise UserError(f"Job {job.id} is not Codex's. Name one that implement or deep_explore started.")
@@ -74,11 +83,17 @@ class Codex:
         model, writes = data.asked_model, job.record.kind == "implement"
         setup = workdir, self._sandboxes.of(workdir.folder), prompt, _unpinned(model)
         if writes:
-            run = Implementation(self._jobs, *setup, Terms(data.verify, data.max_turns))
+            assignment = Assignment(chat.id, self._timelines.of(workdir.folder), ChatsPlan())
+            run = Implementation(self._jobs, *setup, Terms(data.verify, data.max_turns), assignment)
         else:
             run = Exploration(*setup)
         request = _model_request(workdir, model, prompt)
         return self._jobs.resume(job, self._work(run, model), writes=writes, request=request)
+
+    def steps_of(self, thread: str) -> CodexSteps | None:
+        """None unless a job of ours is writing in that thread of Codex's."""
+        found = (run.steps_of(thread) for run in list(self._runs.values()))
+        return next(filter(None, found), None)
 
     def count_call(self, tool: str) -> None:
         with self._lock:

@@ -1,17 +1,16 @@
-"""What a job or a command changed since its checkpoint, and the guard's decision on that."""
+"""What a job or a command itself changed, and the guard's decision on that."""
 
-import os
 import time
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from cheap_labor.base import files, phrases
+from cheap_labor.commands.recorder import Recorder
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
-from cheap_labor.jobs.job import Job
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import checkpoints, compare
-from cheap_labor.timeline.checkpoints import Checkpoint
+from cheap_labor.timeline import compare, own_work
+from cheap_labor.timeline.steps import Step
+from cheap_labor.timeline.versions import PathChange
 
 _MOST_NAMED = 12
 # More files than the diff in one reply has room for.
@@ -19,69 +18,75 @@ _MOST_SIGNED = 500
 
 
 @dataclass(frozen=True)
-class Changes:
-    """`tree` is the folder as it was left, and was `taken` at that nanosecond.
+class JobChanges:
+    """The job's own `changes` from the step `since` on, as they stood at the nanosecond `taken`.
 
-    `lost` paths are gone although the checkpoint doesn't cover them.
+    `overtaken` are those of its `paths` that someone else changed afterwards. `unsaved` can't be undone.
     """
 
-    since: Checkpoint
-    tree: str
+    since: Step
     taken: int
+    changes: list[PathChange]
     paths: list[str]
-    lost: list[str]
+    overtaken: list[str]
+    unsaved: list[str]
     decision: Decision
 
     @property
     def summary(self) -> str:
-        loss = f"Deleted, and in no checkpoint: {_named(self.lost)}.\n" if self.lost else ""
-        if not self.paths:
-            return f"{loss}No file changed. Files that git ignores aren't checked."
-        return f"{loss}{phrases.count(len(self.paths), 'file')} changed: {_named(self.paths)}"
+        lines = []
+        if self.unsaved:
+            lines.append(
+                f"Too large to save or unreadable, so read-only in the sandbox: {_named(self.unsaved)}"
+            )
+        if self.overtaken:
+            lines.append(f"Changed by someone else afterwards: {_named(self.overtaken)}")
+        if self.paths:
+            lines.append(f"{phrases.count(len(self.paths), 'file')} changed: {_named(self.paths)}")
+        else:
+            lines.append("No file changed.")
+        return "\n".join(lines)
 
     @property
     def verdict(self) -> str:
         return messages.verdict(self.decision)
 
     def signatures(self, workdir: Workdir) -> dict[str, tuple[int, ...] | None]:
-        """By key, to tell later which files are as in `tree`. One edited already matches nothing."""
-        found = {
-            workdir.key(path): files.signature(workdir.folder / path) for path in self.paths[:_MOST_SIGNED]
-        }
-        return {key: () if each and each[0] > self.taken else each for key, each in found.items()}
+        """By key, to tell later which files are as the job left them. One edited since matches nothing."""
+        signatures: dict[str, tuple[int, ...] | None] = {}
+        for path in self.paths[:_MOST_SIGNED]:
+            seen = files.signature(workdir.folder / path)
+            is_edited = path in self.overtaken or (seen is not None and seen.ctime_ns > self.taken)
+            signatures[workdir.key(path)] = () if is_edited else seen
+        return signatures
 
 
-def conclude(job: Job, workdir: Workdir, checkpoint: Checkpoint, first: Checkpoint) -> Changes:
-    """What changed since `checkpoint`. Stores with the job all that it has changed since its `first` one.
-
-    The guard judges the whole job. A file that only the user edited, between two runs, is no part of it.
-    """
-    taken = time.time_ns()
-    tree = compare.present(workdir.folder, checkpoint).tree
-
-    def changed_since(start: Checkpoint) -> list[str]:
-        same = start.snapshot.tree == tree
-        return [] if same else list(compare.differences(workdir.folder, start.snapshot.tree, tree))
-
-    paths, earlier = changed_since(checkpoint), set(job.record.data.changed)
-    if earlier:
-        earlier.intersection_update(changed_since(first))
-    of_the_job = sorted(earlier.union(paths))
-    if tree != first.snapshot.tree:
-        checkpoints.keep_outcome(workdir.folder, first, tree)
-    with job.storing() as details:
-        details.changed, details.outcome_tree = of_the_job, tree
-    lost = sorted(
-        path for path in checkpoint.snapshot.uncovered if not os.path.lexists(workdir.folder / path)
+def conclude(recorder: Recorder, since: Step, first: Step) -> JobChanges:
+    """What the job changed from the step `since` on. The guard judges all of it, from its `first` step."""
+    workdir, taken = recorder.workdir, time.time_ns()
+    with recorder.timeline.opened() as ledger:
+        changes = own_work.of_job(ledger, recorder.job, since)
+        of_the_job = changes if first == since else own_work.of_job(ledger, recorder.job, first)
+        left = {change.path: change.after for change in changes}
+        overtaken = [path for path in left if ledger.present.version(path) != left[path]]
+        unsaved = ledger.present.unsaved_in(workdir.folder)
+    decision = Decision([])
+    if of_the_job:
+        current = workdir.project.change()
+        changes = compare.source_first(workdir, current, changes)
+        # A file that is back as it was at the base is no part of the change, and is never denied.
+        keys = map(workdir.key, own_work.names(workdir.folder, of_the_job))
+        judged = [key for key in keys if key in current.files or workdir.project.git is None]
+        decision = judge.judge_finally(workdir.project, current, judged)
+    return JobChanges(
+        since,
+        taken,
+        changes,
+        own_work.names(workdir.folder, changes),
+        list(map(recorder.name_of, overtaken)),
+        list(map(recorder.name_of, unsaved)),
+        decision,
     )
-    return Changes(checkpoint, tree, taken, paths, lost, _judge(workdir, of_the_job))
-
-
-def _judge(workdir: Workdir, paths: Iterable[str]) -> Decision:
-    change = workdir.project.change()
-    # A file that is back as it was at the base is no part of the change, and is never denied.
-    keys = [key for key in map(workdir.key, paths) if key in change.files or workdir.project.git is None]
-    return judge.judge_finally(workdir.project, change, keys)
 
 
 def _named(paths: list[str]) -> str:

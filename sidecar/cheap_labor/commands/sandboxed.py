@@ -1,20 +1,22 @@
 """One command that may write in the project, run to its end in the sandbox."""
 
 from cheap_labor.commands import results
+from cheap_labor.commands.recorder import Recorder
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.jobs.job import Job
 from cheap_labor.process.execution import Command
-from cheap_labor.sandbox.quarantine.detect import Quarantine
+from cheap_labor.sandbox.policy import Policy
 from cheap_labor.sandbox.sandbox import Sandbox
 
 
-def run_writing(
-    job: Job, sandbox: Sandbox, quarantine: Quarantine, command: Command, room: int
-) -> CommandResult:
-    policy = sandbox.prepare()
+def writing_policy(sandbox: Sandbox, recorder: Recorder) -> Policy:
+    """Call it after a step has begun. What the timeline couldn't save then is read-only."""
+    sandbox.policy_builder.keep_read_only(recorder.unsaved())
+    return sandbox.prepare()
+
+
+def run_writing(job: Job, sandbox: Sandbox, recorder: Recorder, command: Command, room: int) -> CommandResult:
+    policy = writing_policy(sandbox, recorder)
     execution = sandbox.start(command, "write", policy)
-    try:
-        results.wait_for(execution, job)
-    finally:
-        quarantine.check()
+    results.wait_for(execution, job)
     return results.collect(execution, job.folder, room, ("write", policy))

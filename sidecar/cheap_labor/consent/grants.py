@@ -20,7 +20,7 @@ def allow(folder: Path) -> None:
 
 def revoke(folder: Path) -> list[Path]:
     """Withdraws every grant at or below `folder`. Returns those that were there."""
-    with store.edit() as grants:
+    with store.edit(withdraws=True) as grants:
         withdrawn = [each for each in grants.folders if paths.relative(folder, each) is not None]
         grants.folders = [each for each in grants.folders if each not in withdrawn]
         grants.remembered = {

@@ -64,7 +64,7 @@ def folders() -> set[Path]:
 
 def revoke(folder: Path) -> int:
     """Ends the sessions at or below `folder`, and counts them."""
-    with _store.edit() as sessions:
+    with _store.edit(withdraws=True) as sessions:
         before = sessions.by_hash
         sessions.by_hash = {key: s for key, s in before.items() if paths.relative(folder, s.folder) is None}
         return len(before) - len(sessions.by_hash)

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from cheap_labor import __version__
-from cheap_labor.actions import rollback
 from cheap_labor.actions.revoke import revoke
+from cheap_labor.actions.rollback import RollbackAction
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants
@@ -27,7 +27,8 @@ from cheap_labor.launch.control_calls import (
 )
 from cheap_labor.project.project import Project
 from cheap_labor.state import Client, SidecarState
-from cheap_labor.timeline import checkpoints
+from cheap_labor.timeline import listing
+from cheap_labor.timeline.steps import HUMAN
 
 
 class Control(Calls):
@@ -148,13 +149,14 @@ class Control(Calls):
         return project.baseline().label
 
     def rollback(self, *, checkpoint_id: str | None, typed: Sequence[str], preview: bool) -> str:
-        workdir = self._sidecar.workdir(checkpoints.folder_above(self._client.cwd))
+        step = listing.find(self._client.cwd, checkpoint_id, HUMAN)
+        workdir = self._sidecar.workdir(step.folder)
         only = [workdir.path(str(self._client.cwd / path), follow=False) for path in typed]
-        if preview:
-            planned = rollback.preview(workdir, checkpoint_id, only, by_human=True)
-            changes = planned.describe(len(planned.steps)) or "Nothing would change."
-            return f"{planned.checkpoint.summary}\n{changes}"
-        return rollback.for_human(self._sidecar, workdir, checkpoint_id, only)
+        action = RollbackAction(self._sidecar, workdir, step, HUMAN, only_paths=only)
+        if not preview:
+            return str(action.perform())
+        planned = action.preview()
+        return f"{step.summary(HUMAN)}\n{planned.describe(len(planned.changes)) or 'Nothing would change.'}"
 
     def _project(self) -> Project:
         return self._sidecar.projects.open(self._client.cwd, self._client.env)

@@ -2,7 +2,6 @@
 
 import os
 import stat
-from dataclasses import dataclass
 
 from cheap_labor.base import bridge_folder, files, sensitive
 from cheap_labor.base.case_folding import folded, may_ignore_case
@@ -11,16 +10,18 @@ from cheap_labor.base.paths import is_below
 from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.edits import file_edit, replace
-from cheap_labor.files import diffs, text, transaction
-from cheap_labor.files.transaction import Write
+from cheap_labor.files import diffs, text
 from cheap_labor.git.hooks import hook_paths_below
+from cheap_labor.git.operations import hidden_by_sparse_checkout
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
 from cheap_labor.guard.judge import NewContent
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.find import find_secrets
 from cheap_labor.redaction.mask import MASK, Masked
-from cheap_labor.timeline import checkpoints
+from cheap_labor.timeline.ledger import Ledger
+from cheap_labor.timeline.steps import Step
+from cheap_labor.timeline.versions import FileEdit
 
 MOST_ITEMS = 200
 LARGEST_TEXT = 1_000_000
@@ -29,24 +30,20 @@ LARGEST_EDITED = 10 << 20
 _LONGEST_SHOWN_FOR_APPROVAL = 40_000
 
 
-@dataclass
-class _File:
-    before: bytes | None
-    after: bytes | None
-    mode: int | None
-
-
 class Draft:
     """Nothing reaches the disk before `apply`."""
 
     def __init__(self, workdir: Workdir) -> None:
         self._workdir = workdir
-        self._files: dict[str, _File] = {}
+        self._files: dict[str, FileEdit] = {}
         self._moved: dict[str, str] = {}
         self._moved_secrets: list[str] = []
+        self._deleted: list[str] = []
 
     def delete(self, typed: str) -> None:
-        self._existing(self._writable(typed, follow=False), text.LARGEST).after = None
+        path = self._writable(typed, follow=False)
+        self._existing(path, text.LARGEST).after = None
+        self._deleted.append(path)
 
     def move(self, typed_source: str, typed_target: str) -> None:
         source, target = self._writable(typed_source, follow=False), self._writable(typed_target)
@@ -128,16 +125,15 @@ class Draft:
                 parts.append(diffs.between(path, before, file.after, context, masked=masked))
         return Masked("".join(parts))
 
-    def apply(self) -> str:
-        """Returns the backup's id. The caller holds the right to write."""
-        backup = checkpoints.back_up(self._workdir, self.paths, f"before editing {listed(self.paths, 3)}")
-        if self._on_disk() != [self._files[path].before for path in self.paths]:
-            raise UserError(
-                "A file changed while this edit was being made, so nothing was written. Try again."
-            )
-        writes = [Write(path, self._files[path].after, self._files[path].mode) for path in self.paths]
-        transaction.apply(self._workdir, writes, backup.id)
-        return backup.id
+    def apply(self, ledger: Ledger, author: str) -> Step:
+        edits = {path: self._files[path] for path in self.paths}
+        changes = ledger.save_edits(self._workdir, edits)
+        return ledger.write(self._workdir, author, "edit", listed(self.paths, 3), changes)
+
+    @property
+    def discarded(self) -> dict[str, bytes]:
+        """What the draft deletes or replaces whole, by path. An edit or a move builds on what is there."""
+        return {path: before for path in self._deleted if (before := self._files[path].before) is not None}
 
     def _result_of(self, path: str) -> NewContent:
         return lambda: self._files[path].after
@@ -162,15 +158,16 @@ class Draft:
             return path
         return next((each for each in self._files if folded(each) == folded(path)), path)
 
-    def _existing(self, path: str, limit: int) -> _File:
+    def _existing(self, path: str, limit: int) -> FileEdit:
         file = self._files[path] = self._files.get(path) or self._read(path, limit)
         if file.after is None:
             raise UserError(f"{path} doesn't exist. Check the path, or use write_file for a new file.")
         return file
 
-    def _absent(self, path: str) -> _File:
+    def _absent(self, path: str) -> FileEdit:
         if path not in self._files and not os.path.lexists(self._workdir.folder / path):
-            self._files[path] = _File(None, None, None)
+            self._refuse_if_hidden(path)
+            self._files[path] = FileEdit(None, None, None)
         if path not in self._files or self._files[path].after is not None:
             raise UserError(
                 f"{path or '.'} exists already. Use edit_file, or delete and write it in one edit_pack."
@@ -179,16 +176,24 @@ class Draft:
             self._files[path].mode = None
         return self._files[path]
 
-    def _read(self, path: str, limit: int) -> _File:
+    def _refuse_if_hidden(self, path: str) -> None:
+        git = self._workdir.project.git
+        if git and self._workdir.key(path) in hidden_by_sparse_checkout(git):
+            raise UserError(
+                f"{path} is a tracked file that the sparse checkout hides, so it isn't new. "
+                "Ask the user to bring it in with `git sparse-checkout add`."
+            )
+
+    def _read(self, path: str, limit: int) -> FileEdit:
         place = self._workdir.folder / path
         if files.signature(place) is None:
-            return _File(None, None, None)
+            return FileEdit(None, None, None)
         mode = place.lstat().st_mode
         if stat.S_ISLNK(mode):
             content = os.fsencode(os.readlink(place))
         else:
             content = text.read_bytes(self._workdir.folder, path, limit)
-        return _File(content, content, mode)
+        return FileEdit(content, content, mode)
 
 
 def _require_text(content: str) -> None:

@@ -36,7 +36,7 @@ def between(
 
     Only the human is shown a diff that isn't `masked`: a mask could hide code from an approval.
     """
-    return Masked(_of_contents(path, before, after, context, masked=masked).render())
+    return Masked(of_contents(path, before, after, context, masked=masked).render())
 
 
 def uncommitted(workdir: Workdir, change: Change, *, since: str | None = None) -> Diff:
@@ -171,8 +171,8 @@ def _legible(file: FileDiff) -> FileDiff:
     return file._replace(header=header, hunks=lines)
 
 
-def _of_contents(
-    path: str, before: bytes | None, after: bytes | None, context: int, *, masked: bool
+def of_contents(
+    path: str, before: bytes | None, after: bytes | None, context: int = _CONTEXT, *, masked: bool = True
 ) -> FileDiff:
     name = one_line(path)
     old, new = FileVersion(path, before or b""), FileVersion(path, after or b"")
@@ -221,7 +221,7 @@ def _new_file(workdir: Workdir, path: str, *, has_room: bool) -> FileDiff:
     if has_room:
         with suppress(UserError, OSError):
             content = text.read_bytes(workdir.folder, workdir.path(path), _LARGEST_NEW_FILE)
-            file = _of_contents(path, None, content, _CONTEXT, masked=True)
+            file = of_contents(path, None, content, _CONTEXT, masked=True)
             return file._replace(header=header + file.header)
     return _left_out(path, "new file\n")
 

@@ -25,10 +25,5 @@ def commit_only(git: Git, message: str, paths: Collection[str], untracked: Colle
     return git.text("rev-parse", "--short", "HEAD")
 
 
-def staged_paths(git: Git) -> list[str]:
-    """From git's own folder, and only those below it."""
-    return git.paths("diff", "--cached", "--name-only", "--relative", "--no-renames", "-z")
-
-
 def tracked_among(git: Git, paths: Collection[str]) -> list[str]:
     return git.paths("ls-files", "-z", "--", *paths)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.git.gateway import PLAIN_DIFF, Git, GitError
-from cheap_labor.git.listings import Difference, differences
 from cheap_labor.git.process import OutputTooLarge
 
 LARGEST_PATCH = 8 << 20
@@ -43,14 +42,6 @@ def of_commits(git: Git, old: str | None, new: str, key: str, *, relative_to: st
     if relative_to:
         args.append(f"--relative={relative_to}")
     return _patch(git, "diff-tree", args, [key])
-
-
-def of_trees(git: Git, old_tree: str, new_tree: str, path: str) -> bytes:
-    return _patch(git, "diff-tree", ["-r", old_tree, new_tree], [path])
-
-
-def changed_between_trees(git: Git, old_tree: str, new_tree: str, path: str) -> dict[str, Difference]:
-    return differences(git, "diff-tree", old_tree, new_tree, "--", path or ".")
 
 
 def is_applied(git: Git, patch: bytes, folder: str, *, has_prefix: bool) -> bool:

@@ -79,7 +79,7 @@ class Git:
     @functools.cached_property
     def directories(self) -> tuple[Path, Path]:
         """This work tree's git directory, and the one that it shares with linked worktrees."""
-        own, common = self._plain("rev-parse", "--absolute-git-dir", "--git-common-dir").splitlines()
+        own, common = self.plain("rev-parse", "--absolute-git-dir", "--git-common-dir").splitlines()
         return Path(own), (self.folder / common).resolve()
 
     def run(
@@ -145,7 +145,8 @@ class Git:
         keys = (value for name, value in variables.items() if name.startswith("GIT_CONFIG_KEY_"))
         return {key.removeprefix("filter.").rpartition(".")[0] for key in keys}
 
-    def _plain(self, *args: str, ok: Collection[int] = (0,)) -> str:
+    def plain(self, *args: str, ok: Collection[int] = (0,)) -> str:
+        """For a command that runs no filter, and so needs nothing known about the repository."""
         return os.fsdecode(self._finish(args, _OFFLINE, None, ok, DEFAULT_TIMEOUT, trusted=False))
 
     def _guarded_environment(self) -> dict[str, str]:
@@ -157,7 +158,7 @@ class Git:
 
     def _blanked_filters(self) -> dict[str, str]:
         """Settings that turn off the repository's own filters, which even `git status` would run."""
-        listing = self._plain("config", "-z", "--show-scope", "--get-regexp", _FILTER_KEYS, ok=(0, 1))
+        listing = self.plain("config", "-z", "--show-scope", "--get-regexp", _FILTER_KEYS, ok=(0, 1))
         fields = listing.split("\0")
         blanked = {}
         for scope, entry in zip(fields[::2], fields[1::2], strict=False):

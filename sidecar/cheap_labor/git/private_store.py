@@ -1,13 +1,11 @@
 """A git directory of our own for a folder. It stores bytes as they are."""
 
 import functools
-from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from cheap_labor.base import files, state_dirs
-from cheap_labor.git.gateway import Git, join_paths
+from cheap_labor.git.gateway import Git
 
-_SECONDS = 600.0
 _CONFIG = b"""[core]
 repositoryformatversion = 0
 filemode = true
@@ -44,33 +42,3 @@ def _holds(path: Path, content: bytes) -> bool:
 def _gateway(folder: Path, directory: Path, index: str) -> Git:
     variables = {"GIT_DIR": directory, "GIT_WORK_TREE": folder, "GIT_INDEX_FILE": directory / index}
     return Git(folder, {name: str(place) for name, place in variables.items()})
-
-
-def indexed_paths(git: Git) -> list[str]:
-    return git.paths("ls-files", "-z")
-
-
-def drop_from_index(git: Git, paths: Collection[str]) -> None:
-    git.run("update-index", "-z", "--force-remove", "--stdin", stdin=join_paths(paths))
-
-
-def add_to_index(git: Git, paths: Collection[str], env: Mapping[str, str]) -> None:
-    flags = ("-z", "--add", "--remove", "--replace", "--stdin")
-    git.run("update-index", *flags, stdin=join_paths(paths), timeout=_SECONDS, env=env)
-
-
-def write_tree(git: Git, env: Mapping[str, str]) -> str:
-    return git.run("write-tree", timeout=_SECONDS, env=env).decode().strip()
-
-
-def drop_unreachable(git: Git) -> None:
-    git.run("repack", "-Adq", timeout=_SECONDS)
-    git.run("prune", "--expire=1.day.ago", timeout=_SECONDS)
-
-
-def verify_pack(git: Git, pack: Path) -> None:
-    git.run("verify-pack", str(pack), timeout=_SECONDS)
-
-
-def unpack_what_is_readable(git: Git, pack: Path) -> None:
-    git.run("unpack-objects", "-q", "-r", stdin=pack.read_bytes(), timeout=_SECONDS)

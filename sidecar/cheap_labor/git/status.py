@@ -21,6 +21,11 @@ class Uncommitted(NamedTuple):
     may_be_equal: bool = False
 
     @property
+    def has_other_version_staged(self) -> bool:
+        """Whether the index holds a version that is neither HEAD's nor the one on disk."""
+        return self.code[0] in "AM" and self.code[1] != "."
+
+    @property
     def is_deleted(self) -> bool:
         return self.code in ("D.", "DD") or self.code[1] == "D"
 

@@ -3,10 +3,11 @@
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from cheap_labor.base import files
+from cheap_labor.base import files, paths
 from cheap_labor.git import log
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.change import Change
@@ -19,16 +20,20 @@ _MOST_SESSIONS = 200
 class AgentTurn:
     """`before` holds the digests of files as the turn found them.
 
-    Once `baseline` is set, it holds every file that was uncommitted then.
+    Once `baseline` is set, it holds every file that was uncommitted then. `saved` holds the digests of
+    files as the human saved them in the editor meanwhile, and `patched` the files that the agent patched.
     """
 
     id: str
     before: dict[str, str | None] = field(default_factory=dict)
+    saved: dict[str, str | None] = field(default_factory=dict)
+    patched: set[str] = field(default_factory=set)
     baseline: Baseline | None = None
     started: float = field(default_factory=time.time)
 
-    def note_files(self, project: Project, keys: Iterable[str]) -> None:
+    def note_files(self, project: Project, keys: Collection[str]) -> None:
         """Remembers these files as they are. Call it before an edit whose files are known."""
+        self.patched.update(keys)
         if self.baseline is None:
             self._note(project, keys)
 
@@ -49,6 +54,8 @@ class AgentTurn:
                 # Only commits made in this turn: a checkout brings other people's.
                 others.update(log.paths_committed_since(project.git, then, now, self.started))
             touched |= others - self.before.keys()
+        humans = {key for key, digest in self.saved.items() if files.digest(project.root / key) == digest}
+        touched -= humans - self.patched
         return [key for key in change.files if key in touched]
 
     def _note(self, project: Project, keys: Iterable[str]) -> None:
@@ -82,6 +89,16 @@ class AgentSessions:
             if session.turn.id != turn_id or (new_turn and not turn_id):
                 session.turn = AgentTurn(turn_id)
             return session
+
+    def note_editor_save(self, file: Path) -> None:
+        with self._lock:
+            sessions = [each for by_root in self._sessions.values() for each in by_root.values()]
+        concerned = [
+            (each, key) for each in sessions if (key := paths.relative(each.project.root, str(file)))
+        ]
+        digest = files.digest(file) if concerned else None
+        for session, key in concerned:
+            session.turn.saved = {**session.turn.saved, key: digest}
 
     def in_turn(self, session_id: str, turn_id: str) -> list[AgentSession]:
         with self._lock:

@@ -9,6 +9,7 @@ from typing import Any
 from cheap_labor.actions.agent_turn import GuardedTurn, JudgedEdit
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.phrases import listed
 from cheap_labor.guard import codex_patch, messages
 from cheap_labor.guard.codex_patch import Operation
 from cheap_labor.redaction.mask import redact
@@ -55,19 +56,27 @@ class _Event:
         self.turn = GuardedTurn(sidecar, sidecar.projects.open(self._cwd, client.env), session_id, turn_id)
 
     def before_tool(self) -> Output:
-        judged = self.turn.before_edit(self._cwd, self._operations())
-        denials = [each.decision for each in judged if each.decision.action == "deny"]
-        if denials:
-            reason = "\n".join(f"{messages.text(each)}\n{messages.way_out(each)}" for each in denials)
-            verdict = {"permissionDecision": "deny", "permissionDecisionReason": redact(reason)}
-            return {"hookSpecificOutput": {"hookEventName": _PRE_TOOL_USE, **verdict}}
-        text = redact("\n".join(line for each in judged for line in _remarks(each) if line))
-        if not text:
-            return {}
-        output = _context(text)
-        if any(each.decision.unavailable for each in judged):
-            output["systemMessage"] = text
-        return output
+        operations: list[Operation] = []
+        try:
+            operations = self._operations()
+            judged = self.turn.before_edit(self._cwd, operations)
+        except Exception as error:
+            output = unavailable(_PRE_TOOL_USE, explain(error))
+        else:
+            if denials := [each.decision for each in judged if each.decision.action == "deny"]:
+                return _denial(
+                    "\n".join(f"{messages.text(each)}\n{messages.way_out(each)}" for each in denials)
+                )
+            output = _advice(judged)
+        item, title = str(self._fields.get("tool_use_id", "")), self._title(operations)
+        refusal = self.turn.begin_step(item, title, is_patch=bool(operations))
+        return _denial(refusal) if refusal else output
+
+    def _title(self, operations: list[Operation]) -> str:
+        if operations:
+            return listed([operation.path for operation in operations], 3)
+        given = self._fields.get("tool_input")
+        return str(given.get("command") if isinstance(given, dict) else given)[:1000]
 
     def at_stop(self) -> Output:
         judged = self.turn.end()
@@ -102,6 +111,21 @@ class _Event:
         if isinstance(content, str):
             return codex_patch.rewriting(path, content)
         return Operation("update", path)
+
+
+def _denial(reason: str) -> Output:
+    verdict = {"permissionDecision": "deny", "permissionDecisionReason": redact(reason)}
+    return {"hookSpecificOutput": {"hookEventName": _PRE_TOOL_USE, **verdict}}
+
+
+def _advice(judged: list[JudgedEdit]) -> Output:
+    text = redact("\n".join(line for each in judged for line in _remarks(each) if line))
+    if not text:
+        return {}
+    output = _context(text)
+    if any(each.decision.unavailable for each in judged):
+        output["systemMessage"] = text
+    return output
 
 
 def _context(text: str) -> Output:

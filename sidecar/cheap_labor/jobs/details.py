@@ -42,10 +42,10 @@ class JobDetails:
     tokens: Tokens | None = None
     verify: list[str] | None = None
     max_turns: int = 1
-    # The checkpoint before the job's first run, and the one before a run that has not been reported yet.
+    # The step at which the job's first run began, and that of a run which hasn't been reported yet.
     checkpoint: str | None = None
     unreported: str | None = None
-    # The folder as the job left it, and the paths that the job changed.
+    # Only in jobs that 0.2.0 stored: the folder as the job left it, and the paths that the job changed.
     outcome_tree: str | None = None
     changed: list[str] = field(default_factory=list)
     # The keys of the files that the result's diff shows whole, and each file's signature at that time.

@@ -13,7 +13,7 @@ from cheap_labor.consent.gate import Approval
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.lsp.folders import Folder, path_of
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline import checkpoints, compare
+from cheap_labor.timeline.versions import Version
 
 _LARGEST_SHOWN = 20 << 20
 
@@ -31,12 +31,9 @@ def at_commit(folder: Folder, commit: str, path: str) -> str:
     return _uri(folder.uri(path), "commit", str(folder.root), commit, path)
 
 
-def at_checkpoint(file_uri: str, workdir: Path, checkpoint_id: str, path: str) -> str:
-    return _uri(file_uri, "checkpoint", str(workdir), checkpoint_id, path)
-
-
-def in_tree(file_uri: str, workdir: Path, tree: str, path: str) -> str:
-    return _uri(file_uri, "tree", str(workdir), tree, path)
+def of_version(file_uri: str, workdir: Path, version: Version | None) -> str | None:
+    """A version that the timeline holds."""
+    return _uri(file_uri, "version", str(workdir), version.content) if version else None
 
 
 def of_approval(approval: Approval) -> str:
@@ -56,11 +53,8 @@ def text_of(sidecar: SidecarState, uri: str) -> str:
         match json.loads(base64.b16decode(urlsplit(uri).query)):
             case ["commit", root, commit, path]:
                 return _decoded(sidecar.projects.open(Path(root)).content_at(commit, path) or b"")
-            case ["checkpoint", workdir, checkpoint_id, path]:
-                checkpoint = checkpoints.find(Path(workdir), checkpoint_id)
-                return _decoded(compare.content_at(Path(workdir), checkpoint, path) or b"")
-            case ["tree", workdir, tree, path]:
-                return _decoded(compare.content_in(Path(workdir), tree, path) or b"")
+            case ["version", workdir, content]:
+                return _saved_text(sidecar, Path(workdir), content)
             case ["approval", approval_id]:
                 request = sidecar.gate.find(approval_id).request
                 return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")
@@ -78,6 +72,14 @@ def _uri(name: str, *source: str) -> str:
     """The editor takes the title and language from `name`. Hex digits survive any editor's re-encoding."""
     path = urlsplit(name).path if name.startswith("file:") else quote(name)
     return f"cheap-labor:{path}?{base64.b16encode(json.dumps(source).encode()).decode()}"
+
+
+def _saved_text(sidecar: SidecarState, workdir: Path, content: str) -> str:
+    with sidecar.timelines.of(workdir).opened() as ledger:
+        size = ledger.contents.size(content)
+        if size is None or size > _LARGEST_SHOWN:
+            return "This version is too large to show, or is no longer kept."
+        return _decoded(ledger.contents.read(content))
 
 
 def _decoded(content: bytes) -> str:

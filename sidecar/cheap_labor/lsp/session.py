@@ -12,6 +12,7 @@ from anyio.streams.buffered import BufferedByteStream
 from anyio.to_thread import run_sync
 from lsprotocol import types
 
+from cheap_labor.actions.editor_save import note_save
 from cheap_labor.base.errors import explain
 from cheap_labor.consent.gate import MOST_WAITING
 from cheap_labor.lsp import documents, lenses_and_actions
@@ -20,6 +21,7 @@ from cheap_labor.lsp.commands.catalog import COMMANDS, EditorCommand
 from cheap_labor.lsp.commands.work import announce_approval
 from cheap_labor.lsp.connection import Connection, converter
 from cheap_labor.lsp.dialogs import Dialogs, Dismissed
+from cheap_labor.lsp.folders import path_of
 from cheap_labor.lsp.publisher import Publisher
 from cheap_labor.state import Client, SidecarState
 
@@ -105,6 +107,8 @@ class _Session:
 
     async def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
         """The watcher sees most saves too, but not on a network drive or in a plain folder."""
+        if file := path_of(params.text_document.uri):
+            await run_sync(note_save, self._sidecar, file)
         found = await run_sync(self._publisher.folders.locate, params.text_document.uri)
         self._publisher.project_changed(found[0] if found else None)
 

@@ -4,39 +4,41 @@ from typing import Annotated
 
 from pydantic import Field
 
-from cheap_labor.actions.rollback import for_chat
-from cheap_labor.actions.rollback import preview as preview_rollback
+from cheap_labor.actions.checkpoint import take_checkpoint
+from cheap_labor.actions.rollback import RollbackAction
 from cheap_labor.base.phrases import count, listed
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
-from cheap_labor.timeline import checkpoints as store
+from cheap_labor.timeline import listing
+from cheap_labor.timeline.steps import UNKNOWN
 
-_MOST_AUTOMATIC_LISTED = 20
+_MOST_UNNAMED_LISTED = 20
 
 
 @tool("adds")
 def checkpoint(call: ToolCall, note: str = "") -> Reply:
-    """Save every file that git doesn't ignore, without a commit."""
-    made = store.take(call.workdir, note, "named")
-    too_large = made.snapshot.too_large
-    return Reply(
-        f"checkpoint: {made.id}", warnings=[f"Too large to save: {listed(too_large)}"] if too_large else []
-    )
+    """Name the present state of the files, to roll back to. It is no commit."""
+    made = take_checkpoint(call.sidecar, call.workdir, call.chat.id, note)
+    reply = Reply(f"checkpoint: {made.id}")
+    if made.unsaved:
+        reply.warnings.append(f"Too large to save, or unreadable: {listed(made.unsaved)}")
+    return reply
 
 
 @tool("reads")
 def checkpoints(call: ToolCall) -> Reply:
-    """List checkpoints and edit backups, newest first."""
-    every = store.listed(call.workdir.folder)
-    shown = [
-        each.summary
-        for rank, each in enumerate(every)
-        if each.kind == "named" or rank < _MOST_AUTOMATIC_LISTED
+    """List who changed what, and the checkpoints, newest first."""
+    steps = [step for step in listing.newest(call.workdir.folder) if step.kind != "codex"]
+    lines = [
+        step.summary(call.chat.id)
+        for rank, step in enumerate(steps)
+        if step.is_named or rank < _MOST_UNNAMED_LISTED
     ]
-    older = f"and {len(every) - len(shown):,} older automatic ones, which `cheap-labor checkpoints` lists"
-    return Reply(*shown or ["There are no checkpoints yet."], older if len(shown) < len(every) else "")
+    if left_out := len(steps) - len(lines):
+        lines.append(f"and {count(left_out, 'older step')}, which `cheap-labor checkpoints` lists")
+    return Reply(*lines or ["There are no checkpoints yet."])
 
 
 @tool("overwrites", repeatable=lambda arguments: arguments.get("preview") is True)
@@ -45,12 +47,17 @@ def rollback(
     id: str | None = None,
     paths: Annotated[Strings | None, Field(min_length=1)] = None,
     preview: bool = False,
+    everyone: bool = False,
 ) -> Reply:
-    """Restore files from a checkpoint (default: the newest) or an edit's backup. It can be undone."""
-    workdir = call.workdir
+    """Undo this chat's work from step id on (default: its newest checkpoint or job), keeping others' work.
+    everyone=true restores the whole state, and asks the user. It can be undone."""
+    workdir, chat = call.workdir, call.chat.id
+    step = listing.find(workdir.folder, id, chat)
     only = [workdir.path(path, follow=False) for path in paths or ()]
+    is_whole = everyone or step.author == UNKNOWN
+    action = RollbackAction(call.sidecar, workdir, step, chat, None if is_whole else chat, only)
     if not preview:
-        return reply_or_ask(call, for_chat(call.sidecar, workdir, id, only), Reply)
-    planned = preview_rollback(workdir, id, only, by_human=False)
-    files = count(len(planned.steps), "file")
-    return Reply(f"Rolling back to {planned.checkpoint.summary} would change {files}.", planned.describe(300))
+        return reply_or_ask(call, action.perform_or_ask(), lambda done: Reply(str(done)))
+    planned = action.preview()
+    files = count(len(planned.changes), "file")
+    return Reply(f"Rolling back to {step.summary(chat)} would change {files}.", planned.describe(300))

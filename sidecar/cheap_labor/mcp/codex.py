@@ -29,12 +29,15 @@ def implement(
     verify: Strings | None = None,
     max_turns: Annotated[int, Field(ge=1, le=10)] = 3,
     model: str | None = None,
+    plan: bool = True,
 ) -> Reply:
-    """Spends Codex quota: for heavy work only. Takes a checkpoint, then Codex carries out the task and the
-    plan files literally. Name files by path. verify is one test command as words, such as ["pytest", "-q"];
+    """Spends Codex quota: for heavy work only. Codex carries out the task literally, and this chat's
+    plan unless plan=false. Name files by path. verify is one test command as words, such as ["pytest", "-q"];
     failures go back to Codex, up to max_turns. Leave model out unless the user names one."""
     terms = Terms(checked_verify(verify) if verify else None, max_turns)
-    return first_reply(call, call.sidecar.codex.implement(call.workdir, task, terms, model))
+    return first_reply(
+        call, call.sidecar.codex.implement(call.workdir, call.chat, task, terms, model, with_plan=plan)
+    )
 
 
 @tool("adds", open_world=True)
@@ -49,4 +52,4 @@ def deep_explore(call: ToolCall, question: Prompt, path: str = "", model: str | 
 @tool("overwrites", open_world=True)
 def codex_reply(call: ToolCall, job: str, prompt: Prompt) -> Reply:
     """Spends Codex quota. Steer a running Codex job, or continue one that has ended or was lost."""
-    return first_reply(call, call.sidecar.codex.reply(call.workdir, job, prompt))
+    return first_reply(call, call.sidecar.codex.reply(call.workdir, call.chat, job, prompt))

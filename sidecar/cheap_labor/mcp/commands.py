@@ -31,5 +31,7 @@ def run_command(
     if not folder.is_dir():
         raise UserError(f"cwd {cwd} is not a folder. Check the path.")
     words = checked_words([command, *(args or [])])
-    started = start_command(call.sidecar, call.workdir, Command(words, folder, timeout_sec), access)
+    started = start_command(
+        call.sidecar, call.workdir, call.chat, Command(words, folder, timeout_sec), access
+    )
     return first_reply(call, started) if isinstance(started, Job) else Reply(str(started))

@@ -12,12 +12,17 @@ from cheap_labor.mcp.tool import ToolCall, tool
 
 @tool("adds")
 def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Reply:
-    """Commit these files, or every change if files is left out. Never pushes."""
+    """Commit these files, or else what assistants changed. Never pushes."""
     return reply_or_ask(call, commit(call.sidecar, call.workdir, message, files), _receipt)
 
 
 def _receipt(made: MadeCommit) -> Reply:
-    return Reply(
-        f"Committed {made.short_id} with {count(len(made.keys), 'file')}: {listed(made.keys, 30)}",
-        warnings=[messages.text(made.decision, 1500)],
+    keys, left = made.prepared.keys, made.prepared.left
+    files = f"{count(len(keys), 'file')}: {listed(keys, 30)}"
+    reply = Reply(
+        f"Committed {made.short_id} to {made.prepared.place} with {files}",
+        warnings=[messages.text(made.prepared.decision, 1500)],
     )
+    if left:
+        reply.parts.append(f"Left uncommitted, as no assistant changed them: {listed(left, 30)}")
+    return reply

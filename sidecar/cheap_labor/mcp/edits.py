@@ -82,14 +82,14 @@ def _change(
         for each in edits:
             draft.edit(each.path, each.search, each.replace, every=each.replace_all)
 
-    result = edit(call.sidecar, call.workdir, fill)
+    result = edit(call.sidecar, call.workdir, call.chat, fill)
     if result is None:
         return Reply("Nothing changed: the result is the same as before.")
     return reply_or_ask(call, result, _receipt)
 
 
 def _receipt(applied: AppliedEdit) -> Reply:
-    diff, backup = applied.diff, applied.backup_id
+    diff, backup = applied.diff, applied.step_id
     if len(diff) > _LONGEST_RECEIPT:
         cut = diff[:_LONGEST_RECEIPT].rpartition("\n")[0]
         diff = Masked(f'{cut}\n[The rest: git_diff(since="{backup}")]')

@@ -100,6 +100,7 @@ def _read(call: ToolCall, path: str, lines: LineRange, reply: Reply) -> Excerpt 
         piece = page.excerpt(content, path, lines, PAGE)
     key = call.workdir.key(path)
     call.shown.files[key] = digest_of(content)
+    call.chat.note_read(call.workdir.folder / path, content)
     notes.note_as_known(call, key)
     return piece
 

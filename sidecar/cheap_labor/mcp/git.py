@@ -51,8 +51,9 @@ def git_diff(
         shown = diff.show_commits(call.workdir, call.shown, path, rev, offset=offset, room=PAGE)
         warnings = []
     else:
+        timeline = call.sidecar.timelines.of(call.workdir.folder)
         shown = diff.show(
-            call.workdir, call.shown, path, since=since, cached=cached, offset=offset, room=PAGE
+            timeline, call.workdir, call.shown, path, since=since, cached=cached, offset=offset, room=PAGE
         )
         warnings = [briefing.submodule_note(call.workdir)]
     warnings.insert(0, notes.verdict(call, shown.decision))

@@ -20,7 +20,7 @@ def plan_read(call: ToolCall, file: PlanFile | None = None) -> Reply:
     """Read a plan file, or all three."""
     parts = []
     for name in [file] if file else PLAN_FILES:
-        if (content := plan_files.read(call.workdir.folder, name)) is not None:
+        if (content := plan_files.read_for(call.chat, call.workdir.folder, name)) is not None:
             legible = re.sub("\r\n?", "\n", text.legible(content)).lstrip("\ufeff")
             parts += [f"--- {name} ---", redact(legible)]
     if not parts:
@@ -31,7 +31,7 @@ def plan_read(call: ToolCall, file: PlanFile | None = None) -> Reply:
 @tool("overwrites")
 def plan_write(call: ToolCall, file: PlanFile, content: str) -> Reply:
     """Replace a plan file. Reports the fragile files and partners that the files named in it bring."""
-    written = plan.write(call.workdir, file, content)
+    written = plan.write(call.sidecar, call.workdir, call.chat, file, content)
     reply = Reply(f"Wrote {file}. The plan names {count(len(written.keys), 'tracked file')}.")
     if written.backup:
         reply.parts.append(f"Its earlier text is in backup {written.backup}.")
@@ -46,6 +46,6 @@ def plan_write(call: ToolCall, file: PlanFile, content: str) -> Reply:
 @tool("overwrites")
 def task_update(call: ToolCall, task: str, status: TaskStatus, note: str | None = None) -> Reply:
     """Set the status of the one task in TASKS.md that matches this text."""
-    updated, tasks = plan_files.update_task(call.workdir, task, status, note)
+    updated, tasks = plan_files.update_task(call.workdir, call.chat, task, status, note)
     done = sum(each.status == "done" for each in tasks)
     return Reply(f"{updated.text}: {updated.status}. {done} of {count(len(tasks), 'task')} done.")

@@ -1,17 +1,27 @@
 """The plan files in `.codex-bridge/`: reading them, and writing them."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, files
-from cheap_labor.base.bridge_folder import PlanFile
+from cheap_labor.base.bridge_folder import PLAN_FILES, PlanFile
 from cheap_labor.base.errors import UserError
+from cheap_labor.chats import registry
+from cheap_labor.chats.chat import Chat
 from cheap_labor.files import text
 from cheap_labor.plans.task_list import Task, TaskStatus, parse_tasks, with_status
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import MASK, redact
-from cheap_labor.timeline import checkpoints
 
 LARGEST = 200_000
+
+
+@dataclass
+class ChatsPlan:
+    """The plan `files` that a chat has written or read as they stand. `unknown` are the others."""
+
+    files: dict[PlanFile, str] = field(default_factory=dict)
+    unknown: list[PlanFile] = field(default_factory=list)
 
 
 def read(folder: Path, name: PlanFile) -> str | None:
@@ -21,18 +31,41 @@ def read(folder: Path, name: PlanFile) -> str | None:
     return text.decoded(files.read_regular(path, 4 * LARGEST, shown), shown) if path.exists() else None
 
 
-def write(workdir: Workdir, name: PlanFile, content: str) -> str | None:
-    """Returns the id of the backup that holds the file's old text, if it had any."""
+def checked(folder: Path, name: PlanFile, content: str) -> bytes:
+    """What to store for a plan file that a model wrote."""
     if len(content) > LARGEST or "\0" in content:
         raise UserError(f"A plan file is plain text of at most {LARGEST:,} characters. Shorten it.")
     if MASK in content:
-        content = _unmasked(content, read(workdir.folder, name) or "")
-    backup = None
-    if bridge_folder.locate(workdir.folder, name).exists():
-        backup = checkpoints.back_up(workdir, [f"{bridge_folder.NAME}/{name}"], f"before rewriting {name}").id
-    bridge_folder.write(workdir.folder, name, content)
-    workdir.project.changed.emit()
-    return backup
+        content = _unmasked(content, read(folder, name) or "")
+    return content.encode(errors="replace")
+
+
+def read_for(chat: Chat, folder: Path, name: PlanFile) -> str | None:
+    """Like `read`, and the plan becomes this chat's to hand to Codex."""
+    content = read(folder, name)
+    if content is not None:
+        note_known(chat, folder, name, text.encoded(content))
+    return content
+
+
+def note_known(chat: Chat, folder: Path, name: PlanFile, content: bytes) -> None:
+    chat.note_read(bridge_folder.locate(folder, name), content)
+    registry.save(chat)
+
+
+def is_known(chat: Chat, folder: Path, name: PlanFile, content: str) -> bool:
+    return chat.has_read(bridge_folder.locate(folder, name), text.encoded(content))
+
+
+def known_to(chat: Chat, folder: Path) -> ChatsPlan:
+    plan = ChatsPlan()
+    for name in PLAN_FILES:
+        content = read(folder, name)
+        if content and is_known(chat, folder, name, content):
+            plan.files[name] = content
+        elif content:
+            plan.unknown.append(name)
+    return plan
 
 
 def tasks(folder: Path) -> list[Task]:
@@ -40,14 +73,17 @@ def tasks(folder: Path) -> list[Task]:
 
 
 def update_task(
-    workdir: Workdir, wanted: str, status: TaskStatus, note: str | None
+    workdir: Workdir, chat: Chat, wanted: str, status: TaskStatus, note: str | None
 ) -> tuple[Task, list[Task]]:
     """Returns the task as it now stands, and all of them."""
     content = read(workdir.folder, "TASKS.md")
     if content is None:
         raise UserError("There is no TASKS.md yet. Write it with plan_write, a `- [ ] task` on each line.")
+    was_known = is_known(chat, workdir.folder, "TASKS.md", content)
     content, line = with_status(content, wanted, status, note)
     files.write_atomically(bridge_folder.prepare(workdir.folder, "TASKS.md"), text.encoded(content))
+    if was_known:
+        note_known(chat, workdir.folder, "TASKS.md", text.encoded(content))
     workdir.project.changed.emit()
     now = parse_tasks(content)
     return next(task for task in now if task.line == line), now

@@ -52,7 +52,7 @@ def add(root: Path, wanted: ExtraAccess) -> None:
 
 def clear(folder: Path) -> None:
     """For every project at or below `folder`."""
-    with _store.edit() as stored:
+    with _store.edit(withdraws=True) as stored:
         stored.projects = {
             root: grants for root, grants in stored.projects.items() if paths.relative(folder, root) is None
         }

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from cheap_labor.sandbox.policy import Network, Policy
 
 # Codex passes the whole profile as one argument, which Linux limits to 128 KB.
 MOST_RULES = 400
+_MOST_RULES_A_FOLDER = 20
 _TOOLCHAINS_FRESH_SECONDS = 5
 # There Codex lets every sandbox write these, whatever its profile says.
 _SHARED_ON_MACOS = ("/private/tmp", "/private/var/tmp")
@@ -32,6 +34,7 @@ class PolicyBuilder:
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self._unsaved: list[str] = []
         self._git_shim = GitShim(root)
         self._scans: dict[str, SensitiveScan] = {}
         self._toolchains: tuple[object, float, list[str]] | None = None
@@ -40,6 +43,14 @@ class PolicyBuilder:
         known = self._scans.get(str(self._root))
         if known is None or known.hooks != hooks:
             self._scans[str(self._root)] = SensitiveScan(self._root, hooks)
+
+    def keep_read_only(self, unsaved: list[str]) -> None:
+        """For what the timeline can't save. The sandbox takes few rules, so many in one folder share one."""
+        crowds = Counter(map(os.path.dirname, unsaved))
+        crowded = {folder for folder, size in crowds.items() if size > _MOST_RULES_A_FOLDER} - {
+            str(self._root)
+        }
+        self._unsaved = [*crowded, *(path for path in unsaved if os.path.dirname(path) not in crowded)]
 
     def look(self) -> SensitivePaths:
         return self._look(str(self._root))
@@ -79,7 +90,7 @@ class PolicyBuilder:
     ) -> tuple[list[str], list[str]]:
         """The paths to hide and the paths to guard, in the project and in the folders granted to it."""
         secrets = [f"{self._root}/{name}" for name in found.secrets if not granted.reveals(name)]
-        guarded = [f"{self._root}/{name}" for name in found.guarded]
+        guarded = [f"{self._root}/{name}" for name in found.guarded] + self._unsaved
         for folder in (*granted.folders, *granted.writable):
             there = self._look(folder)
             secrets += self._outside(folder, there.secrets)

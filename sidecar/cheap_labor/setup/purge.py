@@ -23,6 +23,7 @@ _STATE = (
     "projects/" + "[0-9a-f]" * 16,
     "jobs/" + "[0-9a-f]" * 8 + ".json*",
     "watches/" + "[0-9a-f]" * 8 + ".json*",
+    "chats/" + "[0-9a-f]" * 8 + ".json*",
     "watches/lock",
     "no-repository.git",
     "shown-" + "?" * 8,

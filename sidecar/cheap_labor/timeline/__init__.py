@@ -1,1 +1,1 @@
-"""Saved states of a project's files, and the way back to them."""
+"""Who changed which file of a project, with every version kept, and the way back."""

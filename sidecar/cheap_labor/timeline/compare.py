@@ -1,51 +1,119 @@
-"""What differs between a checkpoint and the folder as it is now, or between two saved trees."""
+"""What differs between a step's point and now, and the diff of any changes."""
 
-import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from cheap_labor.base.paths import is_below
-from cheap_labor.diff.file_diff import Diff
-from cheap_labor.files import diffs
-from cheap_labor.git import diffs as git_diffs
+from cheap_labor.base import bridge_folder, paths
+from cheap_labor.base.phrases import one_line
+from cheap_labor.diff.file_diff import Diff, FileDiff
+from cheap_labor.files import diffs, file_list
+from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import trees
-from cheap_labor.timeline.checkpoints import Checkpoint
-from cheap_labor.timeline.trees import Snapshot
+from cheap_labor.timeline import format1
+from cheap_labor.timeline.contents import Contents
+from cheap_labor.timeline.ledger import Ledger
+from cheap_labor.timeline.steps import Step
+from cheap_labor.timeline.versions import PathChange, Version, by_path
+
+_LARGEST_COMPARED = 10 << 20
+_LARGEST_DIFF = 8 << 20
 
 
-def present(folder: Path, checkpoint: Checkpoint) -> Snapshot:
-    """A snapshot of the folder now, to compare with `checkpoint`. Files ignored since then are in it."""
-    if checkpoint.kind == "backup":
-        return trees.of_files(folder, checkpoint.paths)
-    now = trees.of_everything(folder, checkpoint.paths)
-    changed = differences(folder, checkpoint.snapshot.tree, now.tree)
-    missing = [path for path, letter in changed.items() if letter == "D"]
-    hidden = [path for path in missing if os.path.lexists(folder / path) and not is_below(path, now.nested)]
-    return trees.of_everything(folder, [*checkpoint.paths, *hidden]) if hidden else now
+def since(ledger: Ledger, step: Step, folder: Path) -> list[PathChange]:
+    """By path, each file of `folder` as it was at the step and as it is now. Catch up first."""
+    folder = narrower(folder, step.folder)
+    if old := format1.lookup(step.folder, step.id):
+        then = _in_old_checkpoint(ledger, step.folder, old)
+    else:
+        later = by_path(change for _, change in ledger.log.changes_after(step.point, folder))
+        own = {change.path for change in ledger.log.changes_of(step)}
+        then = {path: changes[0].before for path, changes in later.items() if is_at_stake(path, own)}
+    found = (
+        PathChange(path, then[path], ledger.present.version(path))
+        for path in sorted(then)
+        if paths.relative(folder, path)
+    )
+    return [change for change in found if change.before != change.after]
 
 
-def differences(folder: Path, old_tree: str, new_tree: str, path: str = "") -> dict[str, str]:
-    """Each path that differs, with git's letter for how. Without the diff, which may be too large to make."""
-    git = trees.git_of(folder)
-    found = git_diffs.changed_between_trees(git, old_tree, new_tree, path)
-    return {name: each.letter for name, each in found.items()}
+def narrower(first: Path, second: Path) -> Path:
+    """Of two folders of which one holds the other."""
+    return first if first.is_relative_to(second) else second
 
 
-def diff_between(workdir: Workdir, old_tree: str, new_tree: str, path: str = "") -> Diff:
-    git = trees.git_of(workdir.folder)
-    return diffs.from_patch(git, workdir, git_diffs.of_trees(git, old_tree, new_tree, path))
+def is_at_stake(path: str, of_the_step: set[str]) -> bool:
+    """Plans stay as they are, unless the very step that is gone back to changed them."""
+    return path in of_the_step or f"/{bridge_folder.NAME}/" not in path
 
 
-def changes_since(workdir: Workdir, checkpoint: Checkpoint, path: str = "") -> tuple[list[str], Diff]:
-    """The paths that differ from the checkpoint, and their diff."""
-    old_tree, new_tree = checkpoint.snapshot.tree, present(workdir.folder, checkpoint).tree
-    changed = list(differences(workdir.folder, old_tree, new_tree, path))
-    return changed, diff_between(workdir, old_tree, new_tree, path)
+def of_old_job(ledger: Ledger, step: Step, outcome_tree: str, names: Sequence[str]) -> list[PathChange]:
+    """What a job changed under 0.2.0, which stored the tree that it ended in."""
+    old = format1.lookup(step.folder, step.id)
+    if old is None:
+        return []
+    before = format1.versions(step.folder, old.snapshot, ledger.contents)
+    after = format1.versions(step.folder, format1.SavedTree(outcome_tree), ledger.contents)
+    changed = (f"{step.folder}/{name}" for name in names)
+    return [PathChange(path, before.get(path), after.get(path)) for path in changed]
 
 
-def content_in(folder: Path, tree: str, path: str) -> bytes | None:
-    return trees.git_of(folder).blobs([f"{tree}:{path}"])[0]
+def source_first(workdir: Workdir, current: Change, changes: Sequence[PathChange]) -> list[PathChange]:
+    """What git shows as changed comes before the rest, such as logs and builds that it ignores."""
+    top = f"{workdir.project.root}/"
+    return sorted(changes, key=lambda change: change.path.removeprefix(top) not in current.files)
 
 
-def content_at(folder: Path, checkpoint: Checkpoint, path: str) -> bytes | None:
-    return content_in(folder, checkpoint.snapshot.tree, path)
+def diff_of(
+    contents: Contents, folder: Path, changes: Sequence[PathChange], room: int = _LARGEST_DIFF
+) -> Diff:
+    """Masked, with paths from `folder`. Past `room` characters, files are only named."""
+    gone = {change.before.content: change for change in changes if change.before and not change.after}
+    sources = {}
+    for change in changes:
+        if change.after and not change.before and change.after.content in gone:
+            sources[change.path] = gone.pop(change.after.content).path
+    moved = set(sources.values())
+    files = []
+    for change in changes:
+        if change.path in moved or change.is_repository:
+            continue
+        name = str(paths.relative(folder, change.path))
+        if source := sources.get(change.path):
+            files.append(_rename(str(paths.relative(folder, source)), name))
+        else:
+            files.append(_file_diff(contents, name, change, has_room=room > 0))
+        room -= len(files[-1].render())
+    return Diff(files)
+
+
+def _in_old_checkpoint(ledger: Ledger, folder: Path, old: format1.OldCheckpoint) -> dict[str, Version | None]:
+    """It can't say what an ignored file or another repository held, so it gives no reason to delete one."""
+    absent = list(old.paths)
+    if old.kind != "backup":
+        uncovered = set(old.snapshot.uncovered)
+        absent += [name for name in file_list.list_files(folder).files if not paths.is_below(name, uncovered)]
+    then: dict[str, Version | None] = dict.fromkeys(f"{folder}/{name}" for name in absent)
+    return then | format1.versions(folder, old.snapshot, ledger.contents)
+
+
+def _rename(old: str, new: str) -> FileDiff:
+    names = one_line(old), one_line(new)
+    header = "diff --git a/{0} b/{1}\nrename from {0}\nrename to {1}\n".format(*names)
+    return FileDiff(old, new, header, is_rename=True)
+
+
+def _file_diff(contents: Contents, name: str, change: PathChange, *, has_room: bool) -> FileDiff:
+    _, before, after = change
+    header = one_line(f"diff --git a/{name} b/{name}") + "\n"
+    if before is None or after is None:
+        header += "deleted file\n" if before else "new file\n"
+    elif before.mode != after.mode:
+        header += f"old mode {before.mode:o}\nnew mode {after.mode:o}\n"
+    if before and after and before.content == after.content:
+        return FileDiff(name, name, header)
+    sizes = [contents.size(version.content) for version in (before, after) if version]
+    if not has_room or any(size is None or size > _LARGEST_COMPARED for size in sizes):
+        return FileDiff(name, name, f"{header}Not shown, as there is too much.\n", is_content_left_out=True)
+    old, new = (contents.read(version.content) if version else None for version in (before, after))
+    file = diffs.of_contents(name, old, new)
+    return file._replace(header=header + file.header)

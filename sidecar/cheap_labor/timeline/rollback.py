@@ -1,201 +1,198 @@
-"""Puts files back as a checkpoint has them. Only the work tree changes, and the present is saved first."""
+"""Decides what a rollback changes: one chat's own work, or the whole state. Only the work tree is touched."""
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from cheap_labor.base import bridge_folder, sensitive
-from cheap_labor.base.bridge_folder import PLAN_FILES
+from cheap_labor.base import bridge_folder, paths, sensitive
 from cheap_labor.base.case_folding import Spelling
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.paths import is_below
-from cheap_labor.base.phrases import count, listed, one_line
-from cheap_labor.files import file_list, transaction
-from cheap_labor.files.transaction import Write
-from cheap_labor.git.commit import staged_paths
-from cheap_labor.git.gateway import GitError
-from cheap_labor.git.listings import differences, tree_files
+from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import checkpoints, compare, trees
-from cheap_labor.timeline.checkpoints import Checkpoint
-from cheap_labor.timeline.trees import Snapshot
+from cheap_labor.timeline import compare, merge, own_work
+from cheap_labor.timeline.git_work import GitWork
+from cheap_labor.timeline.ledger import Ledger, git_state
+from cheap_labor.timeline.step_log import AuthoredChange
+from cheap_labor.timeline.steps import HUMAN, Step, author_name
+from cheap_labor.timeline.versions import REPOSITORY, PathChange, by_path
 
-
-@dataclass(frozen=True)
-class Step:
-    """`blob` is None for a deletion, and `replaces` for a file that is gone now."""
-
-    path: str
-    blob: str | None
-    mode: int
-    replaces: str | None
+_MOST_CONFLICTS_NAMED = 20
 
 
 @dataclass
-class Plan:
-    checkpoint: Checkpoint
-    now: Snapshot
-    steps: list[Step] = field(default_factory=list)
+class Rollback:
+    """`changes` lead from the files as they are to the files as they will be."""
+
+    step: Step
+    folder: Path
+    changes: list[PathChange] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     head_moved: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        return own_work.names(self.folder, self.changes)
+
     def describe(self, most: int = 40) -> str:
-        verbs = [f"{'restore' if step.blob else 'delete'} {step.path}" for step in self.steps[:most]]
-        more = [f"and {len(self.steps) - most:,} more"] if len(self.steps) > most else []
-        return "\n".join(map(one_line, [*self.remarks, *verbs, *more]))
+        lines = list(self.remarks)
+        for name, change in zip(self.names[:most], self.changes, strict=False):
+            lines.append(f"{'restore' if change.after else 'delete'} {name}")
+        if len(self.changes) > most:
+            lines.append(f"and {len(self.changes) - most:,} more")
+        return "\n".join(map(one_line, lines))
 
 
-def plan(
-    workdir: Workdir, checkpoint: Checkpoint, only: Sequence[str] = (), *, by_human: bool = False
-) -> Plan:
-    """`only` narrows it to some files or folders. A model's rollback leaves protected files alone."""
-    with _reading(workdir.folder, checkpoint):
-        now = compare.present(workdir.folder, checkpoint)
-        differing = _steps(workdir.folder, now, checkpoint.snapshot)
-    result, spelling = Plan(checkpoint, now), Spelling(workdir.folder)
-    steps = [step for step in differing if not only or "" in only or is_below(spelling.of(step.path), only)]
-    for path in only:
-        if not os.path.lexists(workdir.folder / path) and not any(
-            is_below(step.path, [path]) for step in steps
-        ):
-            raise UserError(f"{path} is neither here nor in checkpoint {checkpoint.id}. Check the path.")
-    # The checkpoint can't say what these held, so it gives no reason to delete them.
-    unknown = set(checkpoint.snapshot.uncovered).difference(checkpoint.paths)
-    steps = [
-        step
-        for step in steps
-        if step.blob or step.path in checkpoint.paths or not is_below(step.path, unknown)
-    ]
-    protected = [step.path for step in steps if not by_human and _is_protected(step.path)]
-    going = {step.path for step in steps if step.blob is None}.difference(protected)
-    blocked = [
-        step.path
-        for step in steps
-        if _is_blocked(workdir.folder, replace(step, path=spelling.of(step.path)), now, going)
-    ]
-    skipped = {*protected, *blocked}
-    result.steps = [step for step in steps if step.path not in skipped]
-    left_alone = {
-        "another repository": [path for path in now.nested if path not in checkpoint.snapshot.nested],
-        "only the user may change it": protected,
-        "something that can't be saved is in its place": blocked,
-        "too large for a checkpoint": now.too_large,
-    }
-    result.remarks = [f"Left alone ({why}): {listed(paths)}" for why, paths in left_alone.items() if paths]
-    _note_edits_beyond_reach(workdir, result)
-    _note_git_state(workdir, result)
-    return result
+class RollbackPlanner:
+    """For `reader`, a chat's id or HUMAN. `only` narrows the rollback to some files or folders."""
 
+    def __init__(
+        self, ledger: Ledger, workdir: Workdir, step: Step, reader: str, only: Sequence[str]
+    ) -> None:
+        self._ledger, self._workdir, self._step, self._reader = ledger, workdir, step, reader
+        self._only = {os.path.normpath(workdir.folder / name) for name in only}
+        self._spelling = Spelling(workdir.folder)
+        self._result = Rollback(step, workdir.folder)
+        self._git_work = GitWork(workdir, step.git)
+        ledger.catch_up(workdir.folder)
+        self._later: list[AuthoredChange] = []
+        if step.number:
+            self._later = ledger.log.changes_after(step.point, compare.narrower(workdir.folder, step.folder))
 
-def perform(workdir: Workdir, planned: Plan) -> str:
-    """Carries out a fresh plan, and says what happened. The caller holds the right to write."""
-    target = planned.checkpoint
-    if not planned.steps:
-        return "\n".join(
-            filter(None, [planned.describe(), f"Nothing to restore from checkpoint {target.id}."])
-        )
-    paths = [step.path for step in planned.steps]
-    kind: checkpoints.Kind = "backup" if target.kind == "backup" else "undo"
-    covered = target.paths if kind == "backup" else paths
-    writes = _writes(workdir.folder, planned)
-    undo = checkpoints.keep(workdir, planned.now, f"before the rollback to {target.id}", kind, covered)
-    transaction.apply(workdir, writes, undo.id)
-    return "\n".join(
-        [
-            f"Rolled back {count(len(paths), 'file')} to {target.id}.",
-            planned.describe(),
-            f"To undo this, roll back to checkpoint: {undo.id}",
+    def whole_state(self) -> Rollback:
+        """Every file as it was at the step, whoever has changed it since."""
+        differing = compare.since(self._ledger, self._step, self._workdir.folder)
+        self._require_known(change.path for change in differing)
+        changes = [PathChange(path, now, then) for path, then, now in differing if self._is_wanted(path)]
+        new_repositories = {os.path.dirname(path) for path, _, now in differing if now == REPOSITORY}
+        new_repositories.discard(str(self._workdir.folder))
+        self._remark("Left alone (another repository)", new_repositories)
+        changes = [each for each in changes if not paths.is_below(each.path, new_repositories)]
+        changes = self._leave_alone(self._git_work.operation_reason, changes, self._git_work.is_incoming)
+        changes = self._leave_alone("the sparse checkout decides", changes, self._git_work.is_sparse_matter)
+        self._finish(changes)
+        going = {change.path for change in self._result.changes}
+        others = [each for each in self._later if each.step.author != self._reader or self._reader == HUMAN]
+        self._remark_by_author("Takes back what {} changed", [e for e in others if e.change.path in going])
+        return self._result
+
+    def own_work(self, author: str) -> Rollback:
+        """One author's steps undone from the step on, around what others did. Raises on a conflict."""
+        self._require_known(change.path for _, change in self._later)
+        of_the_step = {change.path for change in self._ledger.log.changes_of(self._step)}
+        later = [
+            each
+            for each in self._later
+            if self._is_wanted(each.change.path) and compare.is_at_stake(each.change.path, of_the_step)
         ]
-    )
+        own = [each for each in later if each.step.author == author]
+        overtaken = [each for each in own if self._git_work.has_overtaken(each.change.path, each.step.git)]
+        self._remark(f"Left alone ({self._git_work.operation_reason})", [e.change.path for e in overtaken])
+        undoable = [change for step, change in own if not self._git_work.has_overtaken(change.path, step.git)]
+        undoable = self._leave_alone("the sparse checkout decides", undoable, self._git_work.is_hidden)
+        self._finish(self._undone(undoable))
+        kept = [each for each in later if each.step.author != author]
+        self._remark_by_author("Kept what {} changed", kept)
+        if kept and not own:
+            self._result.remarks.append(
+                "To take back others' work too, pass everyone=true, which asks the user."
+            )
+        return self._result
 
+    def _undone(self, own: list[PathChange]) -> list[PathChange]:
+        changes, conflicts = [], []
+        for path, history in sorted(by_path(own).items()):
+            now = self._ledger.present.version(path)
+            if now and not now.is_saved:
+                changes.append(PathChange(path, now, history[0].before))  # `_finish` says that it stays
+                continue
+            try:
+                changes.append(PathChange(path, now, merge.without(self._ledger.contents, history, now)))
+            except merge.Conflict as conflict:
+                conflicts.append(self._name(path) + (f":{conflict.line}" if conflict.line else ""))
+        if conflicts:
+            raise UserError(
+                "Nothing was changed: someone else has since changed what this would undo, at "
+                f"{one_line(listed(conflicts, _MOST_CONFLICTS_NAMED))}. Undo the other files with `paths` "
+                "and edit these yourself, or take everyone's work back with everyone=true."
+            )
+        return [change for change in changes if change.before != change.after]
 
-def _writes(folder: Path, planned: Plan) -> list[Write]:
-    """What is about to be replaced is read too, or the undo could turn out to be damaged."""
-    wanted = [step.blob for step in planned.steps if step.blob]
-    replaced = [step.replaces for step in planned.steps if step.replaces]
-    with _reading(folder, planned.checkpoint):
-        contents = iter(trees.contents(folder, wanted + replaced))
-    return [Write(step.path, next(contents) if step.blob else None, step.mode) for step in planned.steps]
+    def _finish(self, changes: list[PathChange]) -> None:
+        changes = [change for change in changes if not change.is_repository]
+        unsaved = {change.path for change in changes if not change.is_saved}
+        self._remark("Left alone (too large to save, or unreadable)", unsaved)
+        changes = [change for change in changes if not paths.is_below(change.path, unsaved)]
+        if self._reader != HUMAN:
+            changes = self._leave_alone("only the user may change it", changes, self._is_protected)
+        going = {change.path for change in changes if change.after is None}
+        changes = self._leave_alone(
+            "something else is in its place", changes, lambda change: self._is_blocked(change, going)
+        )
+        self._result.changes = changes
+        then, now = self._step.git, git_state(self._workdir)
+        if then[:2] != now[:2]:
+            self._result.head_moved = True
+            moved = f"HEAD has moved from {then.place} to {now.place}. Commits and branches stay."
+            self._result.remarks.insert(0, moved)
+        if changes:
+            still = self._git_work.staged.intersection(change.path for change in changes)
+            self._remark("Still staged, as the index is never touched", still)
 
+    def _is_wanted(self, path: str) -> bool:
+        return not self._only or paths.is_below(self._as_on_disk(path), self._only)
 
-@contextmanager
-def _reading(folder: Path, checkpoint: Checkpoint) -> Iterator[None]:
-    try:
-        yield
-    except GitError as error:
-        trees.repair_store(folder)
-        raise UserError(
-            f"Checkpoint {checkpoint.id} is damaged, or its undo would be, so nothing was changed. "
-            f"Try once more, then try another. {error}"
-        ) from error
+    def _require_known(self, changed: Iterable[str]) -> None:
+        if missing := {path for path in self._only if not os.path.lexists(path)}:
+            missing -= paths.with_parents(changed)
+        if missing:
+            name = self._name(min(missing))
+            raise UserError(f"{name} is neither here nor in checkpoint {self._step.id}. Check the path.")
 
+    def _is_protected(self, change: PathChange) -> bool:
+        name = self._name(change.path)
+        is_plan = name in (f"{bridge_folder.NAME}/{plan}" for plan in bridge_folder.PLAN_FILES)
+        return bool(sensitive.protected_name(name)) and not is_plan
 
-def _is_protected(path: str) -> bool:
-    is_plan = path in (f"{bridge_folder.NAME}/{name}" for name in PLAN_FILES)
-    return bool(sensitive.protected_name(path)) and not is_plan
-
-
-def _steps(folder: Path, now: Snapshot, then: Snapshot) -> list[Step]:
-    git = trees.git_of(folder)
-    steps = {
-        path: Step(path, each.new_blob, then.mode_of(path, each.new_mode), each.old_blob)
-        for path, each in differences(git, "diff-tree", now.tree, then.tree).items()
-    }
-    if (now.usual_mode, now.modes) != (then.usual_mode, then.modes):
-        for path, mode, blob in tree_files(git, then.tree):
-            if path not in steps and now.mode_of(path, mode) != then.mode_of(path, mode):
-                steps[path] = Step(path, blob, then.mode_of(path, mode), blob)
-    return [steps[path] for path in sorted(steps)]
-
-
-def _is_blocked(folder: Path, step: Step, now: Snapshot, going: set[str]) -> bool:
-    """Whether the step would enter another repository, or displace what the snapshot doesn't hold."""
-    if is_below(step.path, now.nested):
-        return True
-    if step.replaces or step.path in going:
-        return False
-    for above in map(str, reversed(Path(step.path).parents[:-1])):
-        if above in going:
+    def _is_blocked(self, change: PathChange, going: set[str]) -> bool:
+        """Whether a file that is to come back would displace something that stays."""
+        place = Path(self._as_on_disk(change.path))
+        if change.before or str(place) in going:
             return False
-        if os.path.lexists(folder / above) and not stat.S_ISDIR(os.lstat(folder / above).st_mode):
-            return True
-    place = folder / step.path
-    if place.is_symlink() or not place.is_dir():
-        return os.path.lexists(place)
-    inside = (each for each in place.rglob("*") if each.is_symlink() or not each.is_dir())
-    return any(str(each.relative_to(folder)) not in going for each in inside)
+        for above in reversed(place.relative_to(self._workdir.folder).parents[:-1]):
+            folder = self._workdir.folder / above
+            if str(folder) in going:
+                return False
+            if os.path.lexists(folder) and not stat.S_ISDIR(folder.lstat().st_mode):
+                return True
+        if place.is_symlink() or not place.is_dir():
+            return os.path.lexists(place)
+        inside = (each for each in place.rglob("*") if each.is_symlink() or not each.is_dir())
+        return any(str(each) not in going for each in inside)
 
+    def _leave_alone(
+        self, why: str, changes: list[PathChange], stays: Callable[[PathChange], bool]
+    ) -> list[PathChange]:
+        """Returns the other changes."""
+        staying = {change.path for change in changes if stays(change)}
+        self._remark(f"Left alone ({why})", staying)
+        return [change for change in changes if change.path not in staying]
 
-def _note_edits_beyond_reach(workdir: Workdir, planned: Plan) -> None:
-    """Our edits to ignored files, and inside other repositories, are held by their own backups only."""
-    target = planned.checkpoint
-    beyond = {*target.snapshot.uncovered, *planned.now.uncovered}.difference(target.paths)
-    first_backup: dict[str, str] = {}
-    for backup in checkpoints.backups_since(workdir.folder, target) if target.kind != "backup" else ():
-        for path in filter(file_list.is_listed, backup.paths):
-            if is_below(path, beyond):
-                first_backup.setdefault(path, backup.id)
-    if first_backup:
-        ways = listed([f"{path} (backup {backup})" for path, backup in first_backup.items()])
-        planned.remarks.append(
-            f"Edited since, but not in this checkpoint. Roll each back to its backup: {ways}"
-        )
+    def _remark_by_author(self, heading: str, changes: list[AuthoredChange]) -> None:
+        for author in dict.fromkeys(each.step.author for each in changes):
+            theirs = (each.change for each in changes if each.step.author == author)
+            differing = [
+                path for path, history in by_path(theirs).items() if history[0].before != history[-1].after
+            ]
+            self._remark(heading.format(author_name(author, self._reader)), differing)
 
+    def _remark(self, heading: str, about: Collection[str]) -> None:
+        if about:
+            self._result.remarks.append(f"{heading}: {listed(sorted(set(map(self._name, about))))}")
 
-def _note_git_state(workdir: Workdir, planned: Plan) -> None:
-    then, now = planned.checkpoint, workdir.project.baseline()
-    if (then.head, then.branch) != (now.head, now.branch):
-        planned.head_moved = True
-        places = [
-            f"{each.branch or 'a detached HEAD'} at {(each.head or 'no commit')[:8]}" for each in (then, now)
-        ]
-        planned.remarks.insert(
-            0, f"HEAD has moved from {places[0]} to {places[1]}. Commits and branches stay."
-        )
-    if workdir.project.git and planned.steps:
-        staged = staged_paths(file_list.git_for(workdir.folder))
-        if still := sorted({step.path for step in planned.steps}.intersection(staged)):
-            planned.remarks.append(f"Still staged, as the index is never touched: {listed(still)}")
+    def _name(self, path: str) -> str:
+        return str(paths.relative(self._workdir.folder, path))
+
+    def _as_on_disk(self, path: str) -> str:
+        return f"{self._workdir.folder}/{self._spelling.of(self._name(path))}"

@@ -1,9 +1,8 @@
 """One job's talk with Codex, on an app-server of its own, so that closing it ends all of its commands."""
 
-import math
 import queue
+import shlex
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,17 +10,18 @@ from cheap_labor.app_server import EXITED, AppServer, CodexError, Json
 from cheap_labor.base import settings, state_dirs
 from cheap_labor.codex import models, quota, usage
 from cheap_labor.codex.jobs import progress, thread_config
-from cheap_labor.codex.jobs.escalation import Escalations
+from cheap_labor.codex.jobs.codex_steps import CodexSteps
+from cheap_labor.codex.jobs.escalation import ACCEPT, Escalations
 from cheap_labor.jobs.details import Tokens
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.process.python import module_command
 from cheap_labor.sandbox.policy import Policy, profile_name
 
-_WORK_ITEMS = ("commandExecution", "fileChange")
+_HOOK_COMMAND = shlex.join(module_command("cheap_labor", "hook"))
 _CANCELLED = "job/cancelled"
-# Codex announces work a moment after it starts, and file times are coarse.
-_SLACK_SECONDS = 1.0
-_TICK_SECONDS = 1.0
+_TICK_SECONDS = 0.25
+_COMMANDS_END_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,15 @@ class TurnResult:
 
 
 class Conversation:
-    def __init__(self, job: Job, policy: Policy, hook_command: str | None) -> None:
-        """With a `hook_command` Codex may write, and the guard watches."""
+    def __init__(self, job: Job, policy: Policy, steps: CodexSteps | None) -> None:
+        """With `steps` to record its work, Codex may write, and the guard watches."""
         self.escalations = Escalations(job, policy)
         self.notes: list[str] = []
         self._job = job
-        self._writes = hook_command is not None
+        self._steps = steps
+        self._writes = steps is not None
         self._events: queue.Queue[tuple[str, Json]] = queue.Queue()
         self._patches: dict[str, Json] = {}
-        self._spans: dict[str, tuple[float, float]] = {}
         self._thread = ""
         self._turn: str | None = None
         self._message = ""
@@ -52,7 +52,7 @@ class Conversation:
         self._earlier = self._tokens = job.record.data.tokens or Tokens()
         self._server = AppServer(
             job.folder,
-            config=thread_config.server_config(policy, hook_command),
+            config=thread_config.server_config(policy, _HOOK_COMMAND if steps else None),
             env={"CHEAP_LABOR_HOME": state_dirs.state_folder(), "PATH": policy.outer_path},
             on_notification=self._notice,
             on_request=self._answer,
@@ -71,10 +71,12 @@ class Conversation:
             self._server, self._job.folder, self._choice, earlier, writes=self._writes
         )
 
-    def take_turn(self, prompt: str, after_work: Callable[[], None] = lambda: None) -> TurnResult:
+    def take_turn(self, prompt: str) -> TurnResult:
         self._message, self._partial_answers = "", []
         if stop := self._reason_to_stop():
             return TurnResult("", stop)
+        if self._steps:
+            self._steps.start_turn()
         params = {
             "threadId": self._thread,
             "input": [{"type": "text", "text": prompt}],
@@ -88,11 +90,13 @@ class Conversation:
             details.thread, details.model = self._thread, self._choice.model
         try:
             with self._job.on_cancel(lambda: self._events.put((_CANCELLED, {}))):
-                cut_short = self._follow(after_work)
+                cut_short = self._follow()
         finally:
             self._turn = None
         with suppress(CodexError):
             self._server.request("thread/backgroundTerminals/clean", {"threadId": self._thread}, timeout=5)
+        if self._steps:
+            self._await_commands(self._steps)
         return TurnResult(self._message, cut_short)
 
     def steer(self, prompt: str) -> bool:
@@ -104,25 +108,39 @@ class Conversation:
                 return True
         return False
 
-    def was_working(self, moment: float) -> bool:
-        """Whether a command or a patch was under way, and none that the human was asked about."""
-        items = {item for item, (start, end) in list(self._spans.items()) if start <= moment <= end}
-        return bool(items) and items.isdisjoint(self.escalations.asked_about)
+    def steps_of(self, thread: str) -> CodexSteps | None:
+        return self._steps if thread and thread == self._thread else None
+
+    def _await_commands(self, steps: CodexSteps) -> None:
+        """Those that were still running have been told to end. Until they have, what changes is theirs."""
+        deadline = time.monotonic() + _COMMANDS_END_SECONDS
+        with suppress(queue.Empty):
+            while steps.has_running_commands() and self._server.alive:
+                self._take_in(*self._events.get(timeout=max(0, deadline - time.monotonic())))
+        steps.end_turn()
 
     def _notice(self, method: str, params: Json) -> None:
-        if method in ("item/started", "item/completed") and (item := params["item"])["type"] in _WORK_ITEMS:
-            now = time.time()
-            start, _ = self._spans.get(item["id"], (now - _SLACK_SECONDS, 0))
-            self._spans[item["id"]] = start, math.inf if method == "item/started" else now
-            if item["type"] == "fileChange":
-                self._patches[item["id"]] = item
+        if method in ("item/started", "item/completed") and params["item"]["type"] == "fileChange":
+            self._patches[params["item"]["id"]] = params["item"]
+        if self._steps:
+            self._steps.notice(method, params)
         if not method.lower().endswith("delta"):
             self._events.put((method, params))
 
     def _answer(self, method: str, params: Json) -> Json | None:
-        return self.escalations.answer(method, params, self._patches.get(params.get("itemId", "")))
+        item = params.get("itemId", "")
+        patch = self._patches.get(item)
+        # A command that asks for the network, or for input, is running meanwhile.
+        is_held = not params.get("networkApprovalContext") and params.get("kind") != "writeStdin"
+        steps = self._steps if is_held else None
+        if steps:
+            steps.before_question(item)
+        answer = self.escalations.answer(method, params, patch)
+        if steps and answer == ACCEPT:
+            steps.after_approval(item, params.get("command") or "a patch", patch)
+        return answer
 
-    def _follow(self, after_work: Callable[[], None]) -> JobOutcome | None:
+    def _follow(self) -> JobOutcome | None:
         while not (stop := self._reason_to_stop()):
             try:
                 method, params = self._events.get(timeout=_TICK_SECONDS)
@@ -131,10 +149,8 @@ class Conversation:
             if method == EXITED:
                 return JobOutcome("failed", params["message"])
             if method == "turn/completed":
-                return progress.failure(params["turn"])
+                return progress.failure(params["turn"]) or self._interference()
             self._take_in(method, params)
-            if method == "item/completed" and params["item"]["type"] in _WORK_ITEMS:
-                after_work()
         self._interrupt()
         return stop
 
@@ -152,6 +168,8 @@ class Conversation:
             self.seconds_left -= self._clock - then
         if self._job.cancelled.is_set():
             return JobOutcome("cancelled", "The job was cancelled, and Codex's commands were ended.")
+        if interference := self._interference():
+            return interference
         if self.seconds_left <= 0:
             minutes = self._limits.job_minutes
             return JobOutcome("incomplete", f"Codex didn't finish in {minutes:g} minutes (`job_minutes`).")
@@ -162,7 +180,13 @@ class Conversation:
             )
         return None
 
+    def _interference(self) -> JobOutcome | None:
+        reason = self._steps.reason_to_stop() if self._steps else None
+        return JobOutcome("incomplete", reason) if reason else None
+
     def _take_in(self, method: str, params: Json) -> None:
+        if self._steps:
+            self._steps.take_in(method, params)
         if method == "thread/tokenUsage/updated":
             total = Tokens.reported(params["tokenUsage"]["total"])
             if total.total > self._tokens.total:

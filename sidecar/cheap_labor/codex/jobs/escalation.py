@@ -10,6 +10,7 @@ from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.jobs.job import Job
 from cheap_labor.sandbox.policy import Policy
 
+ACCEPT: Json = {"decision": "accept"}
 _UNSANDBOXED = "If you approve, it runs unsandboxed, and can read and change your own files."
 _STILL_OFFLINE = " It still gets no network, which takes `cheap-labor grant --network`."
 
@@ -17,7 +18,6 @@ _STILL_OFFLINE = " It still gets no network, which takes `cheap-labor grant --ne
 class Escalations:
     def __init__(self, job: Job, policy: Policy) -> None:
         self.refused: list[str] = []
-        self.asked_about: set[str] = set()
         self._job = job
         self._policy = policy
 
@@ -27,13 +27,12 @@ class Escalations:
         try:
             is_command = "commandExecution" in method
             request = self._to_run(params) if is_command else self._to_patch(item or {})
-            self.asked_about.add(params["itemId"])
             self._job.require(request)
         except UserError as refusal:
             self.refused.append(str(refusal))
             self._job.step(str(refusal))
             return {"decision": "decline"}
-        return {"decision": "accept"}
+        return ACCEPT
 
     def _to_run(self, params: Json) -> ApprovalRequest:
         if network := params.get("networkApprovalContext"):

@@ -5,12 +5,11 @@ import shlex
 from contextlib import suppress
 
 from cheap_labor.base import sensitive
-from cheap_labor.base.bridge_folder import PLAN_FILES
 from cheap_labor.base.errors import UserError
 from cheap_labor.files import text
 from cheap_labor.guard.file_notes import file_history
-from cheap_labor.plans import plan_files
 from cheap_labor.plans.named_files import named_files
+from cheap_labor.plans.plan_files import ChatsPlan
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
 from cheap_labor.sandbox import toolchains
@@ -46,9 +45,10 @@ def says(marker: str, message: str) -> bool:
     return re.search(_START_OF_STATEMENT + marker + ending, message, re.MULTILINE) is not None
 
 
-def for_implementing(workdir: Workdir, task: str, verify: list[str] | None, policy: Policy) -> str:
-    written = {name: plan_files.read(workdir.folder, name) for name in PLAN_FILES}
-    plan = {name: redact(text.legible(content)) for name, content in written.items() if content}
+def for_implementing(
+    workdir: Workdir, task: str, verify: list[str] | None, policy: Policy, known: ChatsPlan
+) -> str:
+    plan = {name: redact(text.legible(content)) for name, content in known.files.items()}
     named = named_files(workdir, "\n".join([task, *plan.values()]))[:_MOST_FILES]
     offline = _OFFLINE if policy.network == "loopback" else ""
     sections = [_EXECUTOR, offline, _tools(workdir, policy), f"# Task\n{redact(task)}"]

@@ -4,8 +4,7 @@ import shlex
 from dataclasses import dataclass
 
 from cheap_labor.base import phrases
-from cheap_labor.base.errors import UserError
-from cheap_labor.commands.changes import Changes
+from cheap_labor.commands.changes import JobChanges
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.diff import pages
 from cheap_labor.diff.file_diff import FileDiff, paths_of
@@ -14,6 +13,7 @@ from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import Masked, redact
 from cheap_labor.timeline import compare
+from cheap_labor.timeline.timeline import Timeline
 
 _SUMMARY_ROOM = 3_000
 _ROOM = 15_500
@@ -24,15 +24,15 @@ class JobReport:
     """`summary` is Codex's last message."""
 
     outcome: JobOutcome
-    changes: Changes
+    changes: JobChanges
     verification: str
     notes: list[str]
     summary: str
 
-    def deliver(self, job: Job, workdir: Workdir) -> JobOutcome:
+    def deliver(self, job: Job, workdir: Workdir, timeline: Timeline) -> JobOutcome:
         """The job's outcome. The files that its text shows whole are stored, so a review can cover them."""
         text = self._text(self.outcome.text, first_checkpoint=job.record.data.checkpoint)
-        diff, whole = _diff(workdir, self.changes, _ROOM - len(text))
+        diff, whole = _diff(timeline, workdir, self.changes, _ROOM - len(text))
         with job.storing() as details:
             details.unreported = None
             details.shown_whole = [workdir.prefix + path for path in paths_of(whole)]
@@ -68,15 +68,13 @@ def lines(*parts: str) -> Masked:
     return Masked("\n".join(redact(part) for part in parts if part))
 
 
-def _diff(workdir: Workdir, changes: Changes, room: int) -> tuple[str, list[FileDiff]]:
+def _diff(timeline: Timeline, workdir: Workdir, changes: JobChanges, room: int) -> tuple[str, list[FileDiff]]:
     """As much of the diff as fits in `room`, and the files that this shows whole."""
     if not changes.paths:
         return "", []
     rest = f'[The rest of the diff: git_diff(since="{changes.since.id}"), with `path` or `offset`]'
-    try:
-        diff = compare.diff_between(workdir, changes.since.snapshot.tree, changes.tree)
-    except UserError:  # too large to hold
-        return rest, []
+    with timeline.opened() as ledger:
+        diff = compare.diff_of(ledger.contents, workdir.folder, changes.changes, room)
     text, whole = pages.beginning(diff, room)
     if len(whole) < len(diff.files):
         text += rest

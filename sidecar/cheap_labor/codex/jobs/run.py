@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from contextlib import closing
 
 from cheap_labor.base import phrases
+from cheap_labor.codex.jobs.codex_steps import CodexSteps
 from cheap_labor.codex.jobs.conversation import Conversation
 from cheap_labor.codex.jobs.reports import lines
 from cheap_labor.jobs.details import Tokens
@@ -35,6 +36,10 @@ class CodexRun(ABC):
                 self._unsent.append(prompt)
             return self._unsent is not None
 
+    def steps_of(self, thread: str) -> CodexSteps | None:
+        """If this run is writing in that thread of Codex's."""
+        return self._conversation.steps_of(thread) if self._conversation else None
+
     def _steering(self, *, or_end: bool) -> list[str]:
         """Takes the prompts that came between turns. With none and `or_end`, later ones are refused."""
         with self._lock:
@@ -54,7 +59,7 @@ class CodexRun(ABC):
 
 class Exploration(CodexRun):
     def run(self, job: Job) -> JobOutcome:
-        with closing(Conversation(job, self._sandbox.prepare(), hook_command=None)) as conversation:
+        with closing(Conversation(job, self._sandbox.prepare(), steps=None)) as conversation:
             self._conversation = conversation
             conversation.open(self._model)
             turn = conversation.take_turn(self._prompt)

@@ -29,6 +29,7 @@ COMMANDS: dict[str, EditorCommand] = {
     "checkpoint": checkpoints.take,
     "compare": checkpoints.show_since,
     "restore": checkpoints.restore,
+    "undoChat": checkpoints.undo_chat,
     "review": reviews.review,
     "openReceipt": reviews.open_receipt,
     "runTests": project.run_tests,

@@ -1,14 +1,19 @@
-"""Commands on checkpoints: take one, compare with one, restore one."""
+"""Commands on the timeline's steps: name one, compare with one, go back to one."""
 
-from cheap_labor.actions import rollback
+from pathlib import Path
+
+from cheap_labor.actions.checkpoint import take_checkpoint
+from cheap_labor.actions.rollback import RollbackAction
+from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.lsp.views.rows import clock
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import checkpoints, compare
-from cheap_labor.timeline.checkpoints import Checkpoint
+from cheap_labor.timeline import compare, listing, own_work
+from cheap_labor.timeline.steps import HUMAN, Step, author_name
+from cheap_labor.timeline.versions import PathChange, by_path
 
 _MOST_LISTED = 12
 
@@ -18,63 +23,77 @@ def take(call: CommandCall) -> None:
     workdir = Workdir(call.folder.root, call.project)
     note = call.dialogs.text("Take a checkpoint", "What is it for?", ["Taken in the editor"])
     with call.dialogs.progress("Taking a checkpoint"):
-        checkpoints.take(workdir, note, "named")
+        take_checkpoint(call.sidecar, workdir, HUMAN, note)
 
 
 def show_since(call: CommandCall) -> None:
-    _show_since(call, call.workdir, call.target.id, "Since checkpoint")
+    step = _step(call)
+    timeline = call.sidecar.timelines.of(step.folder)
+    with call.dialogs.progress("Comparing with the checkpoint"), timeline.opened() as ledger:
+        ledger.catch_up(step.folder)
+        changes = compare.since(ledger, step, call.folder.root)
+    diffs = []
+    for path, then, now in _shown(call, changes):
+        uri = _uri(call, path)
+        diffs.append(VersionUris(uri, documents.of_version(uri, step.folder, then), uri if now else None))
+    call.dialogs.show_changes(f"Since checkpoint {clock(step.created)}", diffs)
 
 
 def open_job_change(call: CommandCall) -> None:
-    """A job that is still going, or was lost, has no outcome. It is compared with the present."""
     job = call.sidecar.jobs.find(call.target.id)
-    workdir, data = call.sidecar.workdir(job.folder), job.record.data
-    if outcome := data.outcome_tree:
-        checkpoint = checkpoints.find(workdir.folder, data.checkpoint)
-        diffs = _between(call, workdir, checkpoint, outcome, data.changed)
-        call.dialogs.show_changes(f"Job {job.id}, begun at {clock(checkpoint.created)}", diffs)
-    else:
-        _show_since(call, workdir, data.checkpoint, f"Since job {job.id} began at")
+    details = job.record.data
+    step = listing.find(job.folder, details.checkpoint, HUMAN)
+    with call.sidecar.timelines.of(job.folder).opened() as ledger:
+        if details.outcome_tree:
+            changes = compare.of_old_job(ledger, step, details.outcome_tree, details.changed)
+        else:
+            if job.record.is_active:
+                ledger.catch_up(job.folder)
+            changes = own_work.of_job(ledger, job.id, step)
+    diffs = []
+    for path, history in by_path(_shown(call, changes)).items():
+        uri = _uri(call, path)
+        versions = history[0].before, history[-1].after
+        diffs.append(VersionUris(uri, *(documents.of_version(uri, job.folder, each) for each in versions)))
+    call.dialogs.show_changes(f"Job {job.id}, begun at {clock(step.created)}", diffs)
 
 
 def restore(call: CommandCall) -> None:
-    workdir = call.workdir
-    checkpoint = checkpoints.find(workdir.folder, call.target.id)
+    _roll_back(call, _step(call), only_author=None)
+
+
+def undo_chat(call: CommandCall) -> None:
+    step = _step(call)
+    if not step.is_assistants:
+        raise UserError("That step isn't a chat's. Choose one of the chat's steps, or restore everything.")
+    _roll_back(call, step, only_author=step.author)
+
+
+def _roll_back(call: CommandCall, step: Step, only_author: str | None) -> None:
+    workdir = call.sidecar.workdir(compare.narrower(step.folder, call.folder.root))
+    action = RollbackAction(call.sidecar, workdir, step, HUMAN, only_author)
     with call.dialogs.progress("Comparing with the checkpoint"):
-        shown = rollback.preview(workdir, checkpoint.id, by_human=True)
-    if not shown.steps:
+        shown = action.preview()
+    if not shown.changes:
         return call.dialogs.say(f"Nothing differs from that checkpoint. {shown.describe()}")
-    call.dialogs.confirm(
-        f"Put {count(len(shown.steps), 'file')} back as at {clock(checkpoint.created)}?",
-        f"{shown.describe(_MOST_LISTED)}\n\nThe present state is saved as a checkpoint first.",
-        "Restore",
-    )
+    files, when = count(len(shown.changes), "file"), clock(step.created)
+    question = f"Put {files} back as at {when}?"
+    if only_author:
+        question = f"Undo what {author_name(only_author, HUMAN)} did to {files} since {when}?"
+    call.dialogs.confirm(question, f"{shown.describe(_MOST_LISTED)}\n\nThis can be undone.", "Restore")
     with call.dialogs.progress("Restoring the checkpoint"):
-        rollback.for_human(call.sidecar, workdir, checkpoint.id, confirmed=shown)
-    restored = count(len(shown.steps), "file")
-    return call.dialogs.say(f"Restored {restored}. To undo that, restore the newest checkpoint.")
+        action.perform(shown)
+    return call.dialogs.say(f"Restored {files}. To undo that, restore the newest step.")
 
 
-def _between(
-    call: CommandCall, workdir: Workdir, start: Checkpoint, tree: str, paths: list[str]
-) -> list[VersionUris]:
-    statuses = compare.differences(workdir.folder, start.snapshot.tree, tree)
-    diffs = []
-    for path in sorted(statuses.keys() & paths):
-        uri, status = call.folder.uri(workdir.prefix + path), statuses[path]
-        before = None if status == "A" else documents.at_checkpoint(uri, workdir.folder, start.id, path)
-        after = None if status == "D" else documents.in_tree(uri, workdir.folder, tree, path)
-        diffs.append(VersionUris(uri, before, after))
-    return diffs
+def _step(call: CommandCall) -> Step:
+    return listing.find(call.workdir.folder, call.target.id, HUMAN)
 
 
-def _show_since(call: CommandCall, workdir: Workdir, checkpoint_id: str | None, title: str) -> None:
-    checkpoint = checkpoints.find(workdir.folder, checkpoint_id)
-    with call.dialogs.progress("Comparing with the checkpoint"):
-        steps = rollback.preview(workdir, checkpoint.id, by_human=True).steps
-    diffs = []
-    for step in steps:
-        uri = call.folder.uri(workdir.prefix + step.path)
-        before = step.blob and documents.at_checkpoint(uri, workdir.folder, checkpoint.id, step.path)
-        diffs.append(VersionUris(uri, before, step.replaces and uri))
-    call.dialogs.show_changes(f"{title} {clock(checkpoint.created)}", diffs)
+def _shown(call: CommandCall, changes: list[PathChange]) -> list[PathChange]:
+    inside = (each for each in changes if Path(each.path).is_relative_to(call.folder.root))
+    return [each for each in inside if not each.is_repository]
+
+
+def _uri(call: CommandCall, path: str) -> str:
+    return call.folder.uri(Path(path).relative_to(call.folder.root).as_posix())

@@ -30,7 +30,8 @@ from cheap_labor.lsp.views.rows import (
 from cheap_labor.plans import plan_files
 from cheap_labor.plans.task_list import Task, TaskStatus
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline import checkpoints
+from cheap_labor.timeline import listing
+from cheap_labor.timeline.steps import HUMAN, Step
 
 _JOB_LOOKS: dict[JobState, tuple[str, str]] = {
     "waiting": ("watch", WARNING),
@@ -64,12 +65,12 @@ def _project(sidecar: SidecarState, folder: Folder) -> list[Row]:
     ended = [record for record in records if not record.is_active][:_MOST_LISTED]
     calls = sidecar.calls.recent(folder.root)
     workdirs = folder.workdirs(sidecar)
-    saved = [(each, workdir) for workdir in workdirs for each in checkpoints.listed(workdir, _MOST_LISTED)]
-    saved.sort(key=lambda entry: -entry[0].created)
+    steps = {step.id: step for workdir in workdirs for step in listing.newest(workdir, _MOST_LISTED)}
+    latest = sorted(steps.values(), key=lambda step: -step.created)[:_MOST_LISTED]
     return [
         *(_job(folder, record) for record in records if _has_begun(record)),
         *(each for workdir in workdirs for each in _plan(folder, workdir)),
-        *_section("Checkpoints", "archive", [_checkpoint(folder, *entry) for entry in saved[:_MOST_LISTED]]),
+        *_section("Checkpoints", "archive", [_step(folder, step) for step in latest]),
         *_section("Finished jobs", "history", [_job(folder, record) for record in ended]),
         *_section("Recent calls", "plug", list(map(_call, calls[:_MOST_LISTED]))),
     ]
@@ -101,16 +102,19 @@ def _plan(folder: Folder, workdir: Path) -> list[Row]:
     return [row(label, tally, icon="checklist", children=children, expanded=done < len(tasks))]
 
 
-def _checkpoint(folder: Folder, checkpoint: checkpoints.Checkpoint, workdir: Path) -> Row:
+def _step(folder: Folder, step: Step) -> Row:
+    actions = ["compare", "restore"]
+    if step.is_assistants:
+        actions.append("undoChat")
     return row(
-        checkpoint.note or checkpoint.id,
-        joined(clock(checkpoint.created), checkpoint.kind),
-        key=checkpoint.id,
-        tooltip=checkpoint.summary,
-        icon="bookmark" if checkpoint.kind == "named" else "circle-small",
-        target=folder.target(id=checkpoint.id, workdir=str(workdir)),
+        step.title or step.id,
+        joined(clock(step.created), step.author_name(HUMAN), step.kind),
+        key=step.id,
+        tooltip=step.summary(HUMAN),
+        icon="bookmark" if step.is_named else "circle-small",
+        target=folder.target(id=step.id, workdir=str(step.folder)),
         click="compare",
-        actions=["compare", "restore"],
+        actions=actions,
     )
 
 

@@ -71,7 +71,7 @@ def _finish(path: Path) -> QuarantineState | None:
         last_moment = booted if state.began < booted else math.inf
         time.sleep(1.5 * GRACE_SECONDS)  # until the reapers have ended all sandboxed code
         quarantine = Quarantine(state, path, SensitiveScan(Path(state.root), frozenset(state.hooks)).look)
-        quarantine.check(lambda moment: moment < last_moment)
+        quarantine.check(lambda place: place.lstat().st_ctime < last_moment)
         quarantine.remove_mount_points()
         state.is_over = True
         storage.save(path, state)

@@ -6,7 +6,7 @@ The sandbox can't prevent them: it guards only the paths that existed when it st
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +20,7 @@ from cheap_labor.sandbox import extra_access
 from cheap_labor.sandbox.hidden_files import Entry, SensitivePaths
 from cheap_labor.sandbox.policy import GUARDED_BY_CODEX
 from cheap_labor.sandbox.policy_builder import PolicyBuilder
-from cheap_labor.sandbox.quarantine import move
+from cheap_labor.sandbox.quarantine import harmless, move
 
 
 @dataclass
@@ -64,7 +64,7 @@ class QuarantineState:
 
 
 class Quarantine:
-    """Keeps `watch` up to date, and stored at `path`. `look` surveys the project."""
+    """Keeps `watch` up to date, and stored at `path`. `look` scans the project."""
 
     def __init__(self, watch: QuarantineState, path: Path, look: Callable[[], SensitivePaths]) -> None:
         self.watch = watch
@@ -77,20 +77,24 @@ class Quarantine:
             with suppress(OSError):
                 os.rmdir(path)
 
-    def check(self, was_working: Callable[[float], bool] = lambda _: True) -> None:
-        """What appeared while no sandboxed code `was_working` is the user's, and stays."""
+    def check(self, may_be_planted: Callable[[Path], bool], saved_in_editor: Collection[str] = ()) -> None:
+        """Moves aside each new name that `may_be_planted` by sandboxed code. The others are the user's."""
         watch, now, worktrees = self.watch, self._look(), _linked_worktrees(self._root)
         before = watch.known, watch.worktrees, len(watch.notes)
         self._return_secrets(now)
         users = tuple(set(worktrees).difference(watch.worktrees))
         strays = []
         for name in [name for name, entry in now.guarded.items() if self._is_new(name, entry)]:
-            if paths.is_within(f"{self._root}/{name}", users):
+            place = self._root / name
+            if paths.is_within(str(place), users):
                 continue
             with suppress(FileNotFoundError):
-                if _is_empty_folder(self._root / name):
-                    del now.guarded[name]  # harmless for now; Codex makes such mount points itself
-                elif was_working((self._root / name).lstat().st_ctime):
+                # Codex makes empty folders itself, to mount on. Both kinds are looked at again next time.
+                if _is_empty_folder(place) or harmless.is_plain_repository(place, self._root):
+                    del now.guarded[name]
+                elif may_be_planted(place) and not harmless.is_the_users(
+                    place, self._root, watch.known.guarded, saved_in_editor
+                ):
                     strays.append(name)
                     del now.guarded[name]
         if strays:

@@ -1,0 +1,72 @@
+"""A folder's steps, to show and to choose from. Reading them waits for no writer."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import one_line
+from cheap_labor.timeline import database, format1
+from cheap_labor.timeline.step_log import StepLog
+from cheap_labor.timeline.steps import HUMAN, Step, StepKind
+
+
+def newest(folder: Path, most: int = -1, kinds: Sequence[StepKind] = ()) -> list[Step]:
+    """Newest first, and after them what 0.2.0 saved, unless only some `kinds` are wanted."""
+    steps = []
+    with _log_of(folder) as log:
+        if log:
+            steps = log.newest(folder, most, kinds)
+    if len(steps) != most and not kinds and (holder := format1.folder_holding(folder)):
+        steps += [old.as_step(holder) for old in format1.listed(holder)]
+    return steps if most < 0 else steps[:most]
+
+
+def lookup(folder: Path, step_id: str) -> Step | None:
+    with _log_of(folder) as log:
+        step = log.find(step_id) if log else None
+    if step and (step.folder.is_relative_to(folder) or folder.is_relative_to(step.folder)):
+        return step
+    holder = format1.folder_holding(folder)
+    old = format1.lookup(holder, step_id) if holder else None
+    return old.as_step(holder) if old and holder else None
+
+
+def find(folder: Path, step_id: str | None, reader: str) -> Step:
+    """With no id: a chat's own newest checkpoint or job, or for the human anyone's, or a command."""
+    if step_id:
+        if step := lookup(folder, step_id.strip()):
+            return step
+        raise UserError(f"There is no checkpoint {one_line(step_id)}. `checkpoints` lists them.")
+    if reader != HUMAN:
+        own = (step for step in newest(folder, kinds=("checkpoint", "job")) if step.author == reader)
+        step = next(own, None)
+    else:
+        step = next(iter(newest(folder, 1, ("checkpoint", "job", "command"))), None) or _newest_old(folder)
+    if step is None:
+        whose = "" if reader == HUMAN else " of this chat's"
+        raise UserError(
+            f"There is no checkpoint or job{whose} yet. `checkpoints` lists the steps; give an id."
+        )
+    return step
+
+
+def _newest_old(folder: Path) -> Step | None:
+    if holder := format1.folder_holding(folder):
+        whole = (old for old in format1.listed(holder) if old.kind in ("named", "automatic"))
+        return next((old.as_step(holder) for old in whole), None)
+    return None
+
+
+@contextmanager
+def _log_of(folder: Path) -> Iterator[StepLog | None]:
+    root = database.root_holding(folder)
+    if root is None:
+        yield None
+        return
+    try:
+        with closing(database.connect(root)) as connection:
+            yield StepLog(connection)
+    except sqlite3.Error as error:
+        raise database.explained(root, error) from error
