@@ -1,8 +1,9 @@
 import pytest
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.files.outline import LANGUAGES, outline
+from cheap_labor.files.outline import outline
 from cheap_labor.state import SidecarState
+from cheap_labor.syntax.parser import LANGUAGES
 
 SCRIPT = "// note\nexport const target = (a) => {\n  return a\n}\n"
 BRACED = "// note\nclass target {\n\n}\n"
