@@ -110,6 +110,7 @@ def test_an_old_checkpoint_restores_what_it_held_and_deletes_nothing_that_it_cou
         (stored.root / name).unlink()
     stored.write({"added.txt": "since", "new.db": "ignored now"})
     assert "0000000c" in cli("checkpoints", cwd=stored.root / "src").stdout
+    cli("base", cwd=stored.root)  # starts the sidecar
     assert "+since" in Bridge(TOKEN).git_diff(since="0000000c", path="added.txt").text
     undo = cli("rollback", cwd=stored.root).stdout.split()[-1]
     assert contents(stored.root) == before | {"new.db": (b"ignored now", 0o100644)}
@@ -124,7 +125,7 @@ def test_an_old_backup_restores_its_own_files_and_asks_as_its_author_is_unknown(
         stored, "0000000d", "backup", {"tree": saved_tree(stored.root, *saved)}, [*saved, "made"]
     )
     stored.write(dict.fromkeys([*saved, "made", "README.md"], "later"))
-    chat = Bridge(TOKEN)
+    chat = Bridge.armed(stored.root)
     chat.approved(chat.rollback(id="0000000d"))
     assert [stored.read(name) for name in (*saved, "README.md")] == ["mine", "old plan", "later"]
     assert not (stored.root / "made").exists()
@@ -140,4 +141,4 @@ def test_an_old_jobs_changes_still_open_in_the_editor(stored):
     with LspClient(stored.root) as editor:
         editor.run("openJobChange", {"root": str(stored.root), "id": "0000000e"})
         (shown,) = editor.received("cheapLabor/showChanges")["files"]
-        print(shown)
+        assert [editor.text_of(shown[side]) for side in ("before", "after")] == ["# Shop\n", "by the job\n"]

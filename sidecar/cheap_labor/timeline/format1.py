@@ -101,6 +101,7 @@ def _store(folder: Path) -> Iterator["Repo"]:
     directory = storage.project_state(folder, "checkpoints.git")
     try:
         with Repo(directory) as store:
+            store.git.update_environment(GIT_DIR=str(directory))  # it isn't marked as bare
             yield store
     except (GitError, ValueError) as error:
         raise DamagedStore(f"That checkpoint, in {directory}, is damaged: {error}") from error
