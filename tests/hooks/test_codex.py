@@ -5,6 +5,7 @@ import pytest
 
 from cheap_labor.base import state_dirs
 from tests.support.doors import appending, cli, eventually, hook, patch_of
+from tests.support.lsp import LspClient
 from tests.support.repos import CORE, FORMAT, SCHEMA, Repo, guarded_repo
 
 
@@ -144,6 +145,16 @@ def test_a_turn_is_not_blamed_for_the_users_own_edits(guarded):
     guarded.touch_up("README.md")
     assert hook(guarded.root, "Stop") == {}
     assert "decision" not in hook(guarded.root, "Stop", turn_id="never seen")
+
+
+def test_a_turn_is_not_blamed_for_what_the_editor_saves_during_it(guarded):
+    with LspClient(guarded.root) as editor:
+        hook(guarded.root, "UserPromptSubmit", prompt="tidy the README")
+        guarded.touch_up(CORE)
+        editor.notify("textDocument/didSave", {"textDocument": {"uri": (guarded.root / CORE).as_uri()}})
+        eventually(lambda: hook(guarded.root, "Stop") == {})
+        guarded.write({CORE: "rate = 'by the agent'\n"})
+        assert hook(guarded.root, "Stop")["decision"] == "block"
 
 
 def test_a_turn_that_commits_is_still_judged(guarded):
