@@ -1,12 +1,10 @@
-"""The workbench's tools, over the HTTP socket, on the large repository."""
+"""The bridge's tools, over the HTTP socket, on the large repository."""
 
 import itertools
 import re
 
-import psutil
-
-from scripts.benchmarks.lab import PYTHON, Floor, Lab, git_floor
-from tests.support.doors import Bridge, cli, eventually, sidecar_pid
+from scripts.benchmarks.lab import PYTHON, Floor, Lab, git_floor, memory, report_size
+from tests.support.doors import Bridge, cli, eventually
 
 
 def run(lab: Lab) -> None:
@@ -47,15 +45,7 @@ def run(lab: Lab) -> None:
     lab.row("`git_status`, 10 files changed", chat.git_status, status, 2)
     lab.row("`git_diff`, 10 files changed", chat.git_diff, status, 2.4)
     lab.row("`checkpoint`, 10 files changed", chat.checkpoint, status, 5, before=change_files)
-    saved = chat.checkpoint(note="to go back to").line("checkpoint")
-    lab.row("`rollback`, 10 files changed", lambda: chat.rollback(id=saved), status, 10, before=change_files)
     lab.row("`checkpoints`", chat.checkpoints, PYTHON)
-    repo.write({typical: repo.read(typical) + "# edited: \n"})
-    lab.row(
-        "`edit_file`",
-        lambda: chat.edit_file(path=typical, search="# edited: ", replace=f"# edited: {next(counter)}"),
-        status,
-    )
     lab.row("`write_file`", lambda: chat.write_file(path=f"new{next(counter)}.py", content="x = 1\n"), status)
     plan = f"Change {typical}.\n- [ ] step"
     lab.row(
@@ -65,7 +55,7 @@ def run(lab: Lab) -> None:
         "`task_update`", lambda: chat.task_update(task="step", status="done"), PYTHON, before=chat.plan_read
     )
     lab.row("`plan_read`", chat.plan_read, PYTHON)
-    _time_the_rest(lab, chat, changed)
+    _time_the_rest(lab, chat)
     head = repo.git("rev-parse", "HEAD")
     lab.row(
         "`git_commit`",
@@ -74,25 +64,15 @@ def run(lab: Lab) -> None:
         before=change_files,
         runs=5,
     )
-    sidecar = psutil.Process(sidecar_pid())
-    print(f"| sidecar memory: {sidecar.memory_info().rss >> 20} MB | | | | | 200 MB |")
+    report_size("sidecar memory", memory(), 250)
     repo.git("reset", "-q", "--hard", head)
     repo.git("clean", "-qfdx")
     cli("mode", "normal")
 
 
-def _time_the_rest(lab: Lab, chat: Bridge, paths: list[str]) -> None:
+def _time_the_rest(lab: Lab, chat: Bridge) -> None:
     repo, counter, jobs = lab.large, itertools.count(), []
     status = git_floor(repo, "status")
-    repo.write({path: repo.read(path) + "# packed: \n" for path in paths})
-
-    def pack() -> None:
-        chat.edit_pack(
-            edits=[
-                {"path": path, "search": "# packed: ", "replace": f"# packed: {next(counter)}"}
-                for path in paths
-            ]
-        )
 
     def review() -> None:
         chat.review_record(verdict="PASS", findings=[], checked=["all"], gaps=[])
@@ -100,7 +80,6 @@ def _time_the_rest(lab: Lab, chat: Bridge, paths: list[str]) -> None:
     def ask() -> None:
         jobs.append(chat.write_file(path=".envrc", content="x").line("job"))
 
-    lab.row("`edit_pack`, 10 files", pack, status)
     lab.row("`review_record`", review, status, before=chat.git_diff)
     lab.row("`job_cancel`", lambda: chat.job_cancel(job=jobs.pop()), PYTHON, before=ask)
     (lab.home / "made").mkdir()

@@ -14,9 +14,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 import cheap_labor
 from scripts.benchmarks import inputs
-from tests.support.doors import cli
+from tests.support.doors import cli, sidecar_pid
 from tests.support.repos import Repo, guarded_repo
 
 Action = Callable[[], object]
@@ -110,6 +112,23 @@ class Lab:
             verdict,
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def report_size(name: str, size: int, target_mb: int | None = None) -> None:
+    verdict = "" if target_mb is None else f"{target_mb} MB"
+    if target_mb is not None and size > target_mb << 20:
+        verdict += " missed"
+    print(f"| {name}: {size / (1 << 20):.1f} MB | | | | | {verdict} |", flush=True)
+
+
+def memory() -> int:
+    return psutil.Process(sidecar_pid()).memory_info().rss
+
+
+def peak_memory() -> int:
+    """The most that the sidecar has held. Linux only."""
+    status = Path(f"/proc/{sidecar_pid()}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) << 10
 
 
 def seconds(action: Action) -> float:

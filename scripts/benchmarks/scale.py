@@ -4,11 +4,9 @@ import itertools
 import json
 from functools import partial
 
-import psutil
-
-from scripts.benchmarks import inputs
-from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, git_floor, process
-from tests.support.doors import Bridge, appending, cli, eventually, patch_of, sidecar_pid
+from scripts.benchmarks import inputs, timeline
+from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, git_floor, memory, process, report_size
+from tests.support.doors import Bridge, appending, cli, eventually, patch_of
 from tests.support.lsp import LspClient
 from tests.support.repos import Repo
 
@@ -20,10 +18,6 @@ def run(lab: Lab) -> None:
     _huge_repository(lab)
     cli("stop")
     _huge_artifact(lab)
-
-
-def _memory(name: str) -> None:
-    print(f"| sidecar memory, {name}: {psutil.Process(sidecar_pid()).memory_info().rss >> 20} MB | | | | | |")
 
 
 def _hook(repo: Repo) -> Action:
@@ -53,6 +47,7 @@ def _huge_repository(lab: Lab) -> None:
     lab.row("`list_tree`", chat.list_tree, status, runs=3)
     lab.row("`init`", lambda: Bridge().init(project=str(repo.root)), status, runs=3)
     lab.once("`checkpoint`, the first", lambda: _finished(chat, "checkpoint"), lab.adding_all(repo))
+    timeline.time_edits(lab, repo, chat, [inputs.file_name(number * 9001) for number in range(10)], runs=5)
     changed, counter = [inputs.file_name(number * 20) for number in range(5000)], itertools.count()
 
     def change_files() -> None:
@@ -64,14 +59,14 @@ def _huge_repository(lab: Lab) -> None:
     lab.row("`git_status`, 5,000 files changed", chat.git_status, status, runs=3)
     lab.row("`git_diff`, 5,000 files changed", chat.git_diff, git_floor(repo, "diff"), runs=3)
     lab.row("`checkpoint`, 5,000 files changed", chat.checkpoint, status, before=change_files, runs=2)
-    lab.once("`rollback`, 5,000 files changed", lambda: _finished(chat, "rollback", id=saved), status)
+    lab.once("`rollback`, 5,000 files changed", lambda: cli("rollback", saved, cwd=repo.root), status)
     with LspClient(repo.root) as editor:
         lab.once("an editor's first view", lambda: eventually(lambda: editor.state, 120), status)
         repo.git("checkout", "-q", "--detach", "HEAD~1")  # nearly every file differs
         repo.write({"switched.py": ""})
         shown = partial(eventually, lambda: "switched.py" in json.dumps(editor.state), 120)
         lab.once("a switch that touches every file, to editor updated", shown, status)
-        _memory("100,000 files")
+        report_size("sidecar memory, 100,000 files", memory())
 
 
 def _finished(chat: Bridge, tool: str, **arguments: str) -> None:
@@ -91,4 +86,4 @@ def _huge_artifact(lab: Lab) -> None:
         Floor("json.loads", lambda: json.loads(path.read_bytes())),
     )
     lab.row(f"`hook`, {size}", _hook(repo), PYTHON)
-    _memory(size)
+    report_size(f"sidecar memory, {size}", memory())

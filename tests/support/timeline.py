@@ -26,11 +26,22 @@ def contents(root):
     return {path: value for path, value in found.items() if path != ".git"}
 
 
+def write_files(root, texts):
+    """A text of None deletes."""
+    for path, text in texts.items():
+        if text is None:
+            (root / path).unlink()
+        else:
+            (root / path).parent.mkdir(exist_ok=True)
+            (root / path).write_text(text)
+
+
 class Author:
     """A chat, or the human, acting on one folder."""
 
     def __init__(self, sidecar: SidecarState, folder, name):
         self.sidecar, self.workdir, self.chat = sidecar, sidecar.workdir(folder), Chat(name)
+        self.name = name
 
     @property
     def timeline(self):
@@ -41,6 +52,18 @@ class Author:
 
     def edit(self, fill):
         return edit(self.sidecar, self.workdir, self.chat, fill).step_id
+
+    def write(self, path, text):
+        return self.edit(lambda draft: draft.write(path, text))
+
+    def delete(self, path):
+        self.chat.note_read(self.workdir.folder / path, (self.workdir.folder / path).read_bytes())
+        return self.edit(lambda draft: draft.delete(path))
+
+    def run(self, texts):
+        with self.command() as step:
+            write_files(self.workdir.folder, texts)
+        return step
 
     def replace(self, path, old, new):
         return self.edit(lambda draft: draft.edit(path, old, new, every=False))
@@ -59,6 +82,9 @@ class Author:
 
     def undo(self, step_id, *paths):
         return self.action(step_id, *paths).perform()
+
+    def undo_as_step(self, step_id):
+        return self.undo(step_id).undo_id
 
     def restore(self, step_id, *paths):
         return self.action(step_id, *paths, everyone=True).perform()
