@@ -26,10 +26,4 @@ async function showChanges({ title, single, files }) {
   else await vscode.commands.executeCommand("vscode.open", before ?? after);
 }
 
-/** @param {{uri: string}} file */
-function isUnsaved({ uri }) {
-  const wanted = vscode.Uri.parse(uri).toString();
-  return vscode.workspace.textDocuments.some((document) => document.isDirty && document.uri.toString() === wanted);
-}
-
-module.exports = { isUnsaved, provideDocuments, showChanges };
+module.exports = { provideDocuments, showChanges };

@@ -1,6 +1,6 @@
 const vscode = require("vscode");
 const { Decorations } = require("./decorations");
-const { isUnsaved, provideDocuments, showChanges } = require("./documents");
+const { provideDocuments, showChanges } = require("./documents");
 const { installSidecar, offerUpdate } = require("./install");
 const { provideMcpServer } = require("./mcp");
 const { confirm, input, pick, reportingErrors } = require("./prompts");
@@ -8,6 +8,7 @@ const { Sidecar } = require("./sidecar");
 const { StatusBar } = require("./status");
 const { runTask } = require("./tasks");
 const { Tree } = require("./tree");
+const { WindowReporter } = require("./window");
 
 /**
  * What the sidecar pushes. A part that is left out has not changed.
@@ -39,8 +40,10 @@ async function activate(context) {
       Object.values(parts).forEach((part) => part.draw());
       if (phase !== "starting") parts.status.drawOffline();
     },
-    requests: { input, pick, confirm, isUnsaved, showChanges, runTask },
+    onReport: () => reporter.reportAll(),
+    requests: { input, pick, confirm, showChanges, runTask, save: (files) => reporter.save(files) },
   });
+  const reporter = new WindowReporter(sidecar);
   const commands = {
     restart: () => sidecar.restart(),
     showLog: () => sidecar.log.show(),
@@ -52,6 +55,7 @@ async function activate(context) {
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`cheapLabor.${name}`, reportingErrors(run)),
     ),
+    reporter,
     provideDocuments(sidecar),
     provideMcpServer(sidecar),
     vscode.workspace.onDidChangeConfiguration((change) => {

@@ -9,6 +9,7 @@ const { confirm } = require("./prompts");
  * @typedef {object} Listeners
  * @property {(state: import("./extension").State) => void} onState
  * @property {(phase: Phase) => void} onPhase
+ * @property {() => void} onReport a sidecar asks what the window shows
  * @property {Record<string, (params: object) => unknown>} requests answers to `cheapLabor/NAME`
  */
 
@@ -65,6 +66,16 @@ class Sidecar {
     return this.#client.sendRequest(method, params);
   }
 
+  /**
+   * Dropped while there is no sidecar, since the next one asks for a report.
+   * @param {string} method
+   * @param {object} params
+   */
+  notify(method, params) {
+    if (!this.#client || this.#client.state === State.Stopped) return;
+    this.#client.sendNotification(method, params).catch((error) => this.log.warn(error.message));
+  }
+
   async #stopProcess() {
     const { activeJobs } = JSON.parse(await run(this.program, ["status", "--json"]));
     const detail = `That cancels every job that is running or waiting (${activeJobs}).`;
@@ -86,7 +97,7 @@ class Sidecar {
   }
 
   #newClient() {
-    const { onPhase, onState, requests } = this.#listeners;
+    const { onPhase, onState, onReport, requests } = this.#listeners;
     const client = new LanguageClient(
       "cheapLabor",
       "cheap-labor",
@@ -107,6 +118,7 @@ class Sidecar {
       onPhase("ready");
       onState(state);
     });
+    client.onNotification("cheapLabor/report", onReport);
     for (const [name, answer] of Object.entries(requests)) {
       client.onRequest(`cheapLabor/${name}`, async (params) => (await answer(params)) ?? null);
     }

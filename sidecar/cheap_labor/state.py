@@ -16,6 +16,7 @@ from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox.pool import Sandboxes
 from cheap_labor.timeline import stores
 from cheap_labor.timeline.timeline import Timelines
+from cheap_labor.windows.registry import Windows
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class SidecarState:
         self.jobs = Jobs(self.gate)
         self.calls = CallLog()
         self.chats = Chats()
+        self.windows = Windows()
         self.sandboxes = Sandboxes()
         self.codex = Codex(self.jobs, self.sandboxes, self.timelines)
         self.changed = Signal()

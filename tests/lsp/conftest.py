@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support.doors import Bridge
 from tests.support.lsp import LspClient
 
 
@@ -10,6 +11,16 @@ def connect():
     """Opens editor windows, and closes them after the test."""
     with ExitStack() as windows:
         yield lambda *folders, **options: windows.enter_context(LspClient(*folders, **options))
+
+
+@pytest.fixture
+def chat(guarded):
+    return Bridge.armed(guarded.root)
+
+
+@pytest.fixture
+def editor(guarded, connect):
+    return connect(guarded.root)
 
 
 @pytest.fixture

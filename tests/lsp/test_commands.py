@@ -214,7 +214,8 @@ def test_a_shallow_clones_oldest_commit_is_no_evidence_for_a_rule(home, guarded,
 
 
 def test_no_rule_is_written_under_unsaved_edits(guarded, denied):
-    before, denied.has_unsaved_edits = guarded.read(ARTIFACT), True
+    before = guarded.read(ARTIFACT)
+    denied.show(unsaved=[guarded.root / ARTIFACT])
     for command in ("markFragile", "keepPair", "generate"):
         denied.run(command, {"path": SCHEMA, "partner": FORMAT})
         assert "unsaved edits" in denied.received("window/showMessage")["message"]

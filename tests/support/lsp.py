@@ -17,7 +17,13 @@ CAPABILITIES = {
     "workspace": {"workspaceFolders": True, "codeLens": {"refreshSupport": True}},
 }
 # Requests that a person answers. The others are acknowledged at once.
-QUESTIONS = ("window/showMessageRequest", "cheapLabor/input", "cheapLabor/pick", "cheapLabor/confirm")
+QUESTIONS = (
+    "window/showMessageRequest",
+    "cheapLabor/input",
+    "cheapLabor/pick",
+    "cheapLabor/confirm",
+    "cheapLabor/save",
+)
 
 
 def walk(rows):
@@ -33,7 +39,6 @@ class LspClient:
         self.folders = list(folders)
         self.state = {}
         self.diagnostics = {}
-        self.has_unsaved_edits = False
         self.refused = set()
         self._inbox = []
         self._ids = itertools.count(1)
@@ -119,6 +124,26 @@ class LspClient:
         event = {"added": _named(added), "removed": _named(removed)}
         self.notify("workspace/didChangeWorkspaceFolders", {"event": event})
 
+    def show(self, file=None, start=(0, 0), end=None, *, unsaved=()):
+        """Reports the window: `file` is open and active, with lines and columns from 0."""
+        place = {"start": _position(*start), "end": _position(*(end or start))}
+        self._report(
+            "cheapLabor/window",
+            focused=True,
+            selection=file and {"uri": file.as_uri(), **place},
+            unsaved=[each.as_uri() for each in unsaved],
+            open=[{"uri": file.as_uri(), "language": "python"}] if file else [],
+        )
+
+    def report_errors(self, file, *errors, source="pyright"):
+        """Each error is a line, from 0, and a message."""
+        found = [{"line": line, "message": message, "source": source} for line, message in errors]
+        self._report("cheapLabor/problems", files=[{"uri": file.as_uri(), "errors": found}])
+
+    def _report(self, method, **params):
+        self.notify(method, params)
+        self.text_of("cheap-labor:/none")  # messages are taken in order, so the report has arrived
+
     def until(self, condition):
         with self._arrived:
             found = self._arrived.wait_for(condition, PATIENCE)
@@ -187,12 +212,15 @@ class LspClient:
             results = {
                 "workspace/workspaceFolders": _named(self.folders),
                 "window/showDocument": {"success": True},
-                "cheapLabor/isUnsaved": self.has_unsaved_edits,
             }
             refusal = {"error": {"code": -32803, "message": "Not now."}}
             outcome = refusal if method in self.refused else {"result": results.get(method)}
             with suppress(BrokenPipeError, ValueError):  # the test may have closed the editor meanwhile
                 self.send({"id": message["id"], **outcome})
+
+
+def _position(line, character):
+    return {"line": line, "character": character}
 
 
 def _named(folders):

@@ -29,6 +29,9 @@ def edit(
     """`fill` puts the changes into the draft. None if they would leave every file as it is."""
     draft, timeline = Draft(workdir), sidecar.timelines.of(workdir.folder)
 
+    def require_saved() -> None:
+        sidecar.windows.require_saved(workdir.folder, [workdir.folder / path for path in draft.paths])
+
     def apply() -> AppliedEdit:
         decision, diff = draft.judge(), draft.diff()
         with timeline.opened() as ledger:
@@ -36,12 +39,14 @@ def edit(
 
     def apply_later() -> AppliedEdit:
         with sidecar.jobs.writing(workdir.folder):
+            require_saved()
             return apply()
 
     with sidecar.jobs.writing(workdir.folder):
         fill(draft)
         if not draft.paths:
             return None
+        require_saved()
         _refuse_if_stale(timeline, workdir, chat, draft)
         request = draft.request()
         if request is None:

@@ -32,6 +32,7 @@ class WrittenPlan:
 
 def write(sidecar: SidecarState, workdir: Workdir, chat: Chat, file: PlanFile, content: str) -> WrittenPlan:
     new = plan_files.checked(workdir.folder, file, content)
+    sidecar.windows.require_saved(workdir.folder, [workdir.folder / bridge_folder.NAME / file])
     backup = _store(sidecar.timelines.of(workdir.folder), workdir, chat, file, new)
     plan_files.note_known(chat, workdir.folder, file, new)
     whole_plan = "\n".join(plan_files.known_to(chat, workdir.folder).files.values())

@@ -68,6 +68,7 @@ class RollbackAction:
             planned = self._plan(ledger)
             if not planned.changes or not self._needs_approval(planned):
                 return self._write(ledger, planned)
+        self._require_saved(planned)
         return NeedsApproval("rollback", self._request(planned), lambda: self.perform(planned))
 
     def _plan(self, ledger: Ledger) -> Rollback:
@@ -77,8 +78,12 @@ class RollbackAction:
     def _write(self, ledger: Ledger, planned: Rollback) -> RolledBack:
         if not planned.changes:
             return RolledBack(planned, None)
+        self._require_saved(planned)
         title = f"to {self.step.id}" if self.only_author else f"everything, to {self.step.id}"
         return RolledBack(planned, ledger.write(self.workdir, self.by, "rollback", title, planned.changes).id)
+
+    def _require_saved(self, planned: Rollback) -> None:
+        self.sidecar.windows.require_saved(self.workdir.folder, planned.files)
 
     def _needs_approval(self, planned: Rollback) -> bool:
         if self.only_author is None or planned.head_moved:

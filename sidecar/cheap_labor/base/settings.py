@@ -25,6 +25,7 @@ class Settings:
     approval_minutes: float = 30
     idle_minutes: float = 60
     timeline_mb: float = 2000
+    share_editor: bool = True
 
 
 _cache: StatCache[tuple[Settings, list[str]]] = StatCache(follow_links=True)

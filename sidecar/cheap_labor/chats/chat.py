@@ -1,5 +1,6 @@
 """One chat: who it is on the timeline, and what it has been shown."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,8 @@ class Chat:
     seen: SeenFiles = field(default_factory=SeenFiles)
     has_unsaved_reads: bool = False
     told: set[Hashable] = field(default_factory=set)
+    # The editor's errors, by file and message, when the chat was last told of them.
+    known_errors: Counter[tuple[Path, str]] | None = None
 
     def is_news(self, remark: Hashable) -> bool:
         """True the first time only, so that nothing is said twice."""

@@ -17,6 +17,7 @@ from cheap_labor.project.evidence import ArtifactFile
 from cheap_labor.review.freshness import Review
 
 SOURCE = "cheap-labor"
+_REVIEW_SOURCE = " review"
 
 _MOST_RELATED, _MOST_IN_ARTIFACT = 20, 200
 _END_OF_LINE = 100_000
@@ -29,6 +30,10 @@ ByUri = dict[str, list[types.Diagnostic]]
 def whole_line(line: int, column: int = 0) -> types.Range:
     """`line` counts from 0. An editor cuts the range off where the line ends."""
     return types.Range(types.Position(line, column), types.Position(line, _END_OF_LINE))
+
+
+def is_ours(source: str) -> bool:
+    return source == SOURCE or source.endswith(_REVIEW_SOURCE)
 
 
 def of_project(project_view: ProjectView, *, with_related: bool) -> ByUri:
@@ -79,7 +84,7 @@ def _missing(project_view: ProjectView, partner: str) -> tuple[str, str]:
 
 def _of_review(review: Review) -> Iterator[tuple[str, types.Diagnostic]]:
     """A stale finding is withdrawn: its line may now be another."""
-    source = f"{review.receipt.reviewer} review"
+    source = review.receipt.reviewer + _REVIEW_SOURCE
     for finding in review.findings:
         if review.has_place(finding):
             message = shortened(printable(finding.message), 2000)

@@ -126,9 +126,9 @@ class Dialogs:
         if not (can_show and self._ask(types.WINDOW_SHOW_DOCUMENT, params).success):
             raise UserError(f"The editor couldn't open {path_of(uri) or 'that document'}. Open it by hand.")
 
-    def is_unsaved(self, uri: str) -> bool:
-        """LSP doesn't tell, so only our extension can."""
-        return self._connection.has_extension and bool(self._ask("cheapLabor/isUnsaved", {"uri": uri}))
+    def save(self, uris: Sequence[str]) -> None:
+        """Only our extension reports unsaved files, so only it is asked this."""
+        self._ask("cheapLabor/save", {"uris": list(uris)})
 
     def show_changes(self, title: str, diffs: Sequence[VersionUris], *, single: bool = False) -> None:
         if not diffs:

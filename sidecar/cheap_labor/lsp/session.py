@@ -4,6 +4,7 @@ import functools
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -15,15 +16,17 @@ from lsprotocol import types
 from cheap_labor.actions.editor_save import note_save
 from cheap_labor.base.errors import explain
 from cheap_labor.consent.gate import MOST_WAITING
-from cheap_labor.lsp import documents, lenses_and_actions
+from cheap_labor.lsp import documents, lenses_and_actions, window_reports
 from cheap_labor.lsp.commands.call import CommandCall, Target
 from cheap_labor.lsp.commands.catalog import COMMANDS, EditorCommand
+from cheap_labor.lsp.commands.unsaved import offer_to_save
 from cheap_labor.lsp.commands.work import announce_approval
 from cheap_labor.lsp.connection import Connection, converter
 from cheap_labor.lsp.dialogs import Dialogs, Dismissed
 from cheap_labor.lsp.folders import path_of
 from cheap_labor.lsp.publisher import Publisher
 from cheap_labor.state import Client, SidecarState
+from cheap_labor.windows.window import Window
 
 # A command waits for a person, so each window has threads of its own and holds none that the doors share.
 # Every waiting approval takes one, and keeps it until its notification is closed, even if answered elsewhere.
@@ -48,6 +51,7 @@ class _Session:
         self._background = background
         self._publisher = Publisher(sidecar, client.env, connection)
         self._dialogs = Dialogs(connection, functools.partial(documents.text_of, sidecar))
+        self._window = Window(self._offer_to_save)
         self._announced: set[str] = set()
         self._command_threads = anyio.CapacityLimiter(_COMMAND_THREADS)
         self._cleanup = ExitStack()
@@ -69,6 +73,10 @@ class _Session:
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_CODE_ACTION: self._code_actions,
             types.WORKSPACE_TEXT_DOCUMENT_CONTENT: self._document,
+            "cheapLabor/window": functools.partial(window_reports.note_window, self._window),
+            "cheapLabor/problems": functools.partial(
+                window_reports.note_problems, self._sidecar.windows, self._window
+            ),
         }
         for method, handler in handlers.items():
             # pygls sets attributes on a handler, which a bound method doesn't allow.
@@ -93,6 +101,8 @@ class _Session:
 
         self._cleanup.enter_context(gate.attended())
         self._cleanup.callback(gate.changed.subscribe(on_approvals))
+        self._cleanup.enter_context(self._sidecar.windows.attached(self._window))
+        self._connection.tell_extension("cheapLabor/report")
         self._background.start_soon(self._publisher.run)
         self._announce_approvals()
 
@@ -126,13 +136,20 @@ class _Session:
         return types.TextDocumentContentResult(await run_sync(documents.text_of, self._sidecar, params.uri))
 
     def _announce_approvals(self) -> None:
-        if self._background.cancel_scope.cancel_called:
-            return
         waiting = [approval.id for approval in self._sidecar.gate.waiting()]
         for approval_id in waiting:
             if approval_id not in self._announced:
-                self._background.start_soon(self._run, announce_approval, {"id": approval_id})
+                self._start(announce_approval, {"id": approval_id})
         self._announced = set(waiting)
+
+    def _offer_to_save(self, files: Sequence[Path]) -> None:
+        """From any thread."""
+        command = functools.partial(offer_to_save, files=files)
+        self._connection.call_soon(lambda: self._start(command, {}))
+
+    def _start(self, command: EditorCommand, target: object) -> None:
+        if not self._background.cancel_scope.cancel_called:
+            self._background.start_soon(self._run, command, target)
 
     def _handler_of(self, command: EditorCommand) -> Callable[..., Awaitable[None]]:
         async def handle(*arguments: Any) -> None:
@@ -145,10 +162,8 @@ class _Session:
         def run() -> None:
             try:
                 with suppress(Dismissed, CancelledError):
-                    folders = self._publisher.folders
-                    command(
-                        CommandCall(self._sidecar, self._client, folders, self._dialogs, Target.of(target))
-                    )
+                    around = self._sidecar, self._client, self._publisher.folders, self._window
+                    command(CommandCall(*around, self._dialogs, Target.of(target)))
             except Exception as error:
                 self._dialogs.say(explain(error), types.MessageType.Error)
 

@@ -12,7 +12,7 @@ from cheap_labor.git.background import background_pool
 from cheap_labor.git.status import read_status
 from cheap_labor.guard import judge
 from cheap_labor.guard.decision import fragile_files
-from cheap_labor.mcp import notes
+from cheap_labor.mcp import editor, notes
 from cheap_labor.mcp.tool import ToolCall
 from cheap_labor.plans import plan_files
 from cheap_labor.project import check_commands
@@ -27,6 +27,7 @@ def briefing(call: ToolCall) -> list[str]:
     """The sections of the briefing. One that can't be read gives way to its error."""
     parts: tuple[Callable[[ToolCall], str], ...] = (
         _git_state,
+        editor.overview,
         _layout,
         _commands,
         _fragile,

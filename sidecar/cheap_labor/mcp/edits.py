@@ -9,6 +9,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.edits.draft import MOST_ITEMS, Draft
 from cheap_labor.guard import messages
+from cheap_labor.mcp import editor
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
@@ -85,13 +86,15 @@ def _change(
     result = edit(call.sidecar, call.workdir, call.chat, fill)
     if result is None:
         return Reply("Nothing changed: the result is the same as before.")
-    return reply_or_ask(call, result, _receipt)
+    return reply_or_ask(call, result, lambda applied: _receipt(call, applied))
 
 
-def _receipt(applied: AppliedEdit) -> Reply:
+def _receipt(call: ToolCall, applied: AppliedEdit) -> Reply:
     diff, backup = applied.diff, applied.step_id
     if len(diff) > _LONGEST_RECEIPT:
         cut = diff[:_LONGEST_RECEIPT].rpartition("\n")[0]
         diff = Masked(f'{cut}\n[The rest: git_diff(since="{backup}")]')
     summary = f'Changed {count(len(applied.paths), "file")}. To undo: rollback(id="{backup}")'
-    return Reply(summary, diff, warnings=[messages.verdict(applied.decision)])
+    return Reply(
+        summary, editor.after_edit(call, applied.paths), diff, warnings=[messages.verdict(applied.decision)]
+    )

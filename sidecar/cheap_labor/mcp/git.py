@@ -13,7 +13,7 @@ from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.diff.pages import DiffPage
 from cheap_labor.git.log import recent_commits
 from cheap_labor.guard import judge
-from cheap_labor.mcp import briefing, notes
+from cheap_labor.mcp import briefing, editor, notes
 from cheap_labor.mcp.files import Positive
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import PAGE, Reply
@@ -29,6 +29,7 @@ def git_status(call: ToolCall) -> Reply:
     decision = judge.judge_change(call.project, change, call.workdir.keys_below(change.files))
     return Reply(
         briefing.status(call.workdir, change, 300),
+        editor.overview(call),
         warnings=[notes.verdict(call, decision), briefing.submodule_note(call.workdir)],
         rest="Use git_diff with `path`.",
     )

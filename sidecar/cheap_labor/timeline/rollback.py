@@ -35,6 +35,10 @@ class Rollback:
     def names(self) -> list[str]:
         return own_work.names(self.folder, self.changes)
 
+    @property
+    def files(self) -> list[Path]:
+        return [Path(change.path) for change in self.changes]
+
     def describe(self, most: int = 40) -> str:
         lines = list(self.remarks)
         for name, change in zip(self.names[:most], self.changes, strict=False):

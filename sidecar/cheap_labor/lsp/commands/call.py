@@ -13,6 +13,7 @@ from cheap_labor.lsp.project_view import ProjectView, read_project_view
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.state import Client, SidecarState
+from cheap_labor.windows.window import Window
 
 
 class Target(BaseModel):
@@ -39,6 +40,7 @@ class CommandCall:
     sidecar: SidecarState
     client: Client
     folders: Folders
+    window: Window
     dialogs: Dialogs
     target: Target
 

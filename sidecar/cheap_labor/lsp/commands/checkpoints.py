@@ -7,6 +7,7 @@ from cheap_labor.actions.rollback import RollbackAction
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.lsp import documents
+from cheap_labor.lsp.commands import unsaved
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.lsp.views.rows import clock
@@ -73,6 +74,8 @@ def _roll_back(call: CommandCall, step: Step, only_author: str | None) -> None:
     workdir = call.sidecar.workdir(compare.narrower(step.folder, call.folder.root))
     action = RollbackAction(call.sidecar, workdir, step, HUMAN, only_author)
     with call.dialogs.progress("Comparing with the checkpoint"):
+        shown = action.preview()
+    if unsaved.save_first(call, shown.files):
         shown = action.preview()
     if not shown.changes:
         return call.dialogs.say(f"Nothing differs from that checkpoint. {shown.describe()}")

@@ -66,7 +66,7 @@ def open_rule(call: CommandCall, path: str) -> None:
 def require_editable(call: CommandCall) -> None:
     """Writing under an unsaved buffer would leave the user to choose which edit to lose."""
     name = call.project.artifact_file().name
-    if name and call.dialogs.is_unsaved(call.folder.uri(name)):
+    if name and (call.folder.root / name).resolve() in call.window.unsaved:
         raise UserError(f"{name} has unsaved edits. Save it, then try again.")
     require_readable(call)
 

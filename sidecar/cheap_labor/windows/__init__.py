@@ -1,0 +1,1 @@
+"""What the human has before them in their editor."""
