@@ -8,7 +8,6 @@ from pathlib import Path
 from cheap_labor.base import bridge_folder, files, paths
 from cheap_labor.jobs.job import Job
 from cheap_labor.process.execution import Execution
-from cheap_labor.process.output import CommandOutput
 from cheap_labor.sandbox.diagnosis import Obstacle, diagnose
 from cheap_labor.sandbox.policy import Access, Policy
 
@@ -53,7 +52,7 @@ def collect(
 ) -> CommandResult:
     """Of a command that has ended. `within` is the sandbox that it ran in, if any."""
     code = execution.finish()
-    start, end, pages = _read(execution.output, root, room)
+    start, end, pages = _read(execution, root, room)
     if code and within and (failure := _NOT_STARTED.search(start[:1000])):
         program, reason = filter(None, failure.groups())
         return _not_started(program, reason, root, execution.command.cwd)
@@ -72,11 +71,11 @@ def _not_started(program: str, reason: str, root: Path, cwd: Path) -> CommandRes
     return CommandResult(_NOT_FOUND, None, "", Obstacle(cause, remedy))
 
 
-def _read(output: CommandOutput, root: Path, room: int) -> tuple[str, str, list[str]]:
+def _read(execution: Execution, root: Path, room: int) -> tuple[str, str, list[str]]:
     """The start, the end, and the files that hold it all if it doesn't fit in `room`."""
     start, end, name = "", "", os.urandom(4).hex()
     pages: list[str] = []
-    for page in output.drain():
+    for page in execution.output.drain(execution.command.line):
         start, end = start or page[:_EXAMINED], (end + page[-_EXAMINED:])[-_EXAMINED:]
         if pages or len(page) > room:
             pages.append(f"jobs/output-{name}-{len(pages) + 1}.log")

@@ -1,8 +1,13 @@
 """Masks the secrets in a diff, reading each side of each file as that file's own text."""
 
+import re
+
 from cheap_labor.diff.file_diff import Diff, FileDiff
 from cheap_labor.diff.parse import parse_file
 from cheap_labor.redaction.mask import redact
+
+# Git cuts the line that a hunk's heading quotes at 80 bytes, and a part of a value can't be known.
+_CUT_HEADING = re.compile(r"^(@@ [-+\d, ]+ @@) .{78,}", re.MULTILINE)
 
 
 def mask_diff(diff: Diff) -> Diff:
@@ -23,7 +28,7 @@ def mask_file(file: FileDiff) -> FileDiff:
 
 def _mask_hunks(hunks: str, path: str) -> str:
     # A line from the middle of a key is known only after a line end, so the first line gets one too.
-    lines = ["", *hunks.split("\n")]
+    lines = ["", *_CUT_HEADING.sub(r"\1", hunks).split("\n")]
     _mask_side(lines, path, other_side="+")
     _mask_side(lines, path, other_side="-")
     return "\n".join(lines[1:])

@@ -16,8 +16,10 @@ from rapidfuzz.distance import Levenshtein
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed, shortened
 from cheap_labor.files import text
-from cheap_labor.redaction.find import find_secrets
+from cheap_labor.redaction import authorship
+from cheap_labor.redaction.find import Secret, find_secrets, find_whoever_wrote
 from cheap_labor.redaction.mask import MASK, mask
+from cheap_labor.redaction.patterns import find_by_pattern, merged
 
 MASK_START = MASK[:-1]
 HOW_TO_PICK = "Add neighbouring lines to make it unique, or set replace_all."
@@ -65,13 +67,13 @@ def replace(content: bytes, path: str, wanted: Replacement, largest: int) -> byt
     pieces.append(range(position, len(view.source)))
     if text.has_stray_bytes(source):
         require_ascii("".join(each for each in pieces if isinstance(each, str)), path)
-    view.require_still_masked(pieces)
+    view.keep_masks(pieces)
     return text.encoded(_LineEnds(source, view.source).restored(pieces), like=content)
 
 
 def not_found(shown: str, path: str, search: str) -> UserError:
     hint = ""
-    if find_secrets(search, path):
+    if find_by_pattern(search, path):
         hint = f"Quote a secret-looking value as {MASK}, as reads show it. "
     return UserError(f"The search text is not in {path}. {hint}{_nearest(shown, search)}")
 
@@ -167,7 +169,8 @@ class _View:
             else:
                 yield new_text[new_at[new_from] : new_at[new_to]]
 
-    def require_still_masked(self, pieces: list[Piece]) -> None:
+    def keep_masks(self, pieces: list[Piece]) -> None:
+        """Refuses an edit that would write a mask or lift one. Notes which masks the new text has."""
         result = "".join(
             each if isinstance(each, str) else self.source[each.start : each.stop] for each in pieces
         )
@@ -177,7 +180,8 @@ class _View:
                 f"That would write {MASK} into {self._path}. A masked value can only stay where it is, after "
                 "the same text on its line. Edit around it, or ask the user to make this change."
             )
-        masked = find_secrets(result, self._path) if self._secrets else []
+        masked = merged(find_whoever_wrote(result, self._path)) if self._secrets else []
+        still_masked = []
         starts, old_starts = [each.start for each in masked], [each.start for each in self._secrets]
         position = 0
         for piece in pieces:
@@ -192,7 +196,9 @@ class _View:
                         raise UserError(
                             f"That would unmask a secret in {self._path}. Ask the user to make this change."
                         )
+                    still_masked.append(Secret(secret.start + shift, secret.end + shift, secret.kind))
             position += len(piece)
+        authorship.note_edit(self._path, self.source, result, still_masked)
 
 
 def _units(part: str, lead: str) -> tuple[list[str], list[int]]:

@@ -10,6 +10,7 @@ import msgspec
 from cheap_labor.base.phrases import count, shortened
 from cheap_labor.files import text
 from cheap_labor.redaction.mask import redact
+from cheap_labor.redaction.output import redact_output
 
 _LONGEST_OUTPUT = 1000
 _COLOR = re.compile(r"\x1b\[[0-9;]*m")
@@ -87,7 +88,7 @@ def _output_text(output: _Output) -> str:
     words = joined(output.text or output.data.get("text/plain", ""))
     if output.ename:
         words = "\n".join([f"{output.ename}: {output.evalue}", *output.traceback])
-    words = redact(text.with_lf(_COLOR.sub("", words)).strip("\n"))
+    words = redact_output(text.with_lf(_COLOR.sub("", words)).strip("\n"))
     rows = [shortened(words, _LONGEST_OUTPUT)]
     if len(words) > _LONGEST_OUTPUT:
         rows.append(f"[{count(len(words) - _LONGEST_OUTPUT, 'more character')} left out]")

@@ -6,7 +6,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, one_line, shortened
 from cheap_labor.files import text
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import Masked, redact
+from cheap_labor.redaction.mask import Masked
 
 _LARGEST = 3 << 20
 _ROOM = 6000
@@ -41,7 +41,7 @@ def outline(workdir: Workdir, path: str, offset: int = 1) -> Masked:
             break
         shown.append(f"{' ' * row.depth}{row.first_line}-{row.last_line} {row.label}")
     heading = f"{one_line(path)}: {count(len(lines), 'line')}, {count(len(shown), 'definition')}{remark}"
-    return redact("\n".join([heading, *shown]), path)
+    return Masked("\n".join([heading, *shown]))
 
 
 def _definitions(source: str, lines: list[str], path: str) -> list[_Definition]:

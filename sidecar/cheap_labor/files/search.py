@@ -6,7 +6,7 @@ Git finds the text files that lack a literal which the pattern needs, and those 
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,14 +16,18 @@ from cheap_labor.base import globs
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
 from cheap_labor.files import file_list, notebook, text
+from cheap_labor.files.masked_files import masked_files
 from cheap_labor.files.search_pattern import compile_with_literals
 from cheap_labor.git import worktree
 from cheap_labor.git.background import background_pool
 from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction.mask import MASK
 
 _SECONDS = 20.0
 _SECONDS_A_FILE = 2.0
 _LONGEST_LINE = 240
+
+_Examine = Callable[[str, list[str]], set[str]]
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class SearchResult:
     skipped: list[str] = field(default_factory=list)
     binary: list[str] = field(default_factory=list)
     not_utf8: list[str] = field(default_factory=list)
+    has_masked_values: bool | None = False  # in any file that was searched; None if unknown
 
 
 def search(workdir: Workdir, query: SearchQuery, room: int) -> SearchResult:
@@ -63,11 +68,14 @@ def search(workdir: Workdir, query: SearchQuery, room: int) -> SearchResult:
     is_literal = literals == [query.pattern] and not query.ignore_case
     rest_of_line = re.compile(re.escape(query.pattern) + ".*") if is_literal else None  # counts lines quickly
     found = SearchResult()
-    for path in _candidates(workdir, query, literals):
+    for path in _candidates(workdir, query, literals, found):
         content = _text_content(workdir, path, found)
         if content is None or not _may_hold(content, path, literals, query.ignore_case):
             continue
         source = notebook.shown(content, path)
+        # Else a search could run out of time only where a masked value holds the literal.
+        if MASK in source and not _may_hold(text.encoded(source), "", literals, query.ignore_case):
+            continue
         is_page_full = room <= 0 or found.shown == query.most
         if is_page_full and rest_of_line:
             matching_lines = len(rest_of_line.findall(source))
@@ -175,9 +183,11 @@ def _hits(pattern: "regex.Pattern[str]", source: str, deadline: float) -> Iterat
         raise UserError("The search took too long. Simplify the pattern, or narrow `path`.") from error
 
 
-def _candidates(workdir: Workdir, query: SearchQuery, literals: list[str]) -> list[str]:
-    top = workdir.folder / query.path
+def _candidates(workdir: Workdir, query: SearchQuery, literals: list[str], found: SearchResult) -> list[str]:
+    """Also notes in `found` whether the files in the search's reach have masked values."""
+    top, masked = workdir.folder / query.path, masked_files(workdir.folder)
     if top.is_file():
+        found.has_masked_values = masked.any_among([query.path])
         return [query.path]
     if not top.is_dir():
         problem = "is no regular file" if top.exists() else "does not exist"
@@ -192,14 +202,26 @@ def _candidates(workdir: Workdir, query: SearchQuery, literals: list[str]) -> li
         is_included = not include or any(glob.match(each) for glob in include for each in names)
         return is_included and not any(glob.match(each) for glob in exclude for each in names)
 
-    wanted = sorted(filter(is_wanted, _files(top, literals, query.ignore_case)))
-    if include and not wanted and not any(map(is_wanted, _files(top, [], False))):
+    def examine(below: str, names: list[str]) -> set[str]:
+        if include or exclude:
+            names = [name for name in names if is_wanted(below + name)]
+        lead = prefix + below
+        paths = [lead + name for name in names] if lead else names
+        if not found.has_masked_values and (answer := masked.any_among(paths)) is not False:
+            found.has_masked_values = answer
+        return {path.removeprefix(lead) for path in masked.too_large_among(paths)}
+
+    wanted = sorted(filter(is_wanted, _files(top, literals, query.ignore_case, examine)))
+    if include and not wanted and not any(map(is_wanted, _files(top, [], False, examine))):
         raise UserError('`include` selects no file. Give a list of globs, such as ["*.py", "docs/**"].')
     return [prefix + name for name in wanted]
 
 
-def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
-    """The files below `top` that may hold a literal, or all if there is none. Enters nested repositories."""
+def _files(top: Path, literals: list[str], ignore_case: bool, examine: _Examine, below: str = "") -> set[str]:
+    """The files below `top` that may hold a literal, or all if there is none. Enters nested repositories.
+
+    `examine` gets all of a repository's files while git searches them, and returns any to keep regardless.
+    """
     lacking = None
     if literals:
         git = file_list.git_for(top)
@@ -208,8 +230,9 @@ def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
         )
     listed = file_list.list_files(top)
     names, nested = listed.files, listed.nested
+    kept = examine(below, names)
     if lacking:
-        ruled_out = set(lacking.result())
+        ruled_out = set(lacking.result()) - kept
         names = [name for name in names if name not in ruled_out or notebook.is_notebook(name)]
     real = file_list.RealFolders(top)
     found = {
@@ -219,7 +242,8 @@ def _files(top: Path, literals: list[str], ignore_case: bool) -> set[str]:
     }
     for folder in set(nested):
         if real.hold(f"{folder}/") and (top / folder / ".git").exists():
-            found.update(f"{folder}/{name}" for name in _files(top / folder, literals, ignore_case))
+            inner = _files(top / folder, literals, ignore_case, examine, f"{below}{folder}/")
+            found.update(f"{folder}/{name}" for name in inner)
     return found
 
 

@@ -14,7 +14,9 @@ from cheap_labor.consent.gate import Approval, ApprovalRequest, Gate
 from cheap_labor.jobs.details import JobDetails
 from cheap_labor.jobs.record import JobRecord, record_path
 from cheap_labor.jobs.state import JobOutcome, JobState
+from cheap_labor.redaction import scope
 from cheap_labor.redaction.mask import redact
+from cheap_labor.redaction.output import redact_output
 
 _MOST_STEPS = 500
 
@@ -25,6 +27,7 @@ class Job:
         self.cancelled = threading.Event()
         self.approvals: list[Approval] = []
         self.picked = 0  # the position of what the human chose in their last approval
+        self.masking: scope.Scope | None = None  # that of the call which started it
         self._gate = gate
         self._changed = changed
         self._progress = threading.Condition()
@@ -41,8 +44,9 @@ class Job:
 
     def step(self, text: str) -> None:
         """Notes progress, for `job_wait` and the editor."""
+        masked = self._masked(text)
         with self._progress:
-            self.record.steps = [*self.record.steps[1 - _MOST_STEPS :], shortened(redact(text), 500)]
+            self.record.steps = [*self.record.steps[1 - _MOST_STEPS :], shortened(masked, 500)]
             self.record.step_count += 1
         self._changed.emit()
 
@@ -56,14 +60,20 @@ class Job:
             self.save()
 
     def finish(self, outcome: JobOutcome) -> None:
+        masked = self._masked(outcome.text)
+        self.masking = None
         with self._progress:
-            self.record.result, self.record.ended = redact(outcome.text), time.time()
+            self.record.result, self.record.ended = masked, time.time()
             self._enter(outcome.state)
 
     def add_to_result(self, text: str) -> None:
         with self._progress:
             self.record.result += "\n" + redact(text)
             self.save()
+
+    def _masked(self, text: str) -> str:
+        with scope.using(self.masking):
+            return redact_output(text)
 
     def save(self) -> None:
         """Stores the record, and wakes whoever waits on the job."""

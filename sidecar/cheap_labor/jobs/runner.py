@@ -14,6 +14,7 @@ from cheap_labor.consent.gate import Approval, ApprovalRequest, Declined, Gate
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.record import JobRecord, record_path
 from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.redaction import scope
 from cheap_labor.redaction.mask import redact
 
 MOST_ACTIVE = 100
@@ -73,6 +74,7 @@ class Jobs:
             if writes:
                 self._refuse_beside_writing_job(job.folder)
             job.cancelled.clear()
+            job.masking = scope.current()
             job.record.state, job.record.ended, job.record.result = "running", None, ""
             self._jobs[job.id] = job
             self._forget_old()
@@ -144,7 +146,7 @@ class Jobs:
         try:
             if approval:
                 job.await_answer(approval)
-            with self.writing(job.folder, job) if writes else nullcontext():
+            with self.writing(job.folder, job) if writes else nullcontext(), scope.using(job.masking):
                 outcome = work(job)
         except Declined as error:
             outcome = JobOutcome("cancelled", str(error))

@@ -18,9 +18,11 @@ from cheap_labor.mcp import deduplicate, jobs
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import Tool, ToolCall
 from cheap_labor.project.workdir import Workdir
+from cheap_labor.redaction import scope
 from cheap_labor.state import Client, SidecarState
 
 _LONGEST_CALL = 43.0
+_RUNNING_TOOLS = ("run_command", "implement", "deep_explore", "codex_reply")
 
 # A tool may wait a long time, for a job or a person, and goes on after its caller has left. So tools have
 # threads of their own, far more than a few chats use, and can never take those that hooks need.
@@ -65,7 +67,9 @@ class Dispatcher:
             workdir = self._workdir(arguments) if tool.needs_token else None
             record.folder = workdir.folder if workdir else None
             interruption = transaction.interruption(workdir) if workdir and not self._client else None
-            reply = tool.run(ToolCall(self._sidecar, workdir, str(arguments.get("session_token"))), arguments)
+            call = ToolCall(self._sidecar, workdir, str(arguments.get("session_token")))
+            with scope.using(_masking_scope(tool, workdir, arguments)):
+                reply = tool.run(call, arguments)
             if not self._client:
                 self._sidecar.codex.count_call(name)
             if interruption:
@@ -94,6 +98,16 @@ class Dispatcher:
             return JobOutcome("failed" if future.result().is_error else "done", future.result().render())
 
         return jobs.job_reply(self._sidecar.jobs.start(record.folder, "call", name, outcome))
+
+
+def _masking_scope(tool: Tool, workdir: Workdir | None, arguments: Mapping[str, Any]) -> scope.Scope | None:
+    if workdir is None:
+        return None
+    here = workdir.project.secrets.scope(workdir.folder)
+    is_run = tool.name in _RUNNING_TOOLS or bool(tool.effect != "reads" and arguments.get("then"))
+    if is_run or tool.effect != "reads":
+        here.note_arguments(dict(arguments), is_run=is_run)
+    return here
 
 
 async def _wait_for(future: Future[Reply], seconds: float) -> None:

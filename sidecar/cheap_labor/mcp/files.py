@@ -140,6 +140,10 @@ def _gaps(call: ToolCall, query: search.SearchQuery, found: search.SearchResult)
         yield _on_files("Not searched, as too large or unreadable", found.skipped)
     if found.binary and (call.chat.is_news("binary files aren't searched") or not found.total):
         yield _on_files("Not searched, as binary", found.binary)
+    if found.has_masked_values is None:
+        yield "Masked values aren't searched, if these files have any."
+    elif found.has_masked_values:
+        yield "Masked values aren't searched, and these files have some."
     if found.not_utf8:
         yield _on_files("Not UTF-8, so only ASCII is matched and shown truly", found.not_utf8)
     if not found.total and (ignored := folder_tree.ignored(call.workdir, query.path)):

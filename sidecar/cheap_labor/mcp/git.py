@@ -19,6 +19,7 @@ from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
+from cheap_labor.redaction.output import redact_output
 
 
 @tool("reads")
@@ -84,8 +85,12 @@ def git_log(call: ToolCall, count: Annotated[int, Field(ge=1, le=200)] = 15, pat
         raise UserError(f"{path} doesn't exist, and never did. Check the path.")
     if not commits:
         return Reply("No commit has changed that path.")
-    rows = (f"{each.short_id} {each.day} {each.author}: {each.subject}" for each in commits)
-    return Reply(*map(one_line, rows), rest="Lower `count`.")
+    subjects = redact_output("\n".join(one_line(each.subject) for each in commits)).split("\n")
+    rows = (
+        one_line(f"{each.short_id} {each.day} {each.author}: {subject}")
+        for each, subject in zip(commits, subjects, strict=True)
+    )
+    return Reply(*rows, rest="Lower `count`.")
 
 
 @tool("overwrites")

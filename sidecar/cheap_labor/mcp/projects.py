@@ -9,6 +9,7 @@ from cheap_labor.files import project_search
 from cheap_labor.mcp import briefing
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
+from cheap_labor.redaction import scope
 from cheap_labor.redaction.mask import Masked
 
 _WORKFLOW = Masked((resources.files(__package__) / "workflow.md").read_text("utf-8").strip())
@@ -42,6 +43,13 @@ def init(call: ToolCall, project: str) -> Reply:
 def _reply(call: ToolCall, result: OpenedProject | AccessQuestion) -> Reply:
     if isinstance(result, AccessQuestion):
         return _waiting(result)
+    workdir = call.sidecar.workdir(result.folder)
+    workdir.project.secrets.follow_history()
+    with scope.using(workdir.project.secrets.scope(workdir.folder)):
+        return _briefed(call, result)
+
+
+def _briefed(call: ToolCall, result: OpenedProject) -> Reply:
     return Reply(
         Masked(f"session_token: {result.token}"),
         one_line(f"Project: {result.folder} (mode: {settings.current().mode})"),

@@ -21,6 +21,13 @@ class Command:
     cwd: Path
     seconds: float
 
+    @property
+    def line(self) -> str:
+        """As it would be typed: a shell's script, or else the words."""
+        if len(self.words) == 3 and self.words[1] in ("-c", "-lc"):
+            return self.words[2]
+        return " ".join(self.words)
+
 
 @dataclass
 class Execution:

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Iterator
 
 from cheap_labor.base import state_dirs
-from cheap_labor.redaction.mask import Masked, redact
+from cheap_labor.redaction.mask import Masked
+from cheap_labor.redaction.output import redact_output
 
 MOST_BYTES = 64 << 20
 _PAGE_BYTES = 1 << 20
@@ -35,7 +36,7 @@ class CommandOutput:
                 self._file.write(text[:end])
                 self._unfinished[stream] = text[end:]
 
-    def drain(self) -> Iterator[Masked]:
+    def drain(self, command: str = "") -> Iterator[Masked]:
         """The output in pages of about a megabyte, which split no line and no key. Works once."""
         with self._lock, self._file as file:
             file.write(b"\n".join(filter(None, self._unfinished.values())))
@@ -43,4 +44,5 @@ class CommandOutput:
             while page := file.read(_PAGE_BYTES) + file.readline(_PAGE_BYTES):
                 if page.rfind(b"-----BEGIN") > page.rfind(b"-----END"):
                     page += b"".join(file.readline(4096) for _ in range(_LONGEST_KEY_LINES))
-                yield redact(_TERMINAL_CODES.sub("", page.decode(errors="replace").replace("\0", "\ufffd")))
+                text = _TERMINAL_CODES.sub("", page.decode(errors="replace").replace("\0", "\ufffd"))
+                yield redact_output(text, command)

@@ -13,6 +13,7 @@ from cheap_labor.project import chosen_bases, evidence
 from cheap_labor.project.baseline import Baseline, BaselineCache, find_baseline
 from cheap_labor.project.change import Change, ChangeCache, scan
 from cheap_labor.project.evidence import Evidence
+from cheap_labor.project.own_secrets import OwnSecrets
 from cheap_labor.project.path_keys import PathKeys
 from cheap_labor.project.watcher import Watcher
 
@@ -27,6 +28,7 @@ class Project:
         self.last_used = time.monotonic()
         self.git = Git(root) if is_repository else None
         self.history = LiveHistory(self.git, self.changed.emit) if self.git else None
+        self.secrets = OwnSecrets(root, self.git)
         self.watcher = Watcher(root, self.git, artifact_path, self.changed.emit)
         self._artifact = evidence.ArtifactCache(root, artifact_path)
         self._baselines = BaselineCache(self.git) if self.git else None

@@ -34,8 +34,10 @@ def secret_span(candidate: Candidate, text: str, place: Place) -> SecretSpan | N
         return None
     place = place.at(text, start)
     if place.purpose == "real":
-        syntax = "code" if _is_quoted_code(text, start, place) else place.syntax
-        is_secret = _is_secret_in_use(value, role, syntax)
+        is_secret = _is_secret_in_use(value, role, place.syntax)
+        if is_secret and _is_quoted_code(text, start, place):
+            is_test_word = appearance.is_made_up(value) and not any(map(str.isdigit, value))
+            is_secret = _is_secret_in_use(value, role, "code") and not is_test_word
     else:
         is_secret = _is_too_real_for_an_example(value, role, place)
     return (start, end) if is_secret else None

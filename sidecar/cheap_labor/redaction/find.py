@@ -6,7 +6,7 @@ from cheap_labor.base import sensitive
 from cheap_labor.redaction import scope
 from cheap_labor.redaction.patterns import Secret, find_by_pattern, merged
 
-__all__ = ["Secret", "find_secrets", "line_around", "line_of"]
+__all__ = ["Secret", "find_secrets", "find_whoever_wrote", "line_around", "line_of"]
 
 
 def find_secrets(text: str, path: str | None = None) -> Sequence[Secret]:
@@ -19,18 +19,24 @@ def find_secrets(text: str, path: str | None = None) -> Sequence[Secret]:
         return find_by_pattern(text, path)
     if here.drafts and (drafted := here.drafts.get((path, hash(text)))) is not None:
         return drafted
+    secrets = find_whoever_wrote(text, path)
+    if secrets and here.chat and here.chat.written:
+        secrets = here.chat.written.others(here.folder / path, text, secrets)
+    return merged(secrets)
+
+
+def find_whoever_wrote(text: str, path: str) -> Sequence[Secret]:
+    """Also in the lines that a chat's edits wrote. They come in no order, and may overlap."""
     secrets = find_by_pattern(text, path)
-    if occurrences := here.known(False).occurrences(text):
-        own = [
-            Secret(start, end, "key")
-            for start, end, value in occurrences
-            if not _is_from_a_command(here, path, value, "".join(line_around(text, start, end)))
-        ]
-        secrets = merged([*secrets, *own])
-    if secrets and here.chat:
-        written, file = here.chat.written, here.folder / path
-        return [each for each in secrets if not written.holds(file, line_of(text, each))]
-    return secrets
+    here = scope.current()
+    if here is None:
+        return secrets
+    own = [
+        Secret(start, end, "key")
+        for start, end, value in here.known(False).occurrences(text)
+        if not _is_from_a_command(here, path, text, start, end, value)
+    ]
+    return [*secrets, *own]
 
 
 def line_around(text: str, start: int, end: int) -> tuple[str, str]:
@@ -45,7 +51,9 @@ def line_of(text: str, secret: Secret) -> str:
     return text[secret.start : secret.end].join(line_around(text, secret.start, secret.end))
 
 
-def _is_from_a_command(here: scope.Scope, path: str, value: str, rest_of_line: str) -> bool:
+def _is_from_a_command(here: scope.Scope, path: str, text: str, start: int, end: int, value: str) -> bool:
     if here.chat is None or sensitive.is_secret_file(path):
         return False
-    return here.chat.has_said(value, rest_of_line) and here.chat.may_have_written(value, here.folder / path)
+    if not here.chat.may_have_written(value, here.folder / path):
+        return False
+    return here.chat.has_said(value, " ".join(line_around(text, start, end)))

@@ -9,8 +9,9 @@ from cheap_labor.redaction.find import line_around
 from cheap_labor.redaction.lazy_pattern import lazy
 from cheap_labor.redaction.mask import Masked, mask
 from cheap_labor.redaction.patterns import Secret, find_by_pattern, merged
+from cheap_labor.redaction.places import place_of
 
-_PATH = r"(?:\./)?(?:[\w.@\[\]-]+/)*[\w@\[\]-]*\.[\w.-]*[A-Za-z]"
+_PATH = r"(?:\./)?(?:[\w.@\[\]-]++/){0,30}[\w@\[\]-]*+\.[\w.-]{1,60}+"
 _DIFF = lazy(
     r"^diff --git a/(.+) b/(.+)\n(?:[a-zB].*\n){0,6}?--- .*\n\+\+\+ .*\n"
     r"((?:[-+ \\@].*(?:\n|\Z))*)",
@@ -18,6 +19,7 @@ _DIFF = lazy(
 )
 _DIFF_MARK = lazy(r"^(?:@@.*?@@ ?|[-+ ])", re.MULTILINE)
 _SEARCH_HITS = lazy(rf"^((?:[\w^~]+:)?({_PATH})):.*(?:\n\1:.*)*", re.MULTILINE)
+_NUMBERED_HIT = lazy(r":\d+:(?! \S)")  # a compiler's or a log's line has one space there
 _LINE_LEAD = lazy(rf"[\s+>-]*(?:(?:[\w^~]+:)?{_PATH}[:-])?")
 _VARIABLE = lazy(r"(?<![\w$])([A-Z][A-Z\d_]{2,})(?:=|[\"']?: )([^\r\n]{1,2000})")
 _READER = lazy(
@@ -45,14 +47,25 @@ def redact_output(text: str, command: str = "") -> Masked:
 
 def _in_quoted_files(text: str) -> Iterator[Secret]:
     """Patterns apply to all of it. A diff or a search also names the file that each line is from."""
-    yield from find_by_pattern(text)
+    pieces, position = [], 0
+    for start, end, content, paths in sorted(_quotations(text)):
+        for path in paths:
+            yield from _as_file(content, path, start)
+        if start >= position and all(place_of(path).purpose != "real" for path in paths):
+            pieces += [text[position:start], "\n" * (end - start)]  # so a test's values stay readable
+            position = end
+    yield from find_by_pattern("".join(pieces) + text[position:])
+
+
+def _quotations(text: str) -> Iterator[tuple[int, int, str, list[str]]]:
+    """Where files are quoted, the text there with blanks for what the file doesn't hold, and their names."""
     for diff in _DIFF.finditer(text):
-        for path in {diff[1], diff[2]}:
-            yield from _as_file(_blanked(_DIFF_MARK, diff[3]), path, diff.start(3))
+        yield *diff.span(3), _blanked(_DIFF_MARK, diff[3]), sorted({diff[1], diff[2]})
     for hits in _SEARCH_HITS.finditer(text):
-        if sensitive.is_secret_file(hits[2]):
+        is_numbered = _NUMBERED_HIT.match(text, hits.end(1))
+        if sensitive.is_secret_file(hits[2]) or (is_numbered and place_of(hits[2]).purpose != "real"):
             lead = re.compile(rf"^{re.escape(hits[1])}:(?:\d+:)?", re.MULTILINE)
-            yield from _as_file(_blanked(lead, hits[0]), hits[2], hits.start())
+            yield *hits.span(), _blanked(lead, hits[0]), [hits[2]]
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:

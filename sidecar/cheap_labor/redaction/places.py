@@ -55,6 +55,8 @@ class Place(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def place_of(path: str) -> Place:
+    if path.startswith(".codex-bridge/"):  # plans and saved output, which quote anything
+        return Place("unknown", "real")
     lowered = path.lower()
     syntax: Syntax = "unknown"
     if _CODE.search(lowered):

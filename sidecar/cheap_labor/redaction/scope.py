@@ -17,12 +17,22 @@ if TYPE_CHECKING:
 
 
 @dataclass
+class PendingLines:
+    """What a call's edits do to one file: digests of lines, and the masked lines that they take out."""
+
+    written: list[bytes] = field(default_factory=list)
+    masked: set[bytes] = field(default_factory=set)
+    removed: set[str] = field(default_factory=set)
+    is_guess: bool = False
+
+
+@dataclass
 class Scope:
     """Paths are from `folder`.
 
     `known(fresh)` gives the project's values; with `fresh`, its secret files are looked for again first.
     Without `chat`, the text goes to someone else, so what chats wrote is masked like the rest.
-    `given` are the known values in the arguments of this call, if it runs something.
+    `given` are the known values in this call's own arguments, which its output may echo.
     `drafts` has the exact masks of each file content that this call's edits made.
     """
 
@@ -31,6 +41,15 @@ class Scope:
     chat: "ChatText | None" = None
     given: frozenset[str] = frozenset()
     drafts: "dict[tuple[str, int], Sequence[Secret]]" = field(default_factory=dict)
+    pending: dict[str, PendingLines] = field(default_factory=dict)
+
+    def note_arguments(self, arguments: object, *, is_run: bool) -> None:
+        """Of a call that writes. With `is_run`, it gives them to a command or to Codex."""
+        text = "\n".join(_strings(arguments))
+        self.given = frozenset(each.value for each in self.known(False).occurrences(text))
+        if self.chat:
+            for value in self.given:
+                self.chat.note_said(value, text, is_run=is_run)
 
 
 _current: ContextVar[Scope | None] = ContextVar("redaction", default=None)
@@ -47,3 +66,13 @@ def using(scope: Scope | None) -> Iterator[None]:
         yield
     finally:
         _current.reset(token)
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value

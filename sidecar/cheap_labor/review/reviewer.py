@@ -13,6 +13,7 @@ from cheap_labor.guard import check, messages
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
+from cheap_labor.redaction.scope import using
 from cheap_labor.review import external_diff, http, prompt, providers, receipts, scope
 from cheap_labor.review.providers import Provider, Unavailable
 from cheap_labor.review.receipts import Receipt, Subject
@@ -51,11 +52,14 @@ def prepare(project: Project, env: Mapping[str, str], supplied: str | None = Non
     """
     provider = providers.choose(env)
     workdir = Workdir(project.root, project)
-    if supplied is None:
-        diff, files = _current_change(workdir)
-    else:
-        _require_small(supplied)
-        diff, files = external_diff.bind_to_files(workdir, supplied, Path.cwd())
+    masking = project.secrets.scope(project.root, for_chat=False)
+    masking.known(True)  # a process that has just started waits for history
+    with using(masking):
+        if supplied is None:
+            diff, files = _current_change(workdir)
+        else:
+            _require_small(supplied)
+            diff, files = external_diff.bind_to_files(workdir, supplied, Path.cwd())
     text = diff.render()
     if not text.strip():
         raise Unavailable("There is no change to review.")

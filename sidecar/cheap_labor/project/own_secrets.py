@@ -1,0 +1,148 @@
+"""The values in a project's secret files, now and in its history. They are kept in memory only."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from cheap_labor.base import files, paths, sensitive, storage
+from cheap_labor.base.errors import UserError, log
+from cheap_labor.base.folder_walk import FolderWalk
+from cheap_labor.git import secret_history
+from cheap_labor.git.gateway import Git
+from cheap_labor.redaction import learning, scope
+from cheap_labor.redaction.chat_text import ChatText
+from cheap_labor.redaction.find import find_secrets
+from cheap_labor.redaction.known_values import KnownValues
+from cheap_labor.redaction.scope import Scope
+
+_LARGEST_FILE = 4 << 20
+_MOST_VALUES = 5000
+_MOST_VERSIONS = 2000
+_VERSIONS_AT_ONCE = 20
+# A large project's folders are walked at most once a second, except for a command's output.
+_FEW_FOLDERS = 100
+_WALK_SECONDS = 1.0
+# Output can quote any commit, so it waits for history far longer than a read does.
+_READ_WAITS = 1.0
+_OUTPUT_WAITS = 15.0
+
+
+class _Folder(NamedTuple):
+    folders: list[str]
+    secret_files: list[str]
+
+
+class OwnSecrets:
+    """A value stays known after it has left its file, as logs and copies may still hold it."""
+
+    def __init__(self, root: Path, git: Git | None) -> None:
+        self._root, self._git = root, git
+        self._chat = ChatText(storage.project_state(root, "written-lines"))
+        self._known = KnownValues()
+        self._walk = FolderWalk(root, self._list)
+        self._files: dict[str, files.Signature | None] = {}
+        self._next_walk = 0.0
+        self._refs: object = None
+        self._tips: set[str] = set()
+        self._history_started = 0.0
+        self._history_is_read = threading.Event()
+        self._history_is_read.set()
+        self._lock = threading.RLock()
+
+    def scope(self, folder: Path, *, for_chat: bool = True) -> Scope:
+        """For one call. Nothing is looked at until the call first masks something."""
+        has_looked = False
+
+        def known(fresh: bool) -> KnownValues:
+            nonlocal has_looked
+            if fresh or not has_looked:
+                has_looked = True
+                self._look(fresh)
+            return self._known
+
+        return Scope(folder, known, self._chat if for_chat else None)
+
+    def follow_history(self) -> None:
+        """Starts reading the commits that are new, if there may be any."""
+        if self._git is None:
+            return
+        with self._lock, suppress(UserError):
+            refs = [files.signature(path) for path in secret_history.ref_files(self._git)]
+            if refs != self._refs and self._history_is_read.is_set():
+                self._refs = refs if all(map(files.is_settled, refs)) else None
+                self._history_started = time.monotonic()
+                self._history_is_read.clear()
+                threading.Thread(target=self._read_history, args=[self._git], daemon=True).start()
+
+    def _look(self, fresh: bool) -> None:
+        self.follow_history()
+        with self._lock:
+            if fresh or time.monotonic() >= self._next_walk:
+                folders = self._walk.listings()
+                self._files = {key: self._files.get(key) for each in folders for key in each.secret_files}
+                if len(folders) > _FEW_FOLDERS:
+                    self._next_walk = time.monotonic() + _WALK_SECONDS
+            self._learn(list(self._changed_files()))
+        patience = _OUTPUT_WAITS if fresh else _READ_WAITS
+        self._history_is_read.wait(max(0, self._history_started + patience - time.monotonic()))
+
+    def _changed_files(self) -> Iterator[tuple[str, bytes]]:
+        for key, before in self._files.items():
+            seen = files.signature(f"{self._root}/{key}", follow=True)
+            if seen != before:
+                self._files[key] = seen if files.is_settled(seen) else None
+                # A link could lead to another project's secrets, to test guesses against.
+                with suppress(UserError, OSError):
+                    real = paths.contained(self._root, key)
+                    yield key, files.read_regular(self._root / real, _LARGEST_FILE)
+
+    def _list(self, folder: str, _inode: int) -> _Folder:
+        found = _Folder([], [])
+        with suppress(OSError), os.scandir(f"{self._root}/{folder}") as children:
+            for child in children:
+                if not child.is_dir(follow_symlinks=False):
+                    if sensitive.is_secret_file(child.name):
+                        found.secret_files.append(folder + child.name)
+                elif child.name not in sensitive.DEPENDENCY_FOLDERS and not sensitive.is_inside_git(
+                    child.name
+                ):
+                    found.folders.append(f"{folder}{child.name}/")
+        return found
+
+    def _read_history(self, git: Git) -> None:
+        try:
+            tips = secret_history.tips(git)
+            if new := tips - self._tips:
+                versions = secret_history.versions(git, sensitive.SECRET_FILES, new, self._tips)
+                blobs = [blob for blob, key in versions.items() if sensitive.is_secret_file(key)][
+                    :_MOST_VERSIONS
+                ]
+                for start in range(0, len(blobs), _VERSIONS_AT_ONCE):
+                    some = blobs[start : start + _VERSIONS_AT_ONCE]
+                    contents = zip(some, git.blobs(some), strict=True)
+                    self._learn([(versions[blob], content) for blob, content in contents if content])
+            self._tips = tips
+        except (UserError, OSError) as error:
+            log().warning("the history of secret files in %s wasn't read: %s", self._root, error)
+        finally:
+            self._history_is_read.set()
+
+    def _learn(self, contents: list[tuple[str, bytes]]) -> None:
+        values, names = set[str](), set[str]()
+        # What a chat wrote is left out, and what is already known can add nothing.
+        with scope.using(Scope(self._root, lambda _: KnownValues(), self._chat)):
+            for key, content in contents:
+                if b"\0" not in content and len(content) <= _LARGEST_FILE:
+                    text = content.decode(errors="surrogateescape")
+                    more_values, more_names = learning.values_and_names(text, key, find_secrets(text, key))
+                    values.update(sorted(more_values)[: _MOST_VALUES // 5])
+                    names |= more_names
+        with self._lock:
+            known = self._known
+            if not (values <= known.values and names <= known.names):
+                kept = [*values, *(known.values - values)][:_MOST_VALUES]
+                self._known = KnownValues(kept, known.names | names)

@@ -1,0 +1,93 @@
+"""A project's own values, through the bridge: masked wherever they turn up, and no use for guessing."""
+
+import base64
+import json
+import re
+from urllib.parse import quote
+
+import pytest
+
+from cheap_labor.base import storage
+from tests.support.doors import Bridge, cli
+from tests.support.repos import Repo
+
+VALUE, WRONG, OLD = "plum&Otter-7731", "pear&Otter-7731", "zebra-Kiosk-4408"
+
+
+@pytest.fixture
+def chat(guarded):
+    guarded.commit({".gitignore": ".env\n*.log\n", "notes.txt": f"connect {VALUE} now\nlast\n"})
+    guarded.write({".env": f"DB_PASSWORD={VALUE}\nPORT=5432\nDEBUG=true\nPGPASSWORD=postgres\n"})
+    return Bridge.armed(guarded.root, "auto")
+
+
+def test_a_value_is_masked_in_other_files_in_its_common_encodings(guarded, chat):
+    forms = [VALUE, quote(VALUE), VALUE.encode().hex(), VALUE.replace("&", "&amp;")]
+    forms += [base64.b64encode(f"{user}:{VALUE}!".encode()).decode() for user in ("a", "ab", "abc")]
+    guarded.write({"tests/dump.txt": "".join(f"saw {form} here\n" for form in forms)})
+    assert chat.read_file(path="tests/dump.txt").text.count("saw [REDACTED] here") == len(forms)
+    assert chat.git_diff().text.count("+saw [REDACTED] here") == len(forms)
+    assert "connect [REDACTED] now" in chat.grep(pattern="connect").text
+
+
+def test_a_value_from_history_or_from_a_new_secret_file_is_masked_too(guarded, chat):
+    guarded.git("switch", "-qc", "side")
+    guarded.commit({"deploy/.env.prod": f"RELAY={OLD}\n"})
+    guarded.git("switch", "-q", "-")
+    guarded.commit({"a.txt": f"was {OLD}\nis heron-Lamp-5512\n"}, f"Stop using {OLD}")
+    assert "was [REDACTED]\n2\tis heron" in chat.read_file(path="a.txt").text
+    assert "Stop using [REDACTED]" in chat.git_log().text
+    guarded.write({"src/new/secrets.json": json.dumps({"relay": "heron-Lamp-5512"})})
+    assert "is [REDACTED]" in chat.read_file(path="a.txt").text
+
+
+def test_a_common_value_masks_nothing_elsewhere(guarded, chat):
+    guarded.write({"db.py": "import postgres\nport, debug = 5432, 'true'\n"})
+    assert "REDACTED" not in chat.read_file(path="db.py").text
+    assert "PGPASSWORD=[REDACTED]" in chat.read_file(path=".env").text
+
+
+def test_no_value_is_stored_and_none_applies_in_another_project(guarded, chat, home):
+    chat.read_file(path="notes.txt")
+    other = Repo.create(home / "work/other")
+    other.commit({"list.txt": f"{VALUE}\n"})
+    (other.root / ".env").symlink_to(guarded.root / ".env")
+    assert VALUE in Bridge.armed(other.root).read_file(path="list.txt").text
+    cli("stop")
+    stored = [path.read_bytes() for path in storage.state_path().rglob("*") if path.is_file()]
+    assert stored and not any(VALUE.encode() in content for content in stored)
+
+
+def test_a_search_says_that_it_skipped_masked_values_only_where_it_did(guarded, chat):
+    note = "Masked values aren't searched"
+    assert all(note in chat.grep(pattern=pattern).text for pattern in ("Otter", "nowhere", "last"))
+    assert note not in chat.grep(pattern="nowhere", path="src").text
+    assert note not in chat.grep(pattern="nowhere", include="*.py").text
+
+
+def test_a_tests_made_up_values_can_be_found_copied_and_renamed(guarded, chat):
+    source = "jwt({ secret: 'a-secret' })\nlogin({ password: \"wrong\" })\n"
+    guarded.commit({"src/jwt.test.ts": source, "src/form.json": '{"confirmPassword": "Confirm pasword"}'})
+    assert "1 match" in chat.grep(pattern="a-secret").text
+    assert "1 match" in chat.grep(pattern="Confirm pasword").text
+    chat.edit_file(path="src/jwt.test.ts", search="secret: 'a-secret'", replace="key: 'a-secret'")
+    assert "state:" not in chat.edit_pack(moves=[{"from": "src/jwt.test.ts", "to": "tests/jwt.ts"}]).text
+
+
+def test_a_commit_is_refused_a_known_value_and_each_kind_of_secret_file(guarded, chat):
+    key = base64.b64encode(b"-----BEGIN EC PRIVATE KEY-----\nMHcCAQEEIMadeUpMadeUpMadeUp\n").decode()
+    files = {
+        "copy.py": f'connect("{VALUE}")\n',
+        "ops/cluster.yaml": f"users:\n- user:\n    client-key-data: {key}\n",
+        "ops/db.yaml": "kind: Secret\ndata:\n  dsn: c3VtbWVyMjAyNA==\n",
+        "ci_accessKeys.csv": f"Access key ID,Secret access key\nAKIA{'Q7' * 8},{'mK3x' * 10}\n",
+        "a.tfstate.backup": '{"outputs": {"db": {"value": "Hq7-summer-2024"}}}',
+        "a.tfvars.json": '{"db_password": "summer"}',
+        ".env-production": "SMTP_PASS=summer\n",
+        ".envrc": "export API_TOKEN=summer\n",
+    }
+    guarded.write(files)
+    for name in files:
+        shown = chat.read_file(path=name).text
+        assert "[REDACTED]" in shown and not re.search("summer|Otter|LS0t|c3Vt|mK3x", shown)
+        assert f"{name} holds a secret" in chat.refused("git_commit", message="x", files=[name])
