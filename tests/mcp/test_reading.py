@@ -98,6 +98,7 @@ def test_a_notebooks_secrets_are_masked_and_a_broken_one_is_text(guarded, chat):
 def test_utf16_and_cr_line_ends_are_like_any_text(guarded, chat):
     guarded.commit({f"{name}.yml": content for name, content in SAVED_FORMS.items()})
     assert chat.grep(pattern="^value", include="*.yml").text.split("\n") == [
+        "Masked values aren't searched, and these files have some.",
         "3 matches in 3 files",
         *(f"{name}.yml:2:value = 'é'" for name in sorted(SAVED_FORMS)),
     ]

@@ -20,7 +20,7 @@ from cheap_labor.guard.decision import Coverage, Decision, decide
 from cheap_labor.project.baseline import find_baseline
 from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import redact
+from cheap_labor.redaction.output import redact_output
 from cheap_labor.review import scope
 from cheap_labor.review.seen_files import SeenFiles
 from cheap_labor.timeline import compare, listing, own_work
@@ -107,7 +107,7 @@ def _introduction(git: Git, commits: CommitRange) -> str:
     """One commit's message, or the subjects of a range."""
     if commits.is_one_commit:
         (commit,) = log.commits_named(git, [commits.new])
-        message = shortened(redact(log.message_of(git, commit.id)), _LONGEST_MESSAGE)
+        message = shortened(redact_output(log.message_of(git, commit.id)), _LONGEST_MESSAGE)
         rows = [
             f"{commit.short_id} {commit.day} {commit.author}",
             *(f"    {row}" for row in message.split("\n")),
@@ -119,7 +119,7 @@ def _introduction(git: Git, commits: CommitRange) -> str:
         ]
         if len(listed) > _MOST_COMMITS:
             rows.append("and earlier commits")
-    return "".join(f"{one_line(row)}\n" for row in redact("\n".join(rows)).split("\n") if row)
+    return "".join(f"{one_line(row)}\n" for row in redact_output("\n".join(rows)).split("\n") if row)
 
 
 def _page(

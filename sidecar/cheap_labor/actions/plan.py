@@ -34,6 +34,7 @@ def write(sidecar: SidecarState, workdir: Workdir, chat: Chat, file: PlanFile, c
     new = plan_files.checked(workdir.folder, file, content)
     sidecar.windows.require_saved(workdir.folder, [workdir.folder / bridge_folder.NAME / file])
     backup = _store(sidecar.timelines.of(workdir.folder), workdir, chat, file, new)
+    plan_files.note_written(file, text.decoded(new, file), content)
     plan_files.note_known(chat, workdir.folder, file, new)
     whole_plan = "\n".join(plan_files.known_to(chat, workdir.folder).files.values())
     keys = [workdir.key(path) for path in named_files(workdir, whole_plan)]

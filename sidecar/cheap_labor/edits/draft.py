@@ -9,7 +9,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.paths import is_below
 from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
-from cheap_labor.edits import file_edit, replace
+from cheap_labor.edits import chat_lines, file_edit, replace
 from cheap_labor.files import diffs, text
 from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.git.operations import hidden_by_sparse_checkout
@@ -17,7 +17,7 @@ from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
 from cheap_labor.guard.judge import NewContent
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.find import find_secrets
+from cheap_labor.redaction import authorship
 from cheap_labor.redaction.mask import MASK, Masked
 from cheap_labor.timeline.ledger import Ledger
 from cheap_labor.timeline.steps import Step
@@ -42,7 +42,9 @@ class Draft:
 
     def delete(self, typed: str) -> None:
         path = self._writable(typed, follow=False)
-        self._existing(path, text.LARGEST).after = None
+        file = self._existing(path, text.LARGEST)
+        chat_lines.note_deleted(path, file.after or b"")
+        file.after = None
         self._deleted.append(path)
 
     def move(self, typed_source: str, typed_target: str) -> None:
@@ -56,8 +58,7 @@ class Draft:
             raise UserError(f"{source} is a link, and moving it could change where it leads. Ask the user.")
         new.after, new.mode, old.after = old.after, old.mode, None
         self._moved[source] = target
-        content = (new.after or b"").decode(errors="surrogateescape")
-        if sensitive.is_secret_file(source) or _unmasked_by_move(content, source, target):
+        if chat_lines.note_moved(source, target, new.after or b"") or sensitive.is_secret_file(source):
             self._moved_secrets.append(source)
 
     def write(self, typed: str, content: str) -> None:
@@ -66,7 +67,9 @@ class Draft:
             raise UserError(
                 f"The content holds {MASK}, which stands for a value that you can't see. Leave it out."
             )
-        self._absent(self._writable(typed)).after = content.encode()
+        path = self._writable(typed)
+        self._absent(path).after = content.encode()
+        chat_lines.note_written(path, content.encode())
 
     def edit(self, typed: str, search: str, replacement: str, *, every: bool) -> None:
         _require_text(search + replacement)
@@ -82,7 +85,9 @@ class Draft:
 
     @property
     def paths(self) -> list[str]:
-        return [path for path, file in self._files.items() if file.before != file.after]
+        """Those that change. A right guess at a masked value would change nothing, and counts too."""
+        guesses = authorship.possible_guesses()
+        return [path for path, file in self._files.items() if file.before != file.after or path in guesses]
 
     def judge(self) -> Decision:
         """Raises if the guard denies."""
@@ -105,6 +110,8 @@ class Draft:
             reasons.append(f"Change {listed(run_unasked)}, which tools run without asking")
         if self._moved_secrets:
             reasons.append(f"Move {listed(self._moved_secrets)}, whose secrets may then be readable")
+        if guesses := authorship.possible_guesses():
+            reasons.append(f"Put a value where a masked one is or was, in {listed(guesses)}")
         if not reasons:
             return None
         detail = self.diff(3, masked=False)
@@ -128,7 +135,9 @@ class Draft:
     def apply(self, ledger: Ledger, author: str) -> Step:
         edits = {path: self._files[path] for path in self.paths}
         changes = ledger.save_edits(self._workdir, edits)
-        return ledger.write(self._workdir, author, "edit", listed(self.paths, 3), changes)
+        step = ledger.write(self._workdir, author, "edit", listed(self.paths, 3), changes)
+        authorship.remember()
+        return step
 
     @property
     def discarded(self) -> dict[str, bytes]:
@@ -139,7 +148,7 @@ class Draft:
         return lambda: self._files[path].after
 
     def _on_disk(self) -> list[bytes | None]:
-        return [self._read(path, text.LARGEST).before for path in self.paths]
+        return [self._read(path, text.LARGEST).before for path in self._files]
 
     def _writable(self, typed: str, *, follow: bool = True) -> str:
         if typed.endswith("/"):
@@ -203,12 +212,3 @@ def _require_text(content: str) -> None:
         )
     if "\0" in content or content.encode(errors="replace").decode() != content:
         raise UserError("The text holds a NUL or a broken character. These tools write plain text only.")
-
-
-def _unmasked_by_move(content: str, source: str, target: str) -> bool:
-    """What is masked depends on a file's name."""
-    there = find_secrets(content, target)
-    return any(
-        not any(new.start <= old.start and old.end <= new.end for new in there)
-        for old in find_secrets(content, source)
-    )

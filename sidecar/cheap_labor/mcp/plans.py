@@ -1,18 +1,14 @@
 """`plan_read`, `plan_write` and `task_update`."""
 
-import re
-
 from cheap_labor.actions import plan
 from cheap_labor.base import bridge_folder
 from cheap_labor.base.bridge_folder import PLAN_FILES, PlanFile
 from cheap_labor.base.phrases import count
-from cheap_labor.files import text
 from cheap_labor.guard import messages
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.plans import plan_files
 from cheap_labor.plans.task_list import TaskStatus
-from cheap_labor.redaction.mask import redact
 
 
 @tool("reads")
@@ -21,8 +17,7 @@ def plan_read(call: ToolCall, file: PlanFile | None = None) -> Reply:
     parts = []
     for name in [file] if file else PLAN_FILES:
         if (content := plan_files.read_for(call.chat, call.workdir.folder, name)) is not None:
-            legible = re.sub("\r\n?", "\n", text.legible(content)).lstrip("\ufeff")
-            parts += [f"--- {name} ---", redact(legible)]
+            parts += [f"--- {name} ---", plan_files.shown(name, content)]
     if not parts:
         return Reply(f"There is no {file or 'plan'} yet.")
     return Reply(*parts, rest=f"read_file pages through each in {bridge_folder.NAME}/.")

@@ -9,9 +9,10 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.chats import registry
 from cheap_labor.chats.chat import Chat
 from cheap_labor.files import text
-from cheap_labor.plans.task_list import Task, TaskStatus, parse_tasks, with_status
+from cheap_labor.plans.task_list import Task, TaskStatus, matching, parse_tasks, with_status
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import MASK, redact
+from cheap_labor.redaction import authorship
+from cheap_labor.redaction.mask import MASK, Masked, redact
 
 LARGEST = 200_000
 
@@ -27,8 +28,19 @@ class ChatsPlan:
 def read(folder: Path, name: PlanFile) -> str | None:
     """Unmasked, and exactly as stored. None if there is no such file."""
     path = bridge_folder.locate(folder, name)
-    shown = f"{bridge_folder.NAME}/{name}"
-    return text.decoded(files.read_regular(path, 4 * LARGEST, shown), shown) if path.exists() else None
+    if not path.exists():
+        return None
+    return text.decoded(files.read_regular(path, 4 * LARGEST, _path(name)), _path(name))
+
+
+def shown(name: PlanFile, content: str) -> Masked:
+    """As a model reads it."""
+    return redact(_plain(content), _path(name))
+
+
+def note_written(name: PlanFile, content: str, as_shown: str) -> None:
+    """So that what a chat wrote is shown back to it. `as_shown` is `content` with the masks that it keeps."""
+    authorship.note_rewrite(_path(name), _plain(content), _plain(as_shown))
 
 
 def checked(folder: Path, name: PlanFile, content: str) -> bytes:
@@ -36,7 +48,7 @@ def checked(folder: Path, name: PlanFile, content: str) -> bytes:
     if len(content) > LARGEST or "\0" in content:
         raise UserError(f"A plan file is plain text of at most {LARGEST:,} characters. Shorten it.")
     if MASK in content:
-        content = _unmasked(content, read(folder, name) or "")
+        content = _unmasked(name, content, read(folder, name) or "")
     return content.encode(errors="replace")
 
 
@@ -75,26 +87,38 @@ def tasks(folder: Path) -> list[Task]:
 def update_task(
     workdir: Workdir, chat: Chat, wanted: str, status: TaskStatus, note: str | None
 ) -> tuple[Task, list[Task]]:
-    """Returns the task as it now stands, and all of them."""
+    """Returns the task as it now stands, and all of them, masked."""
     content = read(workdir.folder, "TASKS.md")
     if content is None:
         raise UserError("There is no TASKS.md yet. Write it with plan_write, a `- [ ] task` on each line.")
     was_known = is_known(chat, workdir.folder, "TASKS.md", content)
-    content, line = with_status(content, wanted, status, note)
+    masked = shown("TASKS.md", content)  # so that `wanted` can probe no secret
+    line = matching(parse_tasks(masked), wanted).line
+    content = with_status(content, line, status, note)
+    as_shown = with_status(masked, line, status, note)
     files.write_atomically(bridge_folder.prepare(workdir.folder, "TASKS.md"), text.encoded(content))
+    note_written("TASKS.md", content, as_shown)
     if was_known:
         note_known(chat, workdir.folder, "TASKS.md", text.encoded(content))
     workdir.project.changed.emit()
-    now = parse_tasks(content)
+    now = parse_tasks(as_shown)
     return next(task for task in now if task.line == line), now
 
 
-def _unmasked(content: str, earlier: str) -> str:
+def _path(name: PlanFile) -> str:
+    return f"{bridge_folder.NAME}/{name}"
+
+
+def _plain(content: str) -> str:
+    return text.legible(text.with_lf(content)).removeprefix("\ufeff")
+
+
+def _unmasked(name: PlanFile, content: str, earlier: str) -> str:
     """Puts back the lines that the model was shown masked and has left alone."""
-    shown = text.legible(redact(earlier)).splitlines()
     originals: dict[str, list[str]] = {}
-    for masked, real in zip(shown, earlier.splitlines(), strict=False):
+    for masked, real in zip(shown(name, earlier).split("\n"), text.with_lf(earlier).split("\n"), strict=True):
         originals.setdefault(masked, []).append(real)
+    content = text.with_lf(content)
     lines = content.split("\n")
     for number, line in enumerate(lines):
         if MASK in line:
@@ -104,7 +128,7 @@ def _unmasked(content: str, earlier: str) -> str:
                 )
             lines[number] = originals[line].pop(0)
     result = "\n".join(lines)
-    seen_again = text.legible(redact(result)).split("\n")
+    seen_again = shown(name, result).split("\n")
     if any(
         MASK in line and line != again for line, again in zip(content.split("\n"), seen_again, strict=True)
     ):

@@ -7,7 +7,6 @@ from typing import Literal
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed
 from cheap_labor.files import text
-from cheap_labor.redaction.mask import redact
 
 TaskStatus = Literal["todo", "in-progress", "done", "blocked"]
 
@@ -52,20 +51,18 @@ def parse_tasks(content: str) -> list[Task]:
     return marked or bare
 
 
-def with_status(content: str, wanted: str, status: TaskStatus, note: str | None) -> tuple[str, int]:
-    """`content` with the one task that matches `wanted` updated, and that task's line."""
-    tasks = parse_tasks(content)
-    chosen = _matching(tasks, wanted)
+def with_status(content: str, line: int, status: TaskStatus, note: str | None) -> str:
+    """`content` with the task on that `line` updated."""
     lines = _LINE.findall(content)
-    for task in tasks:
+    for task in parse_tasks(content):
         item = _ITEM.fullmatch(lines[task.line])
         assert item
-        if task is chosen:
+        if task.line == line:
             lines[task.line] = _marked_line(item, status, note)
         elif item["marker"] is None:
             # A plain list gets all its markers at once, or its other items would stop being tasks.
             lines[task.line] = _marked_line(item, "todo", None)
-    return "".join(lines), chosen.line
+    return "".join(lines)
 
 
 def _marked_line(item: re.Match[str], status: TaskStatus, note: str | None) -> str:
@@ -76,13 +73,13 @@ def _marked_line(item: re.Match[str], status: TaskStatus, note: str | None) -> s
     return f"{item['lead']}[{_MARKERS[status]}] {words}{item['end']}"
 
 
-def _matching(all_tasks: list[Task], wanted: str) -> Task:
-    """The one task that `wanted` quotes, in full or in part. Compares masked text, as the model sees it."""
+def matching(all_tasks: list[Task], wanted: str) -> Task:
+    """The one task that `wanted` quotes, in full or in part."""
     quoted = _ITEM.fullmatch(wanted)
     needle = _folded(quoted["rest"] if quoted else wanted)
     part = re.compile(rf"(?<!\d(?=\d)){re.escape(needle)}(?!(?<=\d)\d)")  # "step 1" isn't in "step 10"
-    titles = {task: _folded(redact(task.text)) for task in all_tasks}
-    wholes = {task: _folded(redact(f"{task.text}{_NOTE}{task.note}")) for task in all_tasks}
+    titles = {task: _folded(task.text) for task in all_tasks}
+    wholes = {task: _folded(f"{task.text}{_NOTE}{task.note}") for task in all_tasks}
     found = [task for task in all_tasks if needle in (titles[task], wholes[task])]
     found = found or [task for task in all_tasks if needle and part.search(wholes[task])]
     if len(found) == 1:

@@ -11,9 +11,8 @@ from pathlib import Path
 from cheap_labor.redaction import appearance, scope
 from cheap_labor.redaction.find import Secret, find_secrets, find_whoever_wrote, line_around, line_of
 from cheap_labor.redaction.mask import MASK, mask
-from cheap_labor.redaction.patterns import merged
 from cheap_labor.redaction.scope import PendingLines
-from cheap_labor.redaction.written_lines import digest, part_digest
+from cheap_labor.redaction.written_lines import digest, part_digest, real_name
 
 
 def note_edit(path: str, before: str, after: str, kept: Sequence[Secret] = ()) -> None:
@@ -36,18 +35,23 @@ def note_edit(path: str, before: str, after: str, kept: Sequence[Secret] = ()) -
         pending.masked |= {digest(file, line_of(after, secret)) for secret in kept}
 
 
-def note_rewrite(path: str, before: str, after: str) -> None:
-    """For a plan, which is written whole and at once: what was masked in it stays so."""
-    hidden = {before[secret.start : secret.end] for secret in find_secrets(before, path)}
-    kept = [each for each in find_whoever_wrote(after, path) if after[each.start : each.end] in hidden]
-    note_edit(path, before, after, merged(kept))
+def note_rewrite(path: str, after: str, shown: str) -> None:
+    """For a plan, which is written whole and at once. `shown` is `after` with the masks that it keeps."""
+    kept, offset = [], 0
+    for real, masked in zip(after.split("\n"), shown.split("\n"), strict=True):
+        if MASK in masked and (line := re.fullmatch("(.+?)".join(map(re.escape, masked.split(MASK))), real)):
+            spans = map(line.span, range(1, len(line.groups()) + 1))
+            kept += [Secret(offset + start, offset + end, "value") for start, end in spans]
+        offset += len(real) + 1
+    note_edit(path, "", after, kept)
     remember()
 
 
-def could_be_a_guess(path: str) -> bool:
-    """Whether the edits put text of the chat's where a masked value is or was. No such value is looked at."""
+def possible_guesses() -> list[str]:
+    """The files in which the chat's text goes where a masked value is or was. No such value is looked at."""
     here = scope.current()
-    return here is not None and path in here.pending and here.pending[path].is_guess
+    pending = here.pending if here else {}
+    return sorted({real_name(path) for path, each in pending.items() if each.is_guess})
 
 
 def remember() -> None:

@@ -72,10 +72,13 @@ class WrittenLines:
             return self._digests
 
 
+def real_name(path: str) -> str:
+    """A notebook's cells are masked under its name with an ending added."""
+    return path[:-3] if path.lower().endswith((".ipynb.py", ".ipynb.md")) else path
+
+
 def digest(file: Path, line: str) -> bytes:
-    # A notebook's cells are masked under its name with an ending added.
-    name = str(file).partition(".ipynb.")[0].removesuffix(".ipynb")
-    return _short_hash(f"{name}\0{line.strip()}".encode(errors="replace"))
+    return _short_hash(f"{real_name(str(file))}\0{line.strip()}".encode(errors="replace"))
 
 
 def part_digest(line: bytes, column: int) -> bytes:

@@ -8,6 +8,7 @@ from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.files import text
 from cheap_labor.guard.file_notes import file_history
+from cheap_labor.plans import plan_files
 from cheap_labor.plans.named_files import named_files
 from cheap_labor.plans.plan_files import ChatsPlan
 from cheap_labor.project.workdir import Workdir
@@ -48,7 +49,7 @@ def says(marker: str, message: str) -> bool:
 def for_implementing(
     workdir: Workdir, task: str, verify: list[str] | None, policy: Policy, known: ChatsPlan
 ) -> str:
-    plan = {name: redact(text.legible(content)) for name, content in known.files.items()}
+    plan = {name: plan_files.shown(name, content) for name, content in known.files.items()}
     named = named_files(workdir, "\n".join([task, *plan.values()]))[:_MOST_FILES]
     offline = _OFFLINE if policy.network == "loopback" else ""
     sections = [_EXECUTOR, offline, _tools(workdir, policy), f"# Task\n{redact(task)}"]
