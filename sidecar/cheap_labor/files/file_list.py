@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cheap_labor.base import sensitive, storage
 from cheap_labor.base.bridge_folder import NAME as BRIDGE_FOLDER
+from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.git import worktree
 from cheap_labor.git.background import background_pool
 from cheap_labor.git.gateway import Git, find_root
@@ -44,8 +45,7 @@ def in_parts(folder: Path) -> Iterator[Listing]:
     """Two listings: tracked, then untracked. Git makes the second while the caller works on the first."""
     git = git_for(folder)
     search = background_pool.submit(worktree.untracked, git)
-    tracked, submodules = index_paths(git)
-    yield Listing(_listed_once(tracked), _listed_once(submodules))
+    yield _index_cache(git).get([f"{git.directories[0]}/index"], lambda: _tracked(git))
     others = _listed_once(search.result())
     yield Listing(
         files=[name for name in others if name[-1] != "/"],
@@ -78,6 +78,16 @@ class RealFolders:
             is_real = not os.path.islink(self._top + above) and not sensitive.is_inside_git(above)
             self._known[above] = is_real and self.hold(above)
         return self._known[above]
+
+
+def _tracked(git: Git) -> Listing:
+    tracked, submodules = index_paths(git)
+    return Listing(_listed_once(tracked), _listed_once(submodules))
+
+
+@functools.lru_cache(maxsize=8)
+def _index_cache(_git: Git) -> StatCache[Listing]:
+    return StatCache()
 
 
 def _listed_once(names: list[str]) -> list[str]:
