@@ -8,6 +8,7 @@ import pytest
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
 from cheap_labor.edits.draft import Draft
+from cheap_labor.edits.replace import Replacement
 from cheap_labor.state import SidecarState
 from tests.support.doors import Bridge
 
@@ -16,6 +17,7 @@ HALF_A_PACK = """
 import os, pathlib, sys
 from cheap_labor.state import SidecarState
 from cheap_labor.edits.draft import Draft
+from cheap_labor.edits.replace import Replacement
 real = os.replace
 def replace_then_die(source, target):
     real(source, target)
@@ -24,8 +26,8 @@ def replace_then_die(source, target):
 os.replace = replace_then_die
 sidecar, folder = SidecarState(), pathlib.Path(sys.argv[1])
 draft = Draft(sidecar.workdir(folder))
-draft.edit("a.txt", "old", "new", every=False)
-draft.edit("b.txt", "old", "new", every=False)
+draft.edit("a.txt", Replacement("old", "new"))
+draft.edit("b.txt", Replacement("old", "new"))
 with sidecar.timelines.of(folder).opened() as ledger:
     draft.apply(ledger, sidecar.chats.of(sys.argv[2]).id)
 """
@@ -47,8 +49,8 @@ def test_a_disk_that_fills_at_any_point_changes_no_file(repo, monkeypatch, room)
     repo.commit({"a.txt": "old", "b.txt": "old"})
     sidecar = SidecarState()
     draft = Draft(sidecar.workdir(repo.root))
-    draft.edit("a.txt", "old", "new", every=False)
-    draft.edit("b.txt", "old", "new", every=False)
+    draft.edit("a.txt", Replacement("old", "new"))
+    draft.edit("b.txt", Replacement("old", "new"))
     write_new, writes_left = files.write_new, iter(range(room))
 
     def until_full(*args, **options):

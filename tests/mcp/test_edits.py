@@ -18,7 +18,7 @@ def test_an_edit_meets_the_guard(guarded, chat):
     assert guarded.git("status", "--porcelain") == ""
     reply = chat.edit_pack(edits=[bump(CORE), bump(SCHEMA), bump(FORMAT)]).text
     assert reply.startswith("guard: warn")
-    assert "-rate = 1\n+rate = 2" in reply
+    assert f"{CORE} (+1 -1)" in reply and guarded.read(CORE) == "rate = 2\n"
 
 
 def test_restoring_a_denied_file_is_allowed(guarded, chat):
@@ -147,7 +147,7 @@ def test_a_move_is_shown_and_reviewed_as_a_move(guarded, chat):
     assert "rename from GUIDE.md\nrename to doc/Führung.md" in diff and "line 9" not in diff
     assert " password: [REDACTED]\n-port: 1\n+port: 2\n" in diff
     assert "-old\n" in diff and "+unlike it" in diff
-    assert "never shown" not in chat.review_record(verdict="PASS").text
+    assert "not shown" not in chat.review_record(verdict="PASS").text
 
 
 def test_the_diff_of_untracked_files_hides_nothing_that_a_commit_would_hold(guarded, chat):

@@ -8,6 +8,7 @@ from cheap_labor.actions.edit import edit
 from cheap_labor.actions.rollback import RollbackAction
 from cheap_labor.chats.chat import Chat
 from cheap_labor.commands.recorder import Recorder
+from cheap_labor.edits.replace import Replacement
 from cheap_labor.state import SidecarState
 from cheap_labor.timeline import listing
 
@@ -66,7 +67,7 @@ class Author:
         return step
 
     def replace(self, path, old, new):
-        return self.edit(lambda draft: draft.edit(path, old, new, every=False))
+        return self.edit(lambda draft: draft.edit(path, Replacement(old, new)))
 
     @contextmanager
     def command(self):

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 from cheap_labor.actions.approval import NeedsApproval
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.files import digest_of
 from cheap_labor.chats import stale_reads
 from cheap_labor.chats.chat import Chat
+from cheap_labor.edits.changed_file import ChangedFile
 from cheap_labor.edits.draft import Draft
 from cheap_labor.guard.decision import Decision
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.redaction.mask import Masked
+from cheap_labor.review.seen_files import SeenFiles
 from cheap_labor.state import SidecarState
 from cheap_labor.timeline.timeline import Timeline
 
 
 @dataclass(frozen=True)
 class AppliedEdit:
-    paths: list[str]
-    diff: Masked
+    files: list[ChangedFile]
     step_id: str
     decision: Decision
 
@@ -33,9 +34,11 @@ def edit(
         sidecar.windows.require_saved(workdir.folder, [workdir.folder / path for path in draft.paths])
 
     def apply() -> AppliedEdit:
-        decision, diff = draft.judge(), draft.diff()
+        decision, changed = draft.judge(), draft.changed_files()
         with timeline.opened() as ledger:
-            return AppliedEdit(draft.paths, diff, draft.apply(ledger, chat.id).id, decision)
+            step = draft.apply(ledger, chat.id)
+        _note_as_seen(workdir, chat.seen, changed)
+        return AppliedEdit(changed, step.id, decision)
 
     def apply_later() -> AppliedEdit:
         with sidecar.jobs.writing(workdir.folder):
@@ -53,6 +56,17 @@ def edit(
             return apply()
         draft.judge()  # the human isn't asked about an edit that the guard denies
     return NeedsApproval("edit", request, apply_later)
+
+
+def _note_as_seen(workdir: Workdir, seen: SeenFiles, changed: list[ChangedFile]) -> None:
+    """A chat needn't be shown what it wrote before it reviews it."""
+    for file in changed:
+        key = workdir.key(file.path)
+        before, after = (None if each is None else digest_of(each) for each in (file.before, file.after))
+        if file.moved_from:
+            seen.note_move(workdir, workdir.key(file.moved_from), key, before, after)
+        else:
+            seen.note_edit(key, None if file.is_rewritten else before, after)
 
 
 def _refuse_if_stale(timeline: Timeline, workdir: Workdir, chat: Chat, draft: Draft) -> None:

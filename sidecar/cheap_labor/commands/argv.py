@@ -38,5 +38,5 @@ def checked_words(words: list[str]) -> list[str]:
 def checked_verify(words: list[str]) -> list[str]:
     """A test command may well ignore the words after `&&`, and so pass with half of the tests unrun."""
     if operator := next((word for word in words if word in ("&&", "||", "|")), None):
-        raise UserError(f'verify starts no shell, so `{operator}` would do nothing. Use ["sh", "-c", line].')
+        raise UserError(f'No shell is started, so `{operator}` would do nothing. Use ["sh", "-c", line].')
     return checked_words(words)

@@ -10,6 +10,7 @@ from cheap_labor.base.paths import is_below
 from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.edits import chat_lines, file_edit, replace
+from cheap_labor.edits.changed_file import ChangedFile
 from cheap_labor.files import diffs, text
 from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.git.operations import hidden_by_sparse_checkout
@@ -18,7 +19,7 @@ from cheap_labor.guard.decision import Decision
 from cheap_labor.guard.judge import NewContent
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction import authorship
-from cheap_labor.redaction.mask import MASK, Masked
+from cheap_labor.redaction.mask import MASK
 from cheap_labor.timeline.ledger import Ledger
 from cheap_labor.timeline.steps import Step
 from cheap_labor.timeline.versions import FileEdit
@@ -71,17 +72,22 @@ class Draft:
         self._absent(path).after = content.encode()
         chat_lines.note_written(path, content.encode())
 
-    def edit(self, typed: str, search: str, replacement: str, *, every: bool) -> None:
-        _require_text(search + replacement)
-        if not search:
-            raise UserError("`search` is empty. Quote the text to replace, or use write_file for a new file.")
+    def edit(self, typed: str, wanted: replace.Replacement) -> int:
+        """Returns how many matches it replaced."""
+        require_searchable(wanted)
         path = self._writable(typed)
         if path in self._moved and self._files[path].after is None:
             path = self._moved[path]
         file = self._existing(path, LARGEST_EDITED)
         assert file.after is not None
-        wanted = replace.Replacement(search, replacement, every)
+        matches = file_edit.occurrences(file.after, path, wanted) if wanted.every else 1
         file.after = file_edit.edited(file.after, path, wanted, LARGEST_EDITED)
+        return matches
+
+    def content_of(self, path: str, limit: int) -> bytes | None:
+        """A file as drafted so far. None for a link, and for one that doesn't exist."""
+        file = self._files.get(path) or self._read(path, limit)
+        return None if stat.S_ISLNK(file.mode or 0) else file.after
 
     @property
     def paths(self) -> list[str]:
@@ -114,23 +120,31 @@ class Draft:
             reasons.append(f"Put a value where a masked one is or was, in {listed(guesses)}")
         if not reasons:
             return None
-        detail = self.diff(3, masked=False)
+        detail = self._unmasked_diff()
         if len(detail) > _LONGEST_SHOWN_FOR_APPROVAL:
             raise UserError(f"{reasons[0]}: the user must see all of that change. Make it in a smaller pack.")
         return ApprovalRequest(self._workdir.folder, "; ".join(reasons), detail, fingerprint=self._on_disk)
 
-    def diff(self, context: int = 2, *, masked: bool = True) -> Masked:
-        parts = [one_line(f"moved {source} -> {target}") + "\n" for source, target in self._moved.items()]
+    def changed_files(self) -> list[ChangedFile]:
+        """A move is one change, under the file's new name."""
         origins = {target: source for source, target in self._moved.items()}
+        changes = []
         for path in self.paths:
-            file = self._files[path]
-            before = self._files[origins[path]].before if path in origins else file.before
+            file, origin = self._files[path], origins.get(path)
+            if file.after is None and path in self._moved:
+                continue
+            before = self._files[origin or path].before
+            changes.append(ChangedFile(path, before, file.after, origin, path in self._deleted))
+        return changes
+
+    def _unmasked_diff(self) -> str:
+        parts = [one_line(f"moved {source} -> {target}") + "\n" for source, target in self._moved.items()]
+        for file in self.changed_files():
             if file.after is None:
-                if path not in self._moved:
-                    parts.append(one_line(f"deleted {path}") + "\n")
-            elif before != file.after:
-                parts.append(diffs.between(path, before, file.after, context, masked=masked))
-        return Masked("".join(parts))
+                parts.append(one_line(f"deleted {file.path}") + "\n")
+            elif file.before != file.after:
+                parts.append(diffs.between(file.path, file.before, file.after, masked=False))
+        return "".join(parts)
 
     def apply(self, ledger: Ledger, author: str) -> Step:
         edits = {path: self._files[path] for path in self.paths}
@@ -203,6 +217,12 @@ class Draft:
         else:
             content = text.read_bytes(self._workdir.folder, path, limit)
         return FileEdit(content, content, mode)
+
+
+def require_searchable(wanted: replace.Replacement) -> None:
+    _require_text(wanted.search + wanted.new_text)
+    if not wanted.search:
+        raise UserError("`search` is empty. Quote the text to replace, or use write_file for a new file.")
 
 
 def _require_text(content: str) -> None:

@@ -32,7 +32,7 @@ class _Side:
     """Lines are held as numbers, since a string for each would take many times the file's size."""
 
     def __init__(self, real: str, shown: str) -> None:
-        self.line_hashes = array("q", (hash(line[0]) for line in _LINE.finditer(real)))
+        self.line_hashes = _line_hashes(real)
         self._shown = shown
         self._line = self._offset = 0
 
@@ -59,6 +59,17 @@ def hunks(before: FileVersion, after: FileVersion, context: int, *, masked: bool
         for path, content in (before, after)
     )
     return _between(old, new, context)
+
+
+def added_and_removed(before: bytes, after: bytes) -> tuple[int, int]:
+    """How many lines a diff of two texts would add, and remove."""
+    changes = _changed_lines(*(_line_hashes(text.decoded(content, "")) for content in (before, after)))
+    added = sum(change.new_end - change.new_start for change in changes)
+    return added, sum(change.old_end - change.old_start for change in changes)
+
+
+def _line_hashes(source: str) -> "array[int]":
+    return array("q", (hash(line[0]) for line in _LINE.finditer(source)))
 
 
 def _cell_hunks(before: FileVersion, after: FileVersion, context: int) -> str:

@@ -9,13 +9,20 @@ _SECONDS = 600.0
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 
 
-def commit_only(git: Git, message: str, paths: Collection[str], untracked: Collection[str]) -> str:
-    """Commits `paths` as they are on disk, and returns the short id. What else is staged stays staged."""
+def make_commit(
+    git: Git, message: str, paths: Collection[str], untracked: Collection[str], *, with_staged: bool
+) -> str:
+    """Commits `paths` as they are on disk, and returns the short id. A failure leaves the index as it was.
+
+    What else is staged stays staged, unless `with_staged`.
+    """
     if untracked:
         git.run("add", "--intent-to-add", *_FROM_STDIN, stdin=join_paths(untracked), trusted=True)
     # Hooks would inherit the variable that makes paths literal, so each path says so itself.
     literal = join_paths([f":(literal){path}" for path in paths])
-    arguments = ("commit", "--quiet", "--only", "--message", message, *_FROM_STDIN)
+    arguments = ["commit", "--quiet", "--message", message]
+    if paths:
+        arguments += ["--include" if with_staged else "--only", *_FROM_STDIN]
     try:
         git.run(*arguments, stdin=literal, env={"GIT_LITERAL_PATHSPECS": "0"}, trusted=True, timeout=_SECONDS)
     except GitError:

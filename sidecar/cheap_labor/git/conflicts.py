@@ -28,6 +28,12 @@ def unmerged(uncommitted: Mapping[str, Uncommitted]) -> list[str]:
     return [key for key, entry in uncommitted.items() if entry.code in _KINDS]
 
 
+def marked_resolved(git: Git) -> list[str]:
+    """The files that were conflicts until `git add` or `git rm`, which don't look for markers."""
+    entries = git.paths("ls-files", "-z", "--resolve-undo")
+    return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries))
+
+
 def marker_line(git: Git, key: str) -> int | None:
     """The line of a file's first conflict marker."""
     with suppress(OSError, UserError):
@@ -50,6 +56,9 @@ def unresolved(git: Git, uncommitted: Mapping[str, Uncommitted]) -> dict[str, st
             found[key] = f"markers from line {line}"
         elif seen and stopped and seen.mtime_ns <= stopped.mtime_ns:
             found[key] = _KINDS[uncommitted[key].code]
+    for key in marked_resolved(git):
+        if key in uncommitted and (line := marker_line(git, key)):
+            found[key] = f"markers from line {line}"
     return found
 
 

@@ -29,6 +29,11 @@ def under_way(git: Git) -> StoppedOperation | None:
     return None
 
 
+def has_commits_to_replay(git: Git) -> bool:
+    """Whether a cherry-pick or revert of several commits waits for `--continue`."""
+    return files.signature(f"{git.directories[0]}/sequencer/todo") is not None
+
+
 def sparse_patterns_changed_at(git: Git) -> int:
     """In nanoseconds. 0 if the checkout has never been sparse."""
     seen = files.signature(f"{git.directories[0]}/info/sparse-checkout")

@@ -1,9 +1,9 @@
 """`git_commit`."""
 
 from cheap_labor.actions.commit import commit
-from cheap_labor.base.phrases import count, listed
+from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.edits.commit import MadeCommit
-from cheap_labor.guard import messages
+from cheap_labor.mcp import notes
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
@@ -12,17 +12,25 @@ from cheap_labor.mcp.tool import ToolCall, tool
 
 @tool("adds")
 def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Reply:
-    """Commit these files, or else what assistants changed. Never pushes."""
-    return reply_or_ask(call, commit(call.sidecar, call.workdir, message, files), _receipt)
+    """Commit these files, or else what assistants changed. Finishes a merge once no conflict is left.
+    Never pushes."""
+    result = commit(call.sidecar, call.workdir, message, files)
+    return reply_or_ask(call, result, lambda made: _receipt(call, made))
 
 
-def _receipt(made: MadeCommit) -> Reply:
-    keys, left = made.prepared.keys, made.prepared.left
-    files = f"{count(len(keys), 'file')}: {listed(keys, 30)}"
+def _receipt(call: ToolCall, made: MadeCommit) -> Reply:
+    prepared = made.prepared
+    files = f"{count(len(prepared.keys), 'file')}: {listed(prepared.keys, 12)}"
     reply = Reply(
-        f"Committed {made.short_id} to {made.prepared.place} with {files}",
-        warnings=[messages.text(made.prepared.decision, 1500)],
+        one_line(f"Committed {made.short_id} to {prepared.place} with {files}"),
+        warnings=[notes.findings(call, prepared.decision, 1500)],
     )
-    if left:
-        reply.parts.append(f"Left uncommitted, as no assistant changed them: {listed(left, 30)}")
+    if prepared.merge:
+        name = prepared.merge.operation.name
+        if made.has_more:
+            reply.parts.append(f"More commits are to come. Ask the user to run `git {name} --continue`.")
+        else:
+            reply.parts.append(f"The {name} is finished.")
+    if left := prepared.choice.left:
+        reply.parts.append(one_line(f"Left uncommitted, as no assistant changed them: {listed(left, 30)}"))
     return reply

@@ -5,25 +5,31 @@ from collections.abc import Sequence
 from pydantic import AliasChoices, BaseModel, Field
 
 from cheap_labor.actions.edit import AppliedEdit, edit
-from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import count
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.phrases import count, listed, one_line, shortened
+from cheap_labor.commands.argv import checked_verify
+from cheap_labor.edits import glob_edit
 from cheap_labor.edits.draft import MOST_ITEMS, Draft
-from cheap_labor.guard import messages
-from cheap_labor.mcp import editor
+from cheap_labor.edits.replace import Replacement
+from cheap_labor.files import text
+from cheap_labor.mcp import editor, notes
+from cheap_labor.mcp.commands import run_command
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
-from cheap_labor.redaction.mask import Masked
 
-_LONGEST_RECEIPT = 5000
+_MOST_NAMED = 40
 
 
 class EditArgument(BaseModel, extra="forbid"):
-    path: str
+    path: str | None = None
+    glob: str | None = None
+    exclude: Strings | None = None
     search: str
     replace: str
     replace_all: bool = False
+    whole_word: bool = False
 
 
 class WriteArgument(BaseModel, extra="forbid"):
@@ -57,10 +63,13 @@ def edit_pack(
     writes: list[WriteArgument] | None = None,
     deletes: Strings | None = None,
     moves: list[MoveArgument] | None = None,
+    then: Strings | None = None,
 ) -> Reply:
-    """Change several files, all or nothing, judged together. Order: deletes, moves {from,to}, writes
-    {path,content}, edits {path,search,replace}."""
-    return _change(call, edits or (), writes or (), deletes or (), moves or ())
+    """Change several files, all or nothing, then run the command `then`, given as words: ["pytest", "-q"].
+    Order: deletes, moves {from,to}, writes {path,content}, edits {path,search,replace}. To rename, give
+    an edit glob (such as "**") in place of path, with whole_word and exclude: it replaces every match."""
+    command = checked_verify(then) if then else []
+    return _change(call, edits or (), writes or (), deletes or (), moves or (), command)
 
 
 def _change(
@@ -69,9 +78,11 @@ def _change(
     writes: Sequence[WriteArgument] = (),
     deletes: Sequence[str] = (),
     moves: Sequence[MoveArgument] = (),
+    command: Sequence[str] = (),
 ) -> Reply:
     if not 0 < len(edits) + len(writes) + len(deletes) + len(moves) <= MOST_ITEMS:
         raise UserError(f"A pack takes from 1 to {MOST_ITEMS} edits, writes, deletes and moves in all.")
+    remarks: list[str] = []
 
     def fill(draft: Draft) -> None:
         for path in deletes:
@@ -81,20 +92,58 @@ def _change(
         for write in writes:
             draft.write(write.path, write.content)
         for each in edits:
-            draft.edit(each.path, each.search, each.replace, every=each.replace_all)
+            remarks.extend(_add_edit(call, draft, each))
 
     result = edit(call.sidecar, call.workdir, call.chat, fill)
     if result is None:
-        return Reply("Nothing changed: the result is the same as before.")
-    return reply_or_ask(call, result, lambda applied: _receipt(call, applied))
+        return _with_command(call, Reply("Nothing changed: the result is the same as before."), command)
+    return reply_or_ask(
+        call, result, lambda done: _with_command(call, _receipt(call, done, remarks), command)
+    )
 
 
-def _receipt(call: ToolCall, applied: AppliedEdit) -> Reply:
-    diff, backup = applied.diff, applied.step_id
-    if len(diff) > _LONGEST_RECEIPT:
-        cut = diff[:_LONGEST_RECEIPT].rpartition("\n")[0]
-        diff = Masked(f'{cut}\n[The rest: git_diff(since="{backup}")]')
-    summary = f'Changed {count(len(applied.paths), "file")}. To undo: rollback(id="{backup}")'
+def _add_edit(call: ToolCall, draft: Draft, given: EditArgument) -> list[str]:
+    """Returns what the chat can't know of the edit: how often it matched, and where it wasn't made."""
+    wanted = Replacement(given.search, given.replace, given.replace_all or bool(given.glob), given.whole_word)
+    if given.glob and not given.path:
+        done = glob_edit.replace_across(draft, call.workdir, given.glob, given.exclude or (), wanted)
+        return [_replaced(wanted, done.matches, count(done.files, "file")), *done.gaps]
+    if given.path is None or given.glob or given.exclude:
+        raise UserError("An edit takes either `path`, or `glob` with an optional `exclude`.")
+    matches = draft.edit(given.path, wanted)
+    return [_replaced(wanted, matches, given.path)] if wanted.every else []
+
+
+def _replaced(wanted: Replacement, matches: int, place: str) -> str:
+    return one_line(f'Replaced "{shortened(wanted.search, 40)}" {count(matches, "time")} in {place}.')
+
+
+def _receipt(call: ToolCall, applied: AppliedEdit, remarks: Sequence[str]) -> Reply:
+    paths = [file.path for file in applied.files]
+    named = [file.summary for file in applied.files[:_MOST_NAMED]] + paths[_MOST_NAMED:]
+    for path in paths:
+        notes.note_as_known(call, call.workdir.key(path))
+    in_other_encodings = [
+        each.path for each in applied.files if text.is_in_unknown_encoding(each.after or b"")
+    ]
     return Reply(
-        summary, editor.after_edit(call, applied.paths), diff, warnings=[messages.verdict(applied.decision)]
+        f'Changed {count(len(paths), "file")}. To undo: rollback(id="{applied.step_id}")',
+        one_line(listed(named, _MOST_NAMED)),
+        *dict.fromkeys(remarks),
+        *(notes.once(call, one_line(f"{path} {text.NOT_UTF8}.")) for path in in_other_encodings[:5]),
+        editor.after_edit(call, paths),
+        warnings=[notes.verdict(call, applied.decision), notes.agents_files_for(call, paths)],
+    )
+
+
+def _with_command(call: ToolCall, receipt: Reply, words: Sequence[str]) -> Reply:
+    """The edit stands whatever becomes of the command, so the reply is no error, and is never retried."""
+    if not words:
+        return receipt
+    try:
+        ran = run_command.run(call, {"command": words[0], "args": words[1:]})
+    except Exception as error:
+        ran = Reply(f"It wasn't run: {explain(error)}")
+    return Reply(
+        *receipt.parts, "--- then ---", *ran.warnings, *ran.parts, warnings=receipt.warnings, rest=ran.rest
     )

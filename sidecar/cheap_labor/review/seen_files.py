@@ -85,6 +85,17 @@ class SeenFiles:
         else:
             self._own_edits[key] = _OwnEdits(before, after)
 
+    def note_move(
+        self, workdir: Workdir, source: str, target: str, before: str | None, after: str | None
+    ) -> None:
+        """The moved file is seen unless it carries a change that the chat neither saw nor made."""
+        base, earlier = workdir.project.baseline().base, self._own_edits.get(source)
+        first = earlier.before if earlier and earlier.after == before else before
+        if self.files.get(source) == before or _is_as_at(workdir, base, source, first):
+            self.files[target] = after
+        if not (workdir.project.root / source).exists():
+            self.note_edit(source, before, None)
+
     def reviewed(
         self, workdir: Workdir, base: str | None, changed: Collection[str], cited: Collection[str]
     ) -> Digests:
@@ -95,19 +106,23 @@ class SeenFiles:
 
     def _only_own_edits(self, workdir: Workdir, base: str | None, changed: Collection[str]) -> Digests:
         """The files whose whole change from `base` the chat wrote, whether or not it read them."""
-        git = workdir.project.git
-        if git is None or base is None:
-            return {}
         now = scope.digests(workdir.project.root, self._own_edits.keys() & changed)
         found: Digests = {}
         for key, digest in now.items():
             edits = self._own_edits[key]
-            if "\n" in key or (key in self.files and self.files[key] == digest):
-                continue
-            (original,) = small_blobs(git, [f"{base}:{key}"], scope.LARGEST_READ)
-            if original is not None and edits.before in _digests_as_checked_out(original):
+            is_seen = key in self.files and self.files[key] == digest
+            if not is_seen and _is_as_at(workdir, base, key, edits.before):
                 found[key] = edits.after
         return found
+
+
+def _is_as_at(workdir: Workdir, commit: str | None, key: str, digest: str | None) -> bool:
+    """Whether `digest` is that of the file in `commit`, with either line end."""
+    git = workdir.project.git
+    if git is None or commit is None or "\n" in key:
+        return False
+    (blob,) = small_blobs(git, [f"{commit}:{key}"], scope.LARGEST_READ)
+    return blob is not None and digest in _digests_as_checked_out(blob)
 
 
 def _digests_as_checked_out(blob: bytes) -> tuple[str, str]:
