@@ -84,7 +84,7 @@ def test_harmless_settings_and_placeholders_can_be_committed(guarded, chat):
         }
     )
     chat.git_commit(message="x", files=[".npmrc"])
-    assert chat.approved(chat.git_commit(message="x", files=["usage.md"])).line("state") == "done"
+    assert "Committed" in chat.git_commit(message="x", files=["usage.md"]).text
     assert ".env holds a secret" in chat.refused("git_commit", message="x", files=["."])
 
 

@@ -42,6 +42,7 @@ def over_http(method, params):
 
 @pytest.mark.parametrize("order", ORDERS)
 def test_both_generations_are_answered_in_any_order(guarded, order):
+    cli("allow", guarded.root)
     with StdioServer(guarded.root, "--bridge") as stdio:
         for request in (stdio.request, over_http):
             for step in order.split():
