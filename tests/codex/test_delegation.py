@@ -289,7 +289,7 @@ def test_a_verify_that_was_cut_short_isnt_called_failed(bridge, codex, guarded):
 def test_the_diff_in_a_jobs_reply_counts_as_seen_for_a_review(bridge, codex, guarded):
     codex.model.script(shell("echo 1 > a; echo 2 > b; rm README.md; seq 50000 > too-long"), DONE)
     job = implement(bridge).line("job")
-    assert bridge.review_record(verdict="PASS").text.startswith("Changed, but never shown to you: too-long.")
+    assert bridge.review_record(verdict="PASS").text.startswith("Changed, but not shown to you: too-long.")
 
     guarded.write({"b": "edited after the job\n"})
     another_chat = Bridge.armed(guarded.root)

@@ -16,6 +16,7 @@ from cheap_labor.files import diffs
 from cheap_labor.project.project import Project
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.review.seen_files import SeenFiles
+from cheap_labor.timeline.timeline import Timeline
 
 def peak(who):
     return resource.getrusage(who).ru_maxrss >> (20 if sys.platform == "darwin" else 10)
@@ -23,7 +24,8 @@ def peak(who):
 workdir = Workdir(Path.cwd(), Project(Path.cwd(), True))
 workdir.project.history = None
 def page(since=None):
-    shown = diff.show(workdir, SeenFiles(), "", since=since, cached=False, offset=1, room=9000)
+    timeline = Timeline(workdir.folder)
+    shown = diff.show(timeline, workdir, SeenFiles(), "", since=since, cached=False, offset=1, room=9000)
     return "\\n".join(shown.page.lines)
 
 start = peak(resource.RUSAGE_SELF)
