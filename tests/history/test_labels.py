@@ -1,5 +1,6 @@
 import pytest
 
+from cheap_labor.base import file_kinds
 from cheap_labor.history import labels
 
 
@@ -32,11 +33,11 @@ def test_authors(author, is_bot):
     "path", ["Cargo.lock", "a/pnpm-lock.yaml", "go.sum", "vendor/a.go", "a.min.js", "a_pb2.py"]
 )
 def test_tooling(path):
-    assert labels.is_tooling(path)
+    assert file_kinds.is_tooling(path)
 
 
 @pytest.mark.parametrize(
     "path", ["src/lock.py", "src/file_lock.c", "bin/file-lock", "src/deps/graph.py", "vendors.py"]
 )
 def test_handwritten(path):
-    assert not labels.is_tooling(path)
+    assert not file_kinds.is_tooling(path)

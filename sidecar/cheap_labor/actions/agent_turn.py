@@ -36,10 +36,8 @@ class JudgedTurn:
 
     @property
     def alarms(self) -> list[Decision]:
-        """The decisions that miss a partner, or couldn't be made."""
-        return [
-            each for each in self.decisions if each.unavailable or any(f.all_missing for f in each.findings)
-        ]
+        """The decisions that miss a partner or a line, or couldn't be made."""
+        return [each for each in self.decisions if each.unavailable or each.lacks_something]
 
     @property
     def denial(self) -> Decision | None:
@@ -110,7 +108,7 @@ class GuardedTurn:
             project = self.sidecar.projects.open(root) if root and root != self.project.root else self.project
             change = project.change()
             keys = (paths.relative(project.root, file) for file in inside)
-            if changed := [key for key in keys if key and key in change.files]:
+            if changed := list(filter(None, keys)):
                 decisions.append(judge.judge_finally(project, change, changed))
         return decisions
 

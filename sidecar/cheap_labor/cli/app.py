@@ -19,7 +19,7 @@ VERBS: dict[str, dict[str, tuple[str, ...]]] = {
     "Try it": {"demo": ("demo",)},
     "Set up": {"setup": ("install", "uninstall", "doctor"), "tunnel": ("tunnel",)},
     "The guard": {
-        "guard": ("check", "waive", "base"),
+        "guard": ("check", "waive", "dismiss", "base"),
         "generate": ("generate",),
         "explain": ("explain",),
         "backtest": ("backtest",),

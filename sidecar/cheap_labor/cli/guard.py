@@ -1,6 +1,7 @@
-"""`check`, `waive` and `base`."""
+"""`check`, `waive`, `dismiss` and `base`."""
 
 import os
+import re
 import sys
 
 import click
@@ -8,6 +9,7 @@ from click.exceptions import Exit
 
 from cheap_labor.base import paths as host_paths
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import count
 from cheap_labor.cli.terminal import ask, local_project, say
 from cheap_labor.launch import control
 from cheap_labor.launch.control_calls import Calls, CheckArguments
@@ -95,6 +97,22 @@ def waive(file: str, partner: str, reason: str | None, withdraw: bool) -> None:
     reason = reason or ask("Why does it need no change?", "A waiver needs a reason. Add --reason WHY.")
     file, partner = control.call(Calls.waive, file=file, partner=partner, reason=reason)
     say(f"{file} may change without {partner}, on this branch, until it leaves the current change.")
+
+
+@click.command()
+@click.argument("place", metavar="[FILE[:LINE]]", required=False)
+@click.option("--reset", is_flag=True, help="Bring back all that was dismissed in this project.")
+def dismiss(place: str | None, reset: bool) -> None:
+    """Say that a line finding needs no change. Without LINE, all of those in FILE."""
+    if reset == (place is not None):
+        raise UserError("Give either a place from `cheap-labor check`, such as src/a.py:12, or --reset.")
+    if place is None:
+        say(f"Restored {count(control.call(Calls.restore_dismissed), 'dismissed finding')}.")
+        return
+    numbered = re.fullmatch(r"(.+):([0-9]{1,9}):?", place.strip())
+    file, line = (numbered[1], int(numbered[2])) if numbered else (place, None)
+    for finding in control.call(Calls.dismiss, file=file, line=line):
+        say(f"Dismissed {finding}")
 
 
 @click.command()

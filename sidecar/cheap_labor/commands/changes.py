@@ -74,10 +74,8 @@ def conclude(recorder: Recorder, since: Step, first: Step) -> JobChanges:
     if of_the_job:
         current = workdir.project.change()
         changes = compare.source_first(workdir, current, changes)
-        # A file that is back as it was at the base is no part of the change, and is never denied.
-        keys = map(workdir.key, own_work.names(workdir.folder, of_the_job))
-        judged = [key for key in keys if key in current.files or workdir.project.git is None]
-        decision = judge.judge_finally(workdir.project, current, judged)
+        keys = list(map(workdir.key, own_work.names(workdir.folder, of_the_job)))
+        decision = judge.judge_finally(workdir.project, current, keys)
     return JobChanges(
         since,
         taken,

@@ -13,7 +13,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants
 from cheap_labor.consent.gate import Approval
 from cheap_labor.daemon.lifetime import Lifetime
-from cheap_labor.guard import check, waivers
+from cheap_labor.guard import check, line_findings, messages, waivers
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.launch.control_calls import (
     ApprovalSummary,
@@ -26,6 +26,7 @@ from cheap_labor.launch.control_calls import (
     SidecarStatus,
 )
 from cheap_labor.project.project import Project
+from cheap_labor.redaction.mask import redact
 from cheap_labor.state import Client, SidecarState
 from cheap_labor.timeline import listing
 from cheap_labor.timeline.steps import HUMAN
@@ -53,6 +54,8 @@ class Control(Calls):
             self.check_change,
             self.waive,
             self.withdraw_waiver,
+            self.dismiss,
+            self.restore_dismissed,
             self.base,
             self.rollback,
         ]
@@ -141,6 +144,14 @@ class Control(Calls):
         keys = project.path_keys.typed_keys([file, partner], self._client.cwd)
         waivers.withdraw(project, keys[0], keys[1])
         return keys
+
+    def dismiss(self, *, file: str, line: int | None) -> list[str]:
+        project = self._project()
+        dismissed = line_findings.dismiss(project, project.path_keys.typed_key(file, self._client.cwd), line)
+        return [redact(messages.finding_line(each)) for each in dismissed]
+
+    def restore_dismissed(self) -> int:
+        return line_findings.restore_dismissed(self._project())
 
     def base(self, *, revision: str | None, change: bool) -> str:
         project = self._project()

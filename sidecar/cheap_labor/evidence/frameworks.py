@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from cheap_labor.base import files
+from cheap_labor.base import file_kinds, files
 from cheap_labor.base.errors import UserError
-from cheap_labor.history import labels
 
 Declared = Iterator[tuple[str, Any]]
 
@@ -40,7 +39,7 @@ _PACKAGIST = "laravel/framework symfony/framework-bundle slim/slim phpunit/phpun
 def framework_manifest(root: Path, paths: Iterable[str]) -> list[dict[str, Any]]:
     """Sorted by name. The manifest nearest the root gives the version; a broken one is skipped."""
     manifests = (path for path in paths if posixpath.basename(path) in _READERS)
-    own = (path for path in manifests if not labels.is_tooling(path) and not _SAMPLES.search(path))
+    own = (path for path in manifests if not file_kinds.is_tooling(path) and not _SAMPLES.search(path))
     found: dict[str, dict[str, Any]] = {}
     for path in sorted(own, key=lambda path: (path.count("/"), path))[:_MOST_MANIFESTS]:
         read, known = _READERS[posixpath.basename(path)]

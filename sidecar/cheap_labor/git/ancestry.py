@@ -29,6 +29,11 @@ def first_parent_line(git: Git, head: str, base: str | None, most: int) -> list[
     return [DatedCommit(commit, int(time)) for time, commit in map(str.split, listing.splitlines())]
 
 
+def ordinary_commits(git: Git, head: str, most: int) -> list[str]:
+    """The latest commits that have exactly one parent."""
+    return git.text("rev-list", "--no-merges", "--min-parents=1", f"--max-count={most}", head, "--").split()
+
+
 def latest_changing_more_than(git: Git, head: str, path: str) -> str | None:
     """The latest commit that changed any other file. A merge that adds nothing is passed over."""
     search = ("rev-list", "--max-count=1", head, "--", f":(exclude){path}")

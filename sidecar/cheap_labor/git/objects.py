@@ -15,9 +15,7 @@ def blob_at(git: Git, revision: str, path: str) -> str | None:
 
 def small_blobs(git: Git, ids: Sequence[str], largest: int) -> list[bytes | None]:
     """Like `Git.blobs`, but one of more than `largest` bytes is None, and is never loaded."""
-    request = os.fsencode("".join(f"{each}\n" for each in ids))
-    sizes = git.run("cat-file", "--batch-check=%(objectsize)", stdin=request).splitlines()
-    small = [each for each, size in zip(ids, sizes, strict=True) if size.isdigit() and int(size) <= largest]
+    small = [each for each, size in blob_sizes(git, ids).items() if size <= largest]
     contents = dict(zip(small, git.blobs(small), strict=True))
     return [contents.get(each) for each in ids]
 
@@ -31,3 +29,11 @@ def work_tree_blobs(git: Git, paths: Collection[str]) -> dict[str, str | None]:
         batch = regular[start : start + _FILES_A_CALL]
         blobs |= zip(batch, git.text("hash-object", "--", *batch).split(), strict=True)
     return blobs
+
+
+def blob_sizes(git: Git, names: Collection[str]) -> dict[str, int]:
+    """Objects are named by id or as `REV:path`. One that is missing is left out."""
+    askable = [name for name in names if "\n" not in name]
+    request = os.fsencode("".join(f"{name}\n" for name in askable))
+    answers = git.run("cat-file", "--batch-check=%(objectsize)", stdin=request).split(b"\n")
+    return {name: int(answer) for name, answer in zip(askable, answers, strict=False) if answer.isdigit()}

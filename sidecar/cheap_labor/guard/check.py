@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from cheap_labor.base import settings
 from cheap_labor.base.phrases import listed
 from cheap_labor.evidence import artifact
 from cheap_labor.guard import coverage as coverages
-from cheap_labor.guard import formats, judge, listed_paths, stale_rules
+from cheap_labor.guard import formats, judge, line_findings, listed_paths, stale_rules
 from cheap_labor.guard.decision import Decision
 from cheap_labor.project.baseline import find_baseline
-from cheap_labor.project.change import Change, staged_files
+from cheap_labor.project.change import Change, staged_blobs
 from cheap_labor.project.evidence import Evidence
 from cheap_labor.project.project import Project
+
+if TYPE_CHECKING:
+    from cheap_labor.findings.reader import Reading
+
+_DIFF_PATIENCE_SECONDS = 30  # for the word index, and again for the replay of the rules
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,7 @@ def check(project: Project, cwd: Path, options: Options) -> tuple[list[tuple[str
     if options.paths is not None:
         keys = listed_paths.keys_of(project, options.paths, cwd, root_first=options.paths_from_root)
     waived = [project.path_keys.typed_keys(pair, cwd) for pair in options.waived]
-    strict = options.strict or settings.current().strict
-    decision = decide_on(project, keys, replace(options, waived=waived, strict=strict))
+    decision = decide_on(project, keys, replace(options, waived=waived))
     if not options.paths_from_root and (unknown := list(filterfalse(project.path_keys.exists, keys or ()))):
         note = f"Neither on disk nor tracked, so taken as new or deleted: {listed(unknown)}."
         decision = replace(decision, notes=(*decision.notes, note))
@@ -54,20 +58,38 @@ def check(project: Project, cwd: Path, options: Options) -> tuple[list[tuple[str
 def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _DEFAULTS) -> Decision:
     """`keys` are the whole change. Without them, the current change is judged, or what is staged."""
     baseline = find_baseline(project.require_git(), options.base) if options.base else project.baseline()
-    is_whole = keys is None
-    if keys is None:
-        git = project.require_git()
-        if project.history:
-            project.history.follow(baseline.head)  # it is read while git looks at the files
-        change = project.change(baseline)
-        keys = staged_files(git, baseline, options.index_file) if options.staged else list(change.files)
-        evidence = project.evidence_before(baseline, wait=True)
-    else:
-        evidence = project.evidence(baseline, wait=True)
-        change = Change(replace(baseline, own_commits=(), pending=frozenset()))
-    stale = stale_rules.everywhere(project, evidence.rules) if is_whole else set()
+    if project.history:
+        project.history.follow(baseline.head)  # it is read while git looks at the files
+    if keys is not None:
+        reading = line_findings.read(project, project.change(baseline), keys, patience=_DIFF_PATIENCE_SECONDS)
+        nothing_else = Change(replace(baseline, own_commits=(), pending=frozenset()))
+        return _judged(project, nothing_else, keys, project.evidence(baseline, wait=True), reading, options)
+
+    git = project.require_git()
+    change = project.change(baseline)
+    keys, stored = list(change.files), None
+    if options.staged:
+        staged = staged_blobs(git, baseline, options.index_file)
+        keys, stored = list(staged), {**line_findings.left_by_commit(change, list(staged)), **staged}
+    reading = line_findings.read(project, change, keys, stored, _DIFF_PATIENCE_SECONDS)
+    evidence = project.evidence_before(baseline, wait=True)
+    decision = _judged(project, change, keys, evidence, reading, options)
+    if baseline.chosen and not options.base:
+        note = f"Measured from {baseline.label}. `cheap-labor base --reset` goes back to the default."
+        decision = replace(decision, notes=(*decision.notes, note))
+    return judge.with_stale_rules(decision, stale_rules.everywhere(project, evidence.rules))
+
+
+def _judged(
+    project: Project,
+    change: Change,
+    keys: Sequence[str],
+    evidence: Evidence,
+    reading: "Reading | None",
+    options: Options,
+) -> Decision:
     if options.base:
-        evidence = _with_rules_at(project, evidence, baseline.base)
+        evidence = _with_rules_at(project, evidence, change.baseline.base)
     coverage = coverages.of_change(project, change, evidence.rules, keys)
     if options.staged:
         coverage = coverages.of_commit(coverage, change, keys)
@@ -75,11 +97,16 @@ def decide_on(project: Project, keys: Sequence[str] | None, options: Options = _
     for file, partner in options.waived:
         excused.setdefault(file, set()).add(partner)
     coverage = replace(coverage, waived=excused)
-    decision = judge.judge_finished(project, change, keys, evidence, coverage, strict=options.strict)
-    if is_whole and baseline.chosen and not options.base:
-        note = f"Measured from {baseline.label}. `cheap-labor base --reset` goes back to the default."
-        decision = replace(decision, notes=(*decision.notes, note))
-    return judge.with_stale_rules(decision, stale)
+    return judge.judge_finished(
+        project,
+        change,
+        keys,
+        evidence,
+        coverage,
+        reading,
+        patience=_DIFF_PATIENCE_SECONDS,
+        strict=options.strict,
+    )
 
 
 def _with_rules_at(project: Project, evidence: Evidence, commit: str | None) -> Evidence:

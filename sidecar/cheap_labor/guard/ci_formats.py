@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from cheap_labor import __version__
 from cheap_labor.base.phrases import count, one_line
+from cheap_labor.findings.finding import RULES, LineFinding
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Decision
 
@@ -25,6 +26,8 @@ def github(decision: Decision) -> str:
     for finding in decision.findings:
         level = {"deny": "error", "warn": "warning"}.get(finding.action, "notice")
         by_level[level].append(_command(level, messages.message(finding), finding.path))
+    for each in decision.line_findings:
+        by_level["warning"].append(_command("warning", f"{each.message} [{each.rule}]", each.path, each.line))
     by_level["notice"] += [_command("notice", one_line(note)) for note in messages.notes(decision)]
     for level, commands in by_level.items():
         lines += commands[:_MOST_ANNOTATIONS]
@@ -39,7 +42,7 @@ def sarif(decision: Decision) -> dict[str, Any]:
     findings = decision.findings
     remarks = [messages.unavailable(decision.unavailable)] if decision.unavailable else []
     remarks += messages.notes(decision)
-    if left_out := len(findings[_MOST_RESULTS:]):
+    if left_out := len(findings[_MOST_RESULTS:]) + len(decision.line_findings[_MOST_RESULTS:]):
         remarks.append(f"{count(left_out, 'more finding')} left out")
     results = [
         {
@@ -53,7 +56,8 @@ def sarif(decision: Decision) -> dict[str, Any]:
         }
         for finding in findings[:_MOST_RESULTS]
     ]
-    rules = [{"id": name, "shortDescription": {"text": text}} for name, text in _RULES.items()]
+    results += map(_line_result, decision.line_findings[:_MOST_RESULTS])
+    rules = [{"id": name, "shortDescription": {"text": text}} for name, text in (_RULES | RULES).items()]
     notifications = [{"level": "warning", "message": {"text": _sarif_text(remark)}} for remark in remarks]
     run = {
         "tool": {"driver": {"name": "cheap-labor", "version": __version__, "rules": rules}},
@@ -63,8 +67,18 @@ def sarif(decision: Decision) -> dict[str, Any]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
-def _command(level: str, message: str, path: str | None = None) -> str:
-    place = f"file={_escaped(path).replace(':', '%3A').replace(',', '%2C')},line=1," if path else ""
+def _line_result(finding: LineFinding) -> dict[str, Any]:
+    return {
+        "ruleId": finding.rule,
+        "level": "warning",
+        "message": {"text": _sarif_text(one_line(finding.message))},
+        "locations": [_location(finding.path, finding.line)],
+        "relatedLocations": [{"id": 0, **_location(finding.cause, finding.cause_line)}],
+    }
+
+
+def _command(level: str, message: str, path: str | None = None, line: int = 1) -> str:
+    place = f"file={_escaped(path).replace(':', '%3A').replace(',', '%2C')},line={line}," if path else ""
     return f"::{level} {place}title=cheap-labor::{_escaped(message)}"
 
 
@@ -77,6 +91,6 @@ def _sarif_text(text: str) -> str:
     return text.replace("[", "\\[").replace("]", "\\]")
 
 
-def _location(path: str) -> dict[str, Any]:
+def _location(path: str, line: int = 1) -> dict[str, Any]:
     artifact = {"uri": quote(os.fsencode(path)), "uriBaseId": "%SRCROOT%"}
-    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": 1}}}
+    return {"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": line}}}

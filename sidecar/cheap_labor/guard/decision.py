@@ -11,6 +11,7 @@ from typing import Literal
 
 from cheap_labor.evidence.rules import Rules
 from cheap_labor.evidence.verify import Verification
+from cheap_labor.findings.finding import LineFinding
 from cheap_labor.history.advice import LIKELIEST, Observation, Suggestion
 from cheap_labor.project.evidence import Evidence
 
@@ -98,16 +99,31 @@ class Decision:
     is_mining: bool = False
     history_note: str | None = None
     stale_rules: Sequence[str] = ()
+    line_findings: Sequence[LineFinding] = ()
+    is_finished: bool = True
 
     @property
     def has_only_history_note(self) -> bool:
         """Whether all there is to say is why history gives no advice."""
-        has_more = self.unavailable or self.findings or self.stale_rules
+        has_more = self.unavailable or self.findings or self.stale_rules or self.line_findings
         return not has_more and self.notes == (self.history_note,)
 
     @property
     def action(self) -> Action:
-        return max((each.action for each in self.assessments), key=SEVERITY.__getitem__, default="none")
+        actions = [each.action for each in self.assessments]
+        if self.line_findings:
+            actions.append(self.line_action)
+        return max(actions, key=SEVERITY.__getitem__, default="none")
+
+    @property
+    def line_action(self) -> Action:
+        """Line findings never deny, and are only context while the work is under way."""
+        return "warn" if self.is_finished else "annotate"
+
+    @property
+    def lacks_something(self) -> bool:
+        """Whether a partner is missing, or a line still needs changing."""
+        return bool(self.line_findings) or any(each.all_missing for each in self.assessments)
 
     @property
     def findings(self) -> list[Assessment]:
@@ -118,6 +134,7 @@ class Decision:
     def advice(self, fewest: int = LIKELIEST) -> list[Suggestion]:
         """The likely suggestions that raised no alarm, filled up to `fewest` with those that cite commits."""
         said = {path for each in self.assessments for path in (*each.all_missing, *each.waived)}
+        said.update(each.path for each in self.line_findings)
         others = [each for each in self.suggestions if each.path not in said]
         likely = [each for each in others if each.probability >= _LIKELY]
         weaker = [each for each in others if each.probability < _LIKELY and each.partner]
@@ -145,6 +162,7 @@ def decide(
         evidence.notes,
         evidence.is_mining,
         evidence.history_note,
+        is_finished=finished,
     )
 
 

@@ -1,8 +1,9 @@
 """What `check` prints, in each of its formats. All of it is masked."""
 
 import json
+import shlex
 
-from cheap_labor.base.phrases import count
+from cheap_labor.base.phrases import count, one_line
 from cheap_labor.guard import ci_formats, messages
 from cheap_labor.guard.decision import Decision
 from cheap_labor.redaction.mask import redact, redact_values
@@ -29,6 +30,10 @@ def _last_line(decision: Decision) -> str:
     if decision.action == "deny":
         waiving = messages.waive_command(decision)
         return f"{files} checked: denied. Change the missing partners, or waive one: `{waiving}`."
+    if decision.line_findings:
+        first = decision.line_findings[0]
+        command = one_line(shlex.join(["cheap-labor", "dismiss", f"{first.path}:{first.line}"]))
+        return f"{files} checked: warnings, and no denial. If a line needs no change: `{command}`."
     if decision.action == "warn":
         return f"{files} checked: warnings, and no denial."
     if decision.action == "annotate":

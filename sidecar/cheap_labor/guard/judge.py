@@ -5,13 +5,13 @@ decision.py then flags each file: by the team's rules, or by what history/fragil
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.evidence import verify
 from cheap_labor.guard import coverage as coverages
-from cheap_labor.guard import stale_rules
+from cheap_labor.guard import line_findings, stale_rules
 from cheap_labor.guard.codex_patch import PatchMismatch
 from cheap_labor.guard.decision import Coverage, Decision, decide, lacking
 from cheap_labor.project.baseline import Baseline
@@ -19,7 +19,12 @@ from cheap_labor.project.change import Change
 from cheap_labor.project.evidence import Evidence
 from cheap_labor.project.project import Project
 
+if TYPE_CHECKING:
+    from cheap_labor.findings.reader import Reading
+
 PATIENCE_SECONDS = 12
+_DIFF_PATIENCE_SECONDS = 4  # for the word index, and again for the replay of the rules
+_MOST_EDITS_READ = 50
 
 NewContent = Callable[[], bytes | None]
 
@@ -32,12 +37,15 @@ class ProposedEdit:
     result: NewContent | None = None
 
 
-def judge_change(project: Project, change: Change, keys: Sequence[str] | None = None) -> Decision:
+def judge_change(
+    project: Project, change: Change, keys: Sequence[str] | None = None, *, patience: float = 0
+) -> Decision:
     """Finished work: the whole change, or `keys` with the change as their coverage."""
     keys = list(change.files) if keys is None else keys
     evidence = project.evidence_before(change.baseline)
     coverage = coverages.of_change(project, change, evidence.rules, keys)
-    return judge_finished(project, change, keys, evidence, coverage, strict=settings.current().strict)
+    reading = line_findings.read(project, change, keys, patience=patience)
+    return judge_finished(project, change, keys, evidence, coverage, reading, patience=patience)
 
 
 def judge_finally(project: Project, change: Change, keys: Sequence[str] | None = None) -> Decision:
@@ -47,8 +55,9 @@ def judge_finally(project: Project, change: Change, keys: Sequence[str] | None =
     """
     project.await_history(PATIENCE_SECONDS, change.baseline)
     if keys is None or project.git is None:
-        return judge_change(project, change, keys)
-    decision = judge_change(project, change, [key for key in keys if key in change.files])
+        return judge_change(project, change, keys, patience=_DIFF_PATIENCE_SECONDS)
+    changed = [key for key in keys if key in change.files]
+    decision = judge_change(project, change, changed, patience=_DIFF_PATIENCE_SECONDS)
     return _with_those_left_alone(project, decision, change, set(keys) - change.files.keys())
 
 
@@ -58,7 +67,10 @@ def judge_commit(project: Project, change: Change, keys: Sequence[str]) -> Decis
     keys = [key for key in keys if key in change.files]
     evidence = project.evidence_before(change.baseline)
     coverage = coverages.of_commit(coverages.of_change(project, change, evidence.rules, keys), change, keys)
-    return judge_finished(project, change, keys, evidence, coverage, strict=settings.current().strict)
+    reading = line_findings.read(
+        project, change, keys, line_findings.left_by_commit(change, keys), _DIFF_PATIENCE_SECONDS
+    )
+    return judge_finished(project, change, keys, evidence, coverage, reading, patience=_DIFF_PATIENCE_SECONDS)
 
 
 def judge_finished(
@@ -67,11 +79,14 @@ def judge_finished(
     keys: Sequence[str],
     evidence: Evidence,
     coverage: Coverage,
+    reading: "Reading | None",
     *,
-    strict: bool,
+    patience: float,
+    strict: bool = False,
 ) -> Decision:
-    """What every door says of finished work, once it has the evidence and the coverage."""
-    decision = decide(keys, evidence, coverage, finished=True, strict=strict)
+    """What every door says of finished work, once it has the evidence, the coverage and the diff."""
+    decision = decide(keys, evidence, coverage, finished=True, strict=strict or settings.current().strict)
+    decision = line_findings.added(project, change.baseline, decision, reading, patience)
     deleted = [key for key in keys if change.files.get(key) == "deleted"]
     return with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys, deleted))
 
@@ -112,6 +127,8 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
         judged, evidence, coverage, finished=finished, strict=finished and settings.current().strict
     )
     decision = with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys))
+    if decision.action != "deny":
+        decision = line_findings.added(project, baseline, decision, _read_edits(project, baseline, edits))
     if put_back := {key for key, to in restored.items() if to == "base"}:
         change = project.change(baseline)
         after = {key: status for key, status in change.files.items() if key not in put_back}
@@ -127,6 +144,23 @@ def verified(project: Project, decision: Decision) -> Decision:
     for assessment in decision.assessments:
         assessment.verifications = tuple(results[each] for each in assessment.evidence)
     return decision
+
+
+def _read_edits(project: Project, baseline: Baseline, edits: Sequence[ProposedEdit]) -> "Reading | None":
+    """What the edits themselves do. Of files that are only named, what they have changed so far."""
+    if project.git is None:
+        return None
+    if not any(edit.result for edit in edits):
+        changed = set.union(*project.changed_among(baseline, [edit.key for edit in edits]))
+        keys = [edit.key for edit in edits if edit.key in changed]
+        return line_findings.read(project, project.change(baseline), keys) if keys else None
+    if len(edits) > _MOST_EDITS_READ:
+        return None  # the finished work is read
+    try:
+        results = {edit.key: edit.result() for edit in edits if edit.result}
+    except (PatchMismatch, UserError, OSError):
+        return None  # the edit will fail
+    return project.diff_reader.of_edits(baseline.head, results)
 
 
 def _with_those_left_alone(

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cheap_labor.base.phrases import count, listed, one_line, shortened
+from cheap_labor.findings.finding import LineFinding
 from cheap_labor.guard.decision import Action, Assessment, Decision
 from cheap_labor.history.advice import LIKELIEST, Observation, Partner, Suggestion
 
@@ -70,6 +71,12 @@ def graded_lines(decision: Decision, budget: int, *, suggest: int) -> list[tuple
     shown = _within((f"{_label(each)}: {message(each)}" for each in findings), budget)
     lines += [(finding.action, line) for finding, line in zip(findings, shown, strict=False)]
     remarks = []
+    label = "WARN" if decision.is_finished else "STILL TO CHANGE"
+    room = max(budget - sum(map(len, shown)), budget // 3)
+    pointed = _within((f"{label}: {finding_line(each)}" for each in decision.line_findings), room)
+    lines += [(decision.line_action, line) for line in pointed]
+    if unshown := len(decision.line_findings) - len(pointed):
+        remarks.append(f"{count(unshown, 'more line finding')} left out; see `cheap-labor check`.")
     if left_out := findings[len(shown) :]:
         denied = sum(each.action == "deny" for each in left_out)
         remarks.append(
@@ -127,6 +134,10 @@ def way_out(decision: Decision) -> str:
     )
 
 
+def finding_line(finding: LineFinding) -> str:
+    return one_line(f"{finding.path}:{finding.line}: {finding.message} [{finding.rule}]")
+
+
 def suggestion_line(suggestion: Suggestion) -> str:
     return one_line(f"{suggestion.path} ({suggestion.probability:.0%}): {suggestion.because}")
 
@@ -157,8 +168,17 @@ def summary_json(decision: Decision) -> dict[str, Any]:
         {"path": each.path, "probability": round(each.probability, 4), "because": each.because}
         for each in decision.suggestions
     ]
+    findings = [
+        {"rule": each.rule, "path": each.path, "line": each.line, "message": one_line(each.message)}
+        for each in decision.line_findings
+    ]
     remarks = {"unavailable": decision.unavailable, "notes": notes(decision)}
-    return {"action": decision.action, "suggestions": suggestions, **_without_empty(remarks)}
+    return {
+        "action": decision.action,
+        "suggestions": suggestions,
+        "findings": findings,
+        **_without_empty(remarks),
+    }
 
 
 def assessment_json(assessment: Assessment) -> dict[str, Any]:

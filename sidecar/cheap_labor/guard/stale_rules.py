@@ -10,6 +10,8 @@ from cheap_labor.project.project import Project
 
 def everywhere(project: Project, rules: Rules) -> set[str]:
     """The paths in the team's rules that match no file."""
+    if not rules.fragile and not rules.groups:
+        return set()
     tracked = project.tracked()
     matching = {rule.path for glob, rule in rules.globs if not tracked or any(map(glob.match, tracked))}
     untracked = (rules.fragile.keys() | rules.groups.keys()) - tracked - matching

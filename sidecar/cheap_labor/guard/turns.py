@@ -45,7 +45,7 @@ class AgentTurn:
             self.baseline = change.baseline
 
     def changed(self, project: Project, change: Change) -> list[str]:
-        """The part of the current change that this turn made. A file that was put back is left out."""
+        """The part of the current change that this turn made, and then the files that it put back."""
         touched = {key for key, digest in self.before.items() if files.digest(project.root / key) != digest}
         if self.baseline and project.git:
             others = set(change.uncommitted)
@@ -56,7 +56,7 @@ class AgentTurn:
             touched |= others - self.before.keys()
         humans = {key for key, digest in self.saved.items() if files.digest(project.root / key) == digest}
         touched -= humans - self.patched
-        return [key for key in change.files if key in touched]
+        return [key for key in change.files if key in touched] + sorted(touched - change.files.keys())
 
     def _note(self, project: Project, keys: Iterable[str]) -> None:
         self.before |= {key: files.digest(project.root / key) for key in keys if key not in self.before}

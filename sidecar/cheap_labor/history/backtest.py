@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cheap_labor.base import file_kinds
 from cheap_labor.base.errors import UserError
 from cheap_labor.git.gateway import Git
 from cheap_labor.history import calibration, fragility, gitlog, labels, reference_methods, replay, workers
@@ -134,9 +135,9 @@ def _fixes_foreseen(
         for trial in trials
         if trial.hidden is None and is_fix[trial.commit]
         for path, status in journal.changes(trial.commit).items()
-        if status == "M" and not labels.is_tooling(path)
+        if status == "M" and not file_kinds.is_tooling(path)
     ]
-    eligible = np.flatnonzero([not labels.is_tooling(path) for path in table.paths])
+    eligible = np.flatnonzero([not file_kinds.is_tooling(path) for path in table.paths])
 
     def foreseen(scores: Array) -> list[bool]:
         top = set(eligible[np.argsort(-scores[eligible], kind="stable")[: math.ceil(len(eligible) / 20)]])

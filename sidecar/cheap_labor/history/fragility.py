@@ -11,7 +11,7 @@ from itertools import islice
 
 import numpy as np
 
-from cheap_labor.base import phrases
+from cheap_labor.base import file_kinds, phrases
 from cheap_labor.git import attributes, log
 from cheap_labor.git.gateway import Git
 from cheap_labor.history import labels, path_traits
@@ -72,7 +72,7 @@ def not_handwritten(git: Git, paths: Sequence[str]) -> set[str]:
         return set()
     declared = attributes.with_any_set(git, paths, "linguist-generated", "linguist-vendored")
     return declared | {
-        path for path in paths if labels.is_tooling(path) or labels.says_generated(_beginning(git, path))
+        path for path in paths if file_kinds.is_tooling(path) or labels.says_generated(_beginning(git, path))
     }
 
 

@@ -1,4 +1,4 @@
-"""What kind of commit or file this is, judged by its subject, author or name alone."""
+"""What kind of commit or file this is, judged by its subject, its author or its first bytes."""
 
 import functools
 import re
@@ -13,16 +13,6 @@ _COSMETIC = re.compile(
     r"|(?:es)?lint(?:s|er|ing)?|flake8|pep8|clippy|style|formatting|reformat|indentation|deps)\b"
 )
 
-_LOCK_FILE = re.compile(
-    r"(?:\.lock(?:b|file)?|[.-]lock\.(?:json|yaml|hcl)|shrinkwrap\.json|Package\.resolved)$"
-    r"|(?:^|/)go\.(?:work\.)?sum$"
-)
-_NOT_HANDWRITTEN = re.compile(
-    r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rdparty|node_modules|_*generated_*|__snapshots__)/"
-    r"|^(?:deps|dist|external)/"
-    r"|(?:\.min\.(?:js|css)|\.(?:js|css)\.map|\.snap|\.pb\.(?:go|cc|h)|_pb2(?:_grpc)?\.pyi?|\.g\.dart"
-    r"|[._-]generated\.\w+|[._]gen\.(?:go|ts))$"
-)
 _GENERATED_MARK = re.compile(
     rb"@generated|generated\b.{0,120}\bdo not (?:edit|modify)|(?:file|code) (?:is|was) auto\w*[- ]?generated",
     re.IGNORECASE | re.DOTALL,
@@ -46,11 +36,6 @@ def commit_kind(author: str, subject: str) -> int:
     else:
         return 0
     return 0 if _COSMETIC.search(subject) else kind
-
-
-def is_tooling(path: str) -> bool:
-    """Whether the name is that of a lock file, or of generated or vendored code."""
-    return bool(_LOCK_FILE.search(path) or _NOT_HANDWRITTEN.search(path))
 
 
 def says_generated(beginning: bytes) -> bool:

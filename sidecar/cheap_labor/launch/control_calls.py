@@ -121,6 +121,13 @@ class Calls(ABC):
         """Returns the two paths as the project spells them."""
 
     @abstractmethod
+    def dismiss(self, *, file: str, line: int | None) -> list[str]:
+        """Returns the line findings that were there."""
+
+    @abstractmethod
+    def restore_dismissed(self) -> int: ...
+
+    @abstractmethod
     def base(self, *, revision: str | None, change: bool) -> str:
         """Returns the label of the base, after choosing `revision` if `change` is set."""
 

@@ -9,6 +9,7 @@ from lsprotocol.types import DiagnosticSeverity as Severity
 
 from cheap_labor.base.phrases import listed, one_line, printable, shortened
 from cheap_labor.evidence.artifact import UnreadableArtifact
+from cheap_labor.findings.finding import LineFinding
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.artifact_text import ArtifactText
@@ -20,6 +21,7 @@ SOURCE = "cheap-labor"
 _REVIEW_SOURCE = " review"
 
 _MOST_RELATED, _MOST_IN_ARTIFACT = 20, 200
+_MOST_LINE_FINDINGS = 500
 _END_OF_LINE = 100_000
 _SEVERITIES = {"error": Severity.Error, "warning": Severity.Warning, "info": Severity.Information}
 _STALE = "{} matches no file, so this rule is stale. Update it or remove it."
@@ -43,6 +45,9 @@ def of_project(project_view: ProjectView, *, with_related: bool) -> ByUri:
         if assessment.action in ("deny", "warn"):
             related = _related(project_view, assessment) if with_related else []
             found[folder.uri(assessment.path)] = [_of_assessment(assessment, related)]
+    for finding in project_view.decision.line_findings[:_MOST_LINE_FINDINGS]:
+        cause = _cause(project_view, finding) if with_related else None
+        found.setdefault(folder.uri(finding.path), []).append(_of_line_finding(finding, cause))
     if project_view.review:
         for path, diagnostic in _of_review(project_view.review):
             found.setdefault(folder.uri(path), []).append(diagnostic)
@@ -64,6 +69,20 @@ def _of_assessment(assessment: Assessment, related: list[Related]) -> types.Diag
         source=SOURCE,
         related_information=related or None,
     )
+
+
+def _of_line_finding(finding: LineFinding, cause: list[Related] | None) -> types.Diagnostic:
+    place, message = whole_line(finding.line - 1), one_line(finding.message)
+    return types.Diagnostic(
+        place, message, Severity.Warning, code=finding.rule, source=SOURCE, related_information=cause
+    )
+
+
+def _cause(project_view: ProjectView, finding: LineFinding) -> list[Related] | None:
+    if project_view.change.files.get(finding.cause) == "deleted":
+        return None
+    place = types.Location(project_view.folder.uri(finding.cause), whole_line(finding.cause_line - 1))
+    return [Related(place, "Changed here")]
 
 
 def _related(project_view: ProjectView, assessment: Assessment) -> list[Related]:

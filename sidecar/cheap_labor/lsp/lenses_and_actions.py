@@ -1,10 +1,12 @@
 """What is offered inside a file: one lens at the top of a fragile one, and quick fixes."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from lsprotocol import types
 
 from cheap_labor.base.phrases import count, shortened
+from cheap_labor.findings.finding import LineFinding
 from cheap_labor.guard.decision import Assessment
 from cheap_labor.lsp.diagnostics import SOURCE, whole_line
 from cheap_labor.lsp.folders import Folder
@@ -30,18 +32,29 @@ def lenses(project_view: ProjectView, path: str) -> list[types.CodeLens]:
 def code_actions(
     project_view: ProjectView, path: str, params: types.CodeActionParams
 ) -> list[types.CodeAction]:
-    """Unasked, only on the first line, where the diagnostic is: no light bulb follows the cursor around."""
-    if params.range.start.line and params.context.trigger_kind == types.CodeActionTriggerKind.Automatic:
-        return []
+    """Unasked, only on a line with a diagnostic: no light bulb follows the cursor around."""
     ours = [each for each in params.context.diagnostics if each.source == SOURCE] or None
-    findings = (each for each in project_view.decision.findings if each.path == path)
-    fixes = [fix for finding in findings for fix in _fixes(project_view.folder, finding)]
+    lines = range(params.range.start.line + 1, params.range.end.line + 2)
+    here = (each for each in project_view.decision.line_findings if each.path == path and each.line in lines)
+    fixes = [fix for finding in islice(here, 1) for fix in _line_fixes(project_view.folder, finding)]
+    is_asked = (
+        not params.range.start.line or params.context.trigger_kind != types.CodeActionTriggerKind.Automatic
+    )
+    if is_asked:
+        findings = (each for each in project_view.decision.findings if each.path == path)
+        fixes += [fix for finding in findings for fix in _fixes(project_view.folder, finding)]
     actions = [types.CodeAction(fix.title, types.CodeActionKind.QuickFix, ours, command=fix) for fix in fixes]
-    if not project_view.evidence.rules.fragility(path):
+    if is_asked and not project_view.evidence.rules.fragility(path):
         mark = _command("Mark this file as fragile…", "markFragile", project_view.folder.target(path=path))
         actions.append(types.CodeAction(mark.title, types.CodeActionKind.Source, command=mark))
     wanted = params.context.only
     return [action for action in actions if not wanted or action.kind in wanted]
+
+
+def _line_fixes(folder: Folder, finding: LineFinding) -> Iterator[types.Command]:
+    yield _command(f"Show the change to {finding.cause}", "openDiff", folder.target(path=finding.cause))
+    target = folder.target(path=finding.path, line=finding.line)
+    yield _command("Dismiss: this line needs no change", "dismissLine", target)
 
 
 def _fixes(folder: Folder, finding: Assessment) -> Iterator[types.Command]:

@@ -53,8 +53,6 @@ class ProjectView:
     @functools.cached_property
     def stale_rules(self) -> set[str]:
         """The paths in the team's rules that match no file."""
-        if not self.evidence.rules.fragile and not self.evidence.rules.groups:
-            return set()
         return stale_rules.everywhere(self.folder.project, self.evidence.rules)
 
 

@@ -56,11 +56,15 @@ def scan(git: Git, baseline: Baseline, paths: Collection[str] | None = None) -> 
     return Change(baseline, dict(sorted(found.items())), uncommitted)
 
 
-def staged_files(git: Git, baseline: Baseline, index_file: str | None) -> list[str]:
+def staged_blobs(git: Git, baseline: Baseline, index_file: str | None) -> dict[str, str | None]:
     """What the next commit changes, but for the files that it puts back as they were at the base."""
     changed = changed_contents(staged_differences(git, index_file))
     committed = baseline.committed
-    return [path for path in changed if path not in committed or committed[path].base != changed[path].head]
+    return {
+        path: new
+        for path, (_, new) in changed.items()
+        if path not in committed or committed[path].base != new
+    }
 
 
 class ChangeCache:

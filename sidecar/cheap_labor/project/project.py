@@ -1,12 +1,15 @@
 """One repository, or one plain folder, and all that is known about it now."""
 
+import functools
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
+from cheap_labor.findings.misfires import Misfires
 from cheap_labor.git.gateway import Git
 from cheap_labor.history.live import LiveHistory
 from cheap_labor.project import chosen_bases, evidence
@@ -16,6 +19,9 @@ from cheap_labor.project.evidence import Evidence
 from cheap_labor.project.own_secrets import OwnSecrets
 from cheap_labor.project.path_keys import PathKeys
 from cheap_labor.project.watcher import Watcher
+
+if TYPE_CHECKING:
+    from cheap_labor.findings.reader import DiffReader
 
 
 class Project:
@@ -30,9 +36,16 @@ class Project:
         self.history = LiveHistory(self.git, self.changed.emit) if self.git else None
         self.secrets = OwnSecrets(root, self.git)
         self.watcher = Watcher(root, self.git, artifact_path, self.changed.emit)
+        self.misfires = Misfires(self.git, self.changed.emit) if self.git else None
         self._artifact = evidence.ArtifactCache(root, artifact_path)
         self._baselines = BaselineCache(self.git) if self.git else None
         self._changes = ChangeCache(self.git) if self.git else None
+
+    @functools.cached_property
+    def diff_reader(self) -> "DiffReader":
+        from cheap_labor.findings.reader import DiffReader  # a clean tree or a denial never needs the rules
+
+        return DiffReader(self.require_git(), self.tracked, self.changed.emit)
 
     def require_git(self) -> Git:
         if self.git is None:
@@ -104,3 +117,5 @@ class Project:
     def close(self) -> None:
         if self.history:
             self.history.close()
+        if self.misfires:
+            self.misfires.close()

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable
 
-from cheap_labor.lsp.commands import checkpoints, explain, open_files, project, reviews, rules, verify, work
+from cheap_labor.lsp.commands import (
+    checkpoints,
+    explain,
+    line_findings,
+    open_files,
+    project,
+    reviews,
+    rules,
+    verify,
+    work,
+)
 from cheap_labor.lsp.commands.call import CommandCall
 
 EditorCommand = Callable[[CommandCall], None]
@@ -15,6 +25,8 @@ COMMANDS: dict[str, EditorCommand] = {
     "explain": explain.explain,
     "waive": rules.waive,
     "withdrawWaiver": rules.withdraw_waiver,
+    "dismissLine": line_findings.dismiss,
+    "restoreDismissed": line_findings.restore,
     "verify": verify.verify,
     "verifyAll": verify.verify_all,
     "markFragile": rules.mark_fragile,

@@ -1,0 +1,56 @@
+"""Past commits as comparisons, whole or with one file left as it was."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from cheap_labor.findings import contents, word_index
+from cheap_labor.findings.comparison import Comparison
+from cheap_labor.findings.file_change import FileChange
+from cheap_labor.findings.provenance import Provenance
+from cheap_labor.findings.trees import CommitTree
+from cheap_labor.findings.word_index import WordIndex
+from cheap_labor.git import word_search
+from cheap_labor.git.gateway import Git
+from cheap_labor.git.listings import Difference
+from cheap_labor.git.objects import blob_sizes
+from cheap_labor.git.revisions import commit_differences
+
+_LARGEST = 40  # twenty files, if all are moved
+
+
+class PastCommit:
+    """`commit` has exactly one parent, which `index` is of. Nothing after it is read."""
+
+    def __init__(
+        self, git: Git, commit: str, differences: Mapping[str, Difference], index: WordIndex | None
+    ) -> None:
+        blobs = {blob for each in differences.values() for blob in (each.old_blob, each.new_blob) if blob}
+        read: dict[str | None, bytes] = dict.fromkeys(blobs, contents.UNREADABLE)
+        read.update(contents.stored(git, blob_sizes(git, blobs)))
+        self.changes = [
+            FileChange.of(path, read.get(each.old_blob), read.get(each.new_blob))
+            for path, each in differences.items()
+        ]
+        self.index = index
+        self._tree = CommitTree(git, f"{commit}^")
+        self._provenance = None if word_search.lacks_old_contents(git) else Provenance(git, f"{commit}^")
+
+    def comparison(self, hidden: str | None = None) -> Comparison:
+        shown = [each for each in self.changes if each.path != hidden]
+        return Comparison(shown, self._tree, self._provenance, index=self.index)
+
+
+def past_commits(
+    git: Git, commits: Iterable[str], start: WordIndex = word_index.EMPTY
+) -> Iterator[PastCommit | None]:
+    """None for a sweeping commit. Each index is made from the one before."""
+    index: WordIndex | None = start
+    for commit in commits:
+        differences = commit_differences(git, commit)
+        if len(differences) > _LARGEST:
+            yield None
+            continue
+        try:
+            index = index and index.at(git, f"{commit}^")
+        except word_index.TooMuchText:
+            index = None
+        yield PastCommit(git, commit, differences, index)

@@ -1,0 +1,224 @@
+"""Each rule on real repositories: a change that leaves a line behind, and its near misses."""
+
+import pytest
+
+from cheap_labor.findings.reader import DiffReader
+from cheap_labor.git.gateway import Git
+from cheap_labor.git.listings import tracked_paths
+
+GO_MODULE = {"go.mod": "module example.com/shop\n"}
+CRATE = {"Cargo.toml": "[package]\n"}
+PRICE = "def net_price(amount):\n    return amount\n"
+BUYER = "from shop.price import net_price\n\n\ndef buy():\n    return net_price(1)\n"
+SHOP = {"shop/__init__.py": "", "shop/price.py": PRICE, "shop/cart.py": BUYER}
+SCRIPTS = {
+    "price.ts": "export function netPrice(amount: number) {\n  return amount\n}\n",
+    "cart.ts": "import { netPrice } from './price.js'\n\nnetPrice(1)\n",
+}
+GO = GO_MODULE | {
+    "price/price.go": "package price\n\nfunc NetPrice(amount int) int {\n\treturn amount\n}\n",
+    "main.go": 'package main\n\nimport "example.com/shop/price"\n\nfunc main() {\n\tprice.NetPrice(1)\n}\n',
+}
+RUST = CRATE | {
+    "src/price.rs": "pub fn net_price(amount: u32) -> u32 {\n    amount\n}\n",
+    "src/main.rs": "mod price;\nuse crate::price::net_price;\n\nfn main() {\n    net_price(1);\n}\n",
+}
+C = {
+    "price.h": "int net_price(int amount);\nint tax(void);\n",
+    "price.c": "int net_price(int amount) {\n  return amount;\n}\nint tax(void) {\n  return 1;\n}\n",
+    "main.c": '#include "price.h"\nint main(void) {\n  return net_price(1);\n}\n',
+}
+VERSIONS = {"pyproject.toml": 'name = "shop"\nversion = "1.4.0"\n', "docs/conf.py": '\nrelease = "v1.4.0"\n'}
+TOOL = {"scripts/build.sh": "make\n", "ci.yml": "steps:\n  - run: ./scripts/build.sh\n"}
+
+
+def edited(files, path, old, new):
+    assert old in files[path]
+    return {path: files[path].replace(old, new)}
+
+
+# The files, the change (None deletes), and what it leaves behind.
+CASES = {
+    "python rename": (SHOP, edited(SHOP, "shop/price.py", "net_", "gross_"), ["shop/cart.py:1 stale-import"]),
+    "python rename with an alias left": (
+        SHOP,
+        {"shop/price.py": PRICE.replace("net_", "gross_") + "net_price = gross_price\n"},
+        [],
+    ),
+    "python rename with a syntax error": (SHOP, edited(SHOP, "shop/price.py", "(amount):", "(amount:"), []),
+    "python module moved": (
+        SHOP,
+        {"shop/price.py": None, "shop/cost.py": PRICE},
+        ["shop/cart.py:1 stale-import"],
+    ),
+    "python module made a package": (SHOP, {"shop/price.py": None, "shop/price/__init__.py": PRICE}, []),
+    "python use through its module": (
+        SHOP | {"shop/cart.py": "from shop import price\n# net_price\nprice.net_price(1)\n"},
+        edited(SHOP, "shop/price.py", "net_", "gross_"),
+        ["shop/cart.py:3 removed-name"],
+    ),
+    "python namesake from outside": (
+        SHOP | {"shop/cart.py": "import taxes\ntaxes.net_price(1)\n"},
+        {"shop/price.py": "RATE = 1\n"},
+        [],
+    ),
+    "python method renamed": (
+        {
+            "a.py": "class Cart:\n    def add_item(self):\n        pass\n",
+            "b.py": "def f(c):\n    c.add_item()\n",
+        },
+        {"a.py": "class Cart:\n    def put_item(self):\n        pass\n"},
+        ["b.py:2 removed-name"],
+    ),
+    "python new import": (
+        SHOP,
+        edited(SHOP, "shop/cart.py", "import net_price", "import net_price, rebate"),
+        ["shop/price.py:1 missing-export"],
+    ),
+    "python parameter added": (
+        SHOP,
+        edited(SHOP, "shop/price.py", "(amount)", "(\n    amount,\n    tax,\n)"),
+        ["shop/cart.py:5 broken-call"],
+    ),
+    "python parameter added on a line of its own": (
+        SHOP | edited(SHOP, "shop/price.py", "(amount)", "(\n    amount,\n)"),
+        edited(SHOP, "shop/price.py", "(amount)", "(\n    amount,\n    tax,\n)"),
+        ["shop/cart.py:5 broken-call"],
+    ),
+    "python optional parameter added": (SHOP, edited(SHOP, "shop/price.py", "(amount)", "(amount, t=0)"), []),
+    "python keyword renamed": (
+        SHOP | edited(SHOP, "shop/cart.py", "(1)", "(amount=1)"),
+        edited(SHOP, "shop/price.py", "amount", "cents"),
+        ["shop/cart.py:5 broken-call"],
+    ),
+    "typescript rename": (SCRIPTS, edited(SCRIPTS, "price.ts", "net", "gross"), ["cart.ts:1 stale-import"]),
+    "typescript export dropped": (
+        SCRIPTS,
+        edited(SCRIPTS, "price.ts", "export ", ""),
+        ["cart.ts:1 stale-import"],
+    ),
+    "typescript export passed on": (SCRIPTS, {"price.ts": "export * from 'prices'\n"}, []),
+    "typescript parameter added": (
+        SCRIPTS,
+        edited(SCRIPTS, "price.ts", "number", "number, tax: number"),
+        ["cart.ts:3 broken-call"],
+    ),
+    "typescript new import": (
+        SCRIPTS,
+        edited(SCRIPTS, "cart.ts", "netPrice }", "netPrice, rebate }"),
+        ["price.ts:1 missing-export"],
+    ),
+    "commonjs rename": (
+        {"a.js": "function pay() {}\nmodule.exports = { pay }\n", "b.js": "const { pay } = require('./a')\n"},
+        {"a.js": "function buy() {}\nmodule.exports = { buy }\n"},
+        ["b.js:1 stale-import"],
+    ),
+    "go rename": (GO, edited(GO, "price/price.go", "Net", "Gross"), ["main.go:6 removed-name"]),
+    "go parameter added": (
+        GO,
+        edited(GO, "price/price.go", "amount int", "amount, tax int"),
+        ["main.go:6 broken-call"],
+    ),
+    "go namesake in another package": (
+        GO | edited(GO, "main.go", "example.com/shop", "example.com/other"),
+        edited(GO, "price/price.go", "amount int", "amount, tax int"),
+        [],
+    ),
+    "rust rename": (RUST, edited(RUST, "src/price.rs", "net_", "gross_"), ["src/main.rs:2 stale-import"]),
+    "rust parameter added": (
+        RUST,
+        edited(RUST, "src/price.rs", "u32)", "u32, tax: u32)"),
+        ["src/main.rs:5 broken-call"],
+    ),
+    "c parameter added": (
+        C,
+        edited(C, "price.c", "int amount", "int amount, int rate"),
+        ["main.c:3 broken-call", "price.h:1 stale-declaration"],
+    ),
+    "c function added": (
+        C,
+        {"price.c": C["price.c"] + "int rebate(void) {}\n"},
+        ["price.h:2 stale-declaration"],
+    ),
+    "c static function added": (C, {"price.c": C["price.c"] + "static int rebate(void) {}\n"}, []),
+    "script moved": (TOOL, {"scripts/build.sh": None, "tools/build.sh": "make\n"}, ["ci.yml:2 moved-path"]),
+    "script named by a changelog": (
+        {"scripts/build.sh": "make\n", "CHANGELOG.md": "Added scripts/build.sh\n"},
+        {"scripts/build.sh": None},
+        [],
+    ),
+    "version bumped in one place": (
+        VERSIONS,
+        edited(VERSIONS, "pyproject.toml", "1.4.0", "1.5.0"),
+        ["docs/conf.py:2 stale-twin"],
+    ),
+    "a word in a sentence": (
+        {"a.md": "Use the first-declared one.\n", "b.md": "It is the first-declared one.\n"},
+        {"a.md": "Use the last-declared one.\n"},
+        [],
+    ),
+    "version bumped in both": (
+        VERSIONS,
+        {path: text.replace("4", "5") for path, text in VERSIONS.items()},
+        [],
+    ),
+}
+
+
+def read(repo, change):
+    """The findings after the change, which uses the index, must be those foreseen without one."""
+    git, head = Git(repo.root), repo.git("rev-parse", "HEAD")
+    reader = DiffReader(git, lambda: tracked_paths(git), lambda: None)
+    foreseen = reader.of_edits(head, {path: text and text.encode() for path, text in change.items()})
+    for path, text in change.items():
+        if text is None:
+            (repo.root / path).unlink()
+        else:
+            repo.write({path: text})
+    reading = reader.of_change(head, list(change), list(change), {}, patience=60)
+    assert (reading.findings, reading.notes) == (foreseen.findings, foreseen.notes)
+    return reading
+
+
+def places(reading):
+    return [f"{each.path}:{each.line} {each.rule}" for each in reading.findings]
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_what_a_change_leaves_behind(repo, name):
+    files, change, expected = CASES[name]
+    repo.commit(files)
+    reading = read(repo, change)
+    assert (places(reading), reading.notes) == (expected, ())
+
+
+def test_a_byte_order_mark_and_windows_line_ends_change_nothing(repo):
+    def saved(files):
+        return {path: "\ufeff" + text.replace("\n", "\r\n") for path, text in files.items()}
+
+    repo.commit(saved(SHOP))
+    change = saved(edited(SHOP, "shop/price.py", "(amount)", "(amount, tax)"))
+    assert places(read(repo, change)) == ["shop/cart.py:5 broken-call"]
+
+
+def test_values_are_twins_only_if_one_commit_gave_them_to_both_files(repo):
+    for path, text in VERSIONS.items():
+        repo.commit({path: text})
+    assert places(read(repo, edited(VERSIONS, "pyproject.toml", "1.4.0", "1.5.0"))) == []
+
+
+def test_a_twin_that_is_a_secret_is_not_quoted(repo):
+    files = {".env": "DB_PASSWORD=kw83_Hq0zPfa\n", "compose.yml": "password: kw83_Hq0zPfa\n"}
+    repo.commit(files)
+    [finding] = read(repo, {".env": "DB_PASSWORD=mt51_Xc7uLbe\n"}).findings
+    assert finding.path == "compose.yml"
+    assert "kw83" not in finding.message
+    assert "mt51" not in finding.message
+
+
+def test_a_link_out_of_the_project_is_not_read(repo, tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/price.py").write_text("")
+    (repo.root / "linked").symlink_to(tmp_path / "outside")
+    repo.commit({"a.py": "x = 1\n"})
+    assert places(read(repo, {"a.py": "from linked.price import net_price\n"})) == []
