@@ -12,15 +12,17 @@ from cheap_labor.launch.control_calls import Calls
 from scripts.benchmarks.lab import PYTHON, Lab
 from tests.support.codex import real_codex
 from tests.support.doors import Bridge, cli
-from tests.support.setup import STAND_IN, put_on_path, set_up_tunnel
+from tests.support.setup import REAL_CLIENT, STAND_IN, put_on_path, set_up_tunnel
+from tests.support.tunnel_service import running_tunnel_service
 
 
 def run(lab: Lab) -> None:
     _time_sidecar(lab)
     _time_deny(lab)
-    with pytest.MonkeyPatch.context() as patches:
+    with pytest.MonkeyPatch.context() as patches, running_tunnel_service() as openai:
         (lab.home / "bin").mkdir(exist_ok=True)
-        patches.setenv("PATH", str(put_on_path("tunnel-client", STAND_IN).parent), prepend=os.pathsep)
+        client = put_on_path("tunnel-client", openai.script_for([REAL_CLIENT] if REAL_CLIENT else STAND_IN))
+        patches.setenv("PATH", str(client.parent), prepend=os.pathsep)
         try:
             _time_tunnel(lab)
         finally:
@@ -61,7 +63,7 @@ def _time_deny(lab: Lab) -> None:
 
 
 def _time_tunnel(lab: Lab) -> None:
-    """The stand-in's first poll succeeds at once, so these hold its start-up and ours, and no network."""
+    """The first poll ends after 0.1 s, so these hold that, the client's start-up and ours, and no network."""
     start, stop = (partial(cli, "tunnel", verb) for verb in ("start", "stop"))
     lab.row("`tunnel setup`", set_up_tunnel, PYTHON, before=stop, runs=5)
     lab.row("`tunnel start`", start, PYTHON, before=stop, runs=5)

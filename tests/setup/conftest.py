@@ -9,7 +9,8 @@ import pytest
 
 from cheap_labor.base import environment, state_dirs
 from cheap_labor.tunnel import service
-from tests.support.setup import STAND_IN, put_on_path
+from tests.support.setup import REAL_CLIENT, STAND_IN, put_on_path
+from tests.support.tunnel_service import running_tunnel_service
 
 
 @pytest.fixture(autouse=True)
@@ -38,8 +39,22 @@ def _end_starting_sidecars(home):
 
 
 @pytest.fixture
-def tunnel_client(programs):
-    return put_on_path("tunnel-client", STAND_IN)
+def openai():
+    """OpenAI's end of the tunnel."""
+    with running_tunnel_service() as running:
+        yield running
+
+
+@pytest.fixture
+def tunnel_client(programs, openai):
+    return put_on_path("tunnel-client", openai.script_for(STAND_IN))
+
+
+@pytest.fixture(params=["stand-in", "real"])
+def either_client(request, programs, openai):
+    if request.param == "real" and not REAL_CLIENT:
+        pytest.skip("tunnel-client is not installed")
+    put_on_path("tunnel-client", openai.script_for([REAL_CLIENT] if request.param == "real" else STAND_IN))
 
 
 @pytest.fixture

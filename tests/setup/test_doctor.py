@@ -16,6 +16,7 @@ def test_a_whole_set_up_passes_every_check_and_asks_no_model(codex, guarded, tun
     assert [name for name, each in found.items() if each["status"] == "ok"] == [
         *("git", "sidecar", "tools for ChatGPT", "codex", "codex login", "codex model", "codex sandbox"),
         *("artifact", "folder", "tools for Codex", "hook", "trust", "tunnel running", "tunnel polling"),
+        "tunnel delivering",
     ]
     assert "4 tools" in found["tools for Codex"]["detail"]
     assert not codex.model.requests

@@ -14,13 +14,13 @@ from tests.support.setup import KEY, STAND_IN, TUNNEL_ID, in_terminal, put_on_pa
 
 
 @pytest.fixture
-def release(home, monkeypatch):
+def release(home, monkeypatch, openai):
     """The ZIP of a release on a loopback server, laid out as GitHub serves one."""
     site = home / "site"
     archive = site / f"download/v0.0.21/tunnel-client-v0.0.21-{sys.platform}-arm64.zip"
     archive.parent.mkdir(parents=True)
     with zipfile.ZipFile(archive, "w") as zipped:
-        zipped.writestr("tunnel-client", f"#!/bin/sh\n{STAND_IN}\n")
+        zipped.writestr("tunnel-client", f"#!/bin/sh\n{openai.script_for(STAND_IN)}\n")
         zipped.writestr("cloudflared", "")
     sums = site / "latest/download/SHA256SUMS.txt"
     sums.parent.mkdir(parents=True)
@@ -43,6 +43,15 @@ def test_the_zip_for_this_machine_is_checked_unpacked_and_used(release, no_progr
     assert "tunnel polling: Yes" in set_up_tunnel().stdout
 
 
+def test_a_client_that_is_too_old_is_named_and_the_download_takes_its_place(release, no_program):
+    no_program("tunnel-client")
+    old = put_on_path("tunnel-client", "echo '0.0.11+abc (git sha: abc)'")
+    said = set_up_tunnel(code=1).stderr
+    assert f"{old} is version 0.0.11, and 0.0.12 or newer" in said and "--install" in said
+    assert program.install() != str(old)
+    assert "tunnel polling: Yes" in set_up_tunnel().stdout
+
+
 def test_a_zip_that_differs_from_its_sum_is_discarded(release):
     release.write_bytes(release.read_bytes() + b"\0")
     with pytest.raises(UserError, match="SHA-256"):
@@ -59,12 +68,12 @@ def test_a_missing_zip_or_build_is_named(release, monkeypatch):
         program.install()
 
 
-def test_homebrew_is_used_where_it_exists_and_only_after_a_yes(home, no_program):
+def test_homebrew_is_used_where_it_exists_and_only_after_a_yes(home, no_program, openai):
     no_program("tunnel-client")
-    put_on_path("poured", STAND_IN)
+    put_on_path("poured", openai.script_for(STAND_IN))
     put_on_path("brew", 'echo "$*" > ~/brewed; /bin/mv ~/bin/poured ~/bin/tunnel-client')
     assert "--install" in set_up_tunnel(code=1).stderr
     assert not (home / "brewed").exists()
     answers = [("from Homebrew", "y"), ("Tunnel id", TUNNEL_ID), ("Runtime key", KEY)]
-    in_terminal(["tunnel", "setup"], answers)
+    in_terminal(["tunnel", "setup", "--no-at-login"], answers)
     assert (home / "brewed").read_text() == "install openai/tools/tunnel-client\n"

@@ -3,21 +3,20 @@
 import json
 import os
 import pty
-import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from cheap_labor.base import socket_http
 from cheap_labor.demo import fake_model
-from cheap_labor.tunnel import profile
 from tests.support.codex import envelope, update
 from tests.support.doors import cli
 from tests.support.repos import CORE
 
 TUNNEL_ID = "tunnel_" + "0123456789abcdef" * 2
 KEY = "sk-" + "made-up-runtime-key"
-STAND_IN = f'exec {shlex.join([sys.executable, str(Path(__file__).with_name("tunnel_client.py"))])} "$@"'
+STAND_IN = [sys.executable, Path(__file__).with_name("tunnel_client.py")]
+REAL_CLIENT = shutil.which("tunnel-client")
 
 
 def put_on_path(name, script):
@@ -27,18 +26,9 @@ def put_on_path(name, script):
     return path
 
 
-def set_up_tunnel(key=KEY, code=0, **variables):
+def set_up_tunnel(*flags, key=KEY, code=0, **variables):
     given = {"TUNNEL_ID": TUNNEL_ID, "CONTROL_PLANE_API_KEY": key, **variables}
-    return cli("tunnel", "setup", env={**os.environ, **given}, code=code)
-
-
-def through_tunnel(method, **params):
-    """What ChatGPT gets, or None while a hop is down."""
-    message = {"jsonrpc": "2.0", "id": 0, "method": method, "params": params}
-    try:
-        return json.loads(socket_http.fetch(profile.health_socket(), "/stand-in/mcp", message, 60))["result"]
-    except OSError:
-        return None
+    return cli("tunnel", "setup", *flags, env={**os.environ, **given}, code=code)
 
 
 def checks(*verb, cwd=None, code=None):

@@ -1,7 +1,7 @@
-"""A stand-in for OpenAI's tunnel-client, as strict about flags and profiles as its source (0.0.13-dev).
+"""A stand-in for OpenAI's tunnel-client 0.0.12, where that isn't installed.
 
-It reaches no network. A key that holds "revoked" is refused with 401, and ChatGPT's side of the tunnel
-is `POST /stand-in/mcp` on the health socket, which it forwards as the real one forwards a polled call.
+It is as strict about flags and profiles, and polls, logs and counts as that does. The tests in
+tests/setup/test_tunnel.py run with both, which keeps them alike.
 """
 
 import argparse
@@ -9,10 +9,14 @@ import http.client
 import json
 import os
 import re
+import shutil
 import socket
 import socketserver
+import subprocess
 import sys
+import threading
 import time
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -24,6 +28,7 @@ def keys(names):
     return dict.fromkeys(names.split())
 
 
+MITIGATIONS = {"tunnel_use_forbidden": "use credentials that have access to this tunnel"}
 TLS = "http_proxy client_cert client_key"
 SCHEMA = {
     **keys("config_version ca_bundle http_proxy"),
@@ -56,7 +61,7 @@ def require(condition, complaint):
 def check_keys(value, schema):
     for entry in value if isinstance(value, list) else [value]:
         for key, inner in entry.items():
-            require(key in schema, f"field {key} not found in the profile's schema")
+            require(key in schema, f"yaml: unmarshal errors:\n  field {key} not found in type fileConfig")
             if schema[key]:
                 check_keys(inner, schema[key])
 
@@ -79,46 +84,90 @@ def load(path):
     require(re.fullmatch(r"\d+(ms|s|m)", profile["mcp"].get("startup_wait_timeout", "0s")), "bad duration")
     (server,) = profile["mcp"]["server_urls"]
     require("," not in server["unix_socket"], "invalid mcp.server-url entry")
-    return plane["api_key"], profile["health"]["unix_socket"], server
+    return plane, profile["health"]["unix_socket"], server
 
 
-def forward(server, body):
-    url = urlsplit(server["url"])
-    connection = http.client.HTTPConnection(url.netloc)
-    with socket.socket(socket.AF_UNIX) as connection.sock:
-        try:
-            connection.sock.connect(server["unix_socket"])
-            headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-            connection.request("POST", url.path, body, headers)
-            response = connection.getresponse()
-            return response.status, response.read()
-        except OSError:
-            return 502, b""
+def log(level, message, **fields):
+    record = {"time": datetime.now(UTC).isoformat(), "level": level, "msg": message, **fields}
+    os.write(1, json.dumps(record, separators=(",", ":")).encode() + b"\n")
+
+
+class Client:
+    def __init__(self, plane, server):
+        self.plane, self.server = plane, server
+        self.last_success = self.errors = 0
+
+    def ask_service(self, path, body=None):
+        connection = http.client.HTTPConnection(urlsplit(os.environ["CONTROL_PLANE_BASE_URL"]).netloc)
+        headers = {"Authorization": f"Bearer {self.plane['api_key']}"}
+        if "organization_id" in self.plane:
+            headers["OpenAI-Organization"] = self.plane["organization_id"]
+        url = f"/v1/tunnels/{self.plane['tunnel_id']}{path}"
+        connection.request("POST" if body else "GET", url, body and json.dumps(body), headers)
+        response = connection.getresponse()
+        return response.status, json.load(response)
+
+    def keep_polling(self):
+        if self.ask_service("")[0] == 200:
+            log("INFO", "tunnel metadata fetched")
+        while True:
+            status, answer = self.ask_service("/poll")
+            if status == 200:
+                self.last_success = int(time.time())
+                for command in answer["commands"]:
+                    threading.Thread(target=self.deliver, args=[command]).start()
+                continue
+            self.errors += 1
+            code, message = answer["error"].get("code", ""), answer["error"]["message"]
+            told = {"error_code": code, "error_message": message, "mitigation": MITIGATIONS.get(code, "")}
+            log("WARN", "poll failed; backing off", status_code=status, **told)
+            time.sleep(1)
+
+    def deliver(self, command):
+        status, reply = self.forward(command)
+        request = {"request_id": command["request_id"]}
+        if reply is None and status >= 400:
+            cause = {"failure_source": "target_http", "transport_error_kind": "unknown"}
+            log("WARN", "dispatcher received MCP upstream error", status_code=status, **request, **cause)
+            reply = {"error": {"code": -32603, "message": http.client.responses[status]}}
+        else:
+            log("INFO", "dispatcher forwarded command to MCP server", **request)
+        self.ask_service("/response", {**request, "resp_code": status, "resp_json": reply})
+
+    def forward(self, command):
+        url = urlsplit(self.server["url"])
+        headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+        headers |= {name: value for name, [value] in command["headers"].items()}
+        connection = http.client.HTTPConnection(url.netloc)
+        with socket.socket(socket.AF_UNIX) as connection.sock:
+            try:
+                connection.sock.connect(self.server["unix_socket"])
+                connection.request("POST", url.path, json.dumps(command["jsonrpc"]), headers)
+                response = connection.getresponse()
+                body = response.read()
+            except OSError:
+                return 502, None
+        return response.status, json.loads(body) if body.startswith(b"{") else None
+
+    def metrics(self):
+        scope = 'otel_scope_name="controlplane"'
+        lines = [f"commands_poll_last_successful_timestamp_seconds{{{scope}}} {self.last_success:.9e}"]
+        if self.errors:
+            lines.append(f'commands_poll_errors_total{{error_kind="other",{scope}}} {self.errors}')
+        return "\n".join(lines) + "\n"
 
 
 def run(profile_file):
-    key, health_socket, server = load(profile_file)
-    is_refused = "revoked" in key
+    plane, health_socket, server = load(profile_file)
+    client = Client(plane, server)
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            scope = 'otel_scope_name="controlplane"'
-            metrics = (
-                "# TYPE commands_poll_last_successful_timestamp_seconds gauge\n"
-                f"commands_poll_last_successful_timestamp_seconds{{{scope}}} "
-                f"{0 if is_refused else int(time.time()):.9e}\n"
-            ) + (f'commands_poll_errors_total{{error_kind="other",{scope}}} 1\n' if is_refused else "")
-            pages = {"/metrics": metrics, "/healthz": "live", "/readyz": "ready"}
-            self.reply(200 if self.path in pages else 404, pages.get(self.path, "").encode())
-
-        def do_POST(self):
-            self.reply(*forward(server, self.rfile.read(int(self.headers["Content-Length"]))))
-
-        def reply(self, status, body):
-            self.send_response(status)
-            self.send_header("Content-Length", str(len(body)))
+            page = {"/metrics": client.metrics(), "/readyz": "ready"}[self.path].encode()
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(page)))
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(page)
 
         def log_message(self, *_):
             pass
@@ -126,15 +175,18 @@ def run(profile_file):
     with socket.socket(socket.AF_UNIX) as probe:
         require(probe.connect_ex(health_socket), "health unix socket is already accepting connections")
     Path(health_socket).unlink(missing_ok=True)
-    print(json.dumps({"level": "INFO", "msg": "tunnel-client started"}), flush=True)
-    if is_refused:
-        failure = {"msg": "poll failed; backing off", "error": f"incorrect key {key}", "status_code": 401}
-        print(json.dumps({"level": "WARN", **failure}), flush=True)
+    log("INFO", "OnStart hook executed")
+    codex = os.environ.get("TUNNEL_CLIENT_CODEX_APP_SERVER_CMD", "codex")
+    if shutil.which(codex):
+        threading.Thread(target=subprocess.run, args=[[codex, "app-server"]]).start()
+    log("INFO", "tunnel-client started")
+    threading.Thread(target=client.keep_polling, daemon=True).start()
     socketserver.ThreadingUnixStreamServer(health_socket, Handler).serve_forever()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("tunnel-client", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version="0.0.12+abc (git sha: abc)")
     parser.add_argument("verb", choices=["run"])
     parser.add_argument("--profile-file", required=True)
     run(parser.parse_args().profile_file)

@@ -31,11 +31,19 @@ from cheap_labor.redaction.mask import Masked, redact_values
 from cheap_labor.state import Client, SidecarState
 
 _LARGEST_REQUEST = 16 << 20
+_HOSTS = ["localhost", "localhost:*", "127.0.0.1", "127.0.0.1:*"]
+# tunnel-client adds no Origin, and passes on its caller's. A request without one is accepted.
+_ORIGINS = [
+    *(f"http://{host}" for host in _HOSTS),
+    *(
+        f"https://{host}"
+        for host in ("chatgpt.com", "chat.openai.com", "platform.openai.com", "api.openai.com")
+    ),
+]
 
 
 async def serve_http(sidecar: SidecarState, listener: socket.socket) -> None:
-    # No browser can reach a Unix socket, so Host and Origin are only whatever the tunnel passes on.
-    security = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    security = TransportSecuritySettings(allowed_hosts=_HOSTS, allowed_origins=_ORIGINS)
     app = _server(sidecar, "http").streamable_http_app(
         stateless_http=True,
         json_response=True,

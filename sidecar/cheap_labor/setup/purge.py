@@ -16,7 +16,7 @@ from cheap_labor.setup import installed, trust
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 from cheap_labor.setup.install import Consent
 from cheap_labor.setup.uninstall import unregister
-from cheap_labor.tunnel import profile, service
+from cheap_labor.tunnel import at_login, profile, service
 
 # CHEAP_LABOR_HOME may name a folder that holds the user's own things too, so ours go by name.
 _STATE = (
@@ -91,6 +91,9 @@ def _from_project(root: Path, agreed: Consent) -> Iterator[CheckResult]:
 
 
 def _from_tunnel(agreed: Consent) -> Iterator[CheckResult]:
+    # Without asking, as it holds nothing of the user's and would go on to start a program that is gone.
+    if at_login.turn_off():
+        yield CheckResult("start at login", "ok", f"Deleted {at_login.file()}.")
     if profile.is_ours():
         if agreed("Stop the tunnel, and delete its profile and log?"):
             service.stop()

@@ -10,12 +10,14 @@ from cheap_labor.base.errors import UserError
 
 TUNNELS_PAGE = "https://platform.openai.com/settings/organization/tunnels"
 KEYS_PAGE = "https://platform.openai.com/settings/organization/api-keys"
+ORGANIZATION_PAGE = "https://platform.openai.com/settings/organization/general"
 APPS_PAGE = "https://chatgpt.com/plugins"
 SET_UP = "Run `cheap-labor tunnel setup`."
 
 _HEADING = "# Written by `cheap-labor tunnel setup`.\n"
 # Loose, as newer clients accept more forms than `tunnel_` and 32 characters.
 _TUNNEL_ID = r"tunnel_[A-Za-z0-9_-]{8,100}"
+_ORGANIZATION = r"org[-_][A-Za-z0-9_-]{1,100}"
 _KEY = r"[A-Za-z0-9_-]+"
 
 
@@ -25,6 +27,11 @@ def file() -> Path:
 
 def key_file() -> Path:
     return _beside("cheap-labor.key")
+
+
+def network_file() -> Path:
+    """The proxy and certificates for a tunnel that starts at login."""
+    return _beside("cheap-labor.network.json")
 
 
 def logs() -> tuple[Path, Path]:
@@ -45,6 +52,11 @@ def stored_id() -> str | None:
     return found[1] if found else None
 
 
+def stored_organization() -> str | None:
+    found = re.search(rf"(?m)^ *organization_id:\W*({_ORGANIZATION})", _text(file()))
+    return found[1] if found else None
+
+
 def stored_key() -> str | None:
     return _text(key_file()).strip() or None
 
@@ -56,6 +68,14 @@ def valid_id(typed: str) -> str:
     return tunnel_id
 
 
+def valid_organization(typed: str) -> str:
+    if not re.fullmatch(_ORGANIZATION, organization := _unwrapped(typed)):
+        raise UserError(
+            f"That is not an organization id, which starts with org-. Copy it from {ORGANIZATION_PAGE}."
+        )
+    return organization
+
+
 def valid_key(typed: str) -> str:
     key = _unwrapped(typed)
     if key.startswith("sk-admin-"):
@@ -65,7 +85,7 @@ def valid_key(typed: str) -> str:
     return key
 
 
-def save(tunnel_id: str, key: str) -> list[Path]:
+def save(tunnel_id: str, key: str, organization: str | None = None) -> list[Path]:
     """Writes the profile and the key. Files that aren't ours are renamed first; returns their new paths."""
     if "," in state_dirs.bridge_socket():
         raise UserError(
@@ -74,14 +94,14 @@ def save(tunnel_id: str, key: str) -> list[Path]:
         )
     file().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     theirs = []
-    if file().exists() and _text(file()) != _render(stored_id() or ""):
+    if file().exists() and _text(file()) != _render(stored_id() or "", stored_organization()):
         theirs.append(file())
         if not is_ours() and stored_key() not in (None, key):
             theirs.append(key_file())
     stamp = time.strftime("%Y%m%d-%H%M%S")
     set_aside = [path.replace(f"{path}.before-{stamp}") for path in theirs]
     files.write_atomically(key_file(), key.encode(), 0o600)
-    files.write_atomically(file(), _render(tunnel_id).encode(), 0o600)
+    files.write_atomically(file(), _render(tunnel_id, organization).encode(), 0o600)
     return set_aside
 
 
@@ -94,12 +114,13 @@ def require_usable() -> None:
         raise UserError(f"The runtime key, {key_file()}, is missing. {SET_UP}")
 
 
-def _render(tunnel_id: str) -> str:
+def _render(tunnel_id: str, organization: str | None) -> str:
+    organization_line = f"  organization_id: {_quoted(organization)}\n" if organization else ""
     return f"""\
 {_HEADING}config_version: 1
 control_plane:
   tunnel_id: {_quoted(tunnel_id)}
-  api_key: {_quoted(f"file:{key_file()}")}
+{organization_line}  api_key: {_quoted(f"file:{key_file()}")}
 # Not on a TCP port: this listener can start Codex, and has no login.
 health:
   unix_socket: {_quoted(health_socket())}

@@ -1,6 +1,7 @@
 """Finding tunnel-client, or getting it from its makers. PyPI's package of that name is unrelated."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -10,12 +11,29 @@ from cheap_labor.base.errors import UserError
 NAME = "tunnel-client"
 RELEASES = "https://github.com/openai/tunnel-client/releases"
 FORMULA = "openai/tools/tunnel-client"
-MISSING = f"{NAME} is not installed. `cheap-labor tunnel setup --install` gets it."
+
+# Earlier ones reject the profile's `startup_wait_timeout`.
+_OLDEST = (0, 0, 12)
+_GET_IT = "`cheap-labor tunnel setup --install` gets the latest."
 
 
 def find() -> str | None:
-    downloaded = _download_place()
-    return environment.find_program(NAME) or (str(downloaded) if os.access(downloaded, os.X_OK) else None)
+    """The first that is new enough: on the PATH, or the one that we downloaded."""
+    return next((each for each in _candidates() if not _too_old_version(each)), None)
+
+
+def require() -> str:
+    if found := find():
+        return found
+    raise UserError(f"{lack()} {_GET_IT}")
+
+
+def lack() -> str:
+    """Why `find` finds none."""
+    for each in _candidates():
+        oldest = ".".join(map(str, _OLDEST))
+        return f"{each} is version {_too_old_version(each)}, and {oldest} or newer is needed."
+    return f"{NAME} is not installed."
 
 
 def source() -> str:
@@ -34,6 +52,27 @@ def install() -> str:
         state_dirs.make_folders()
         files.write_atomically(_download_place(), release.download(NAME, RELEASES), 0o700)
     return str(find())
+
+
+def _candidates() -> list[str]:
+    places = environment.find_program(NAME), str(_download_place())
+    return [place for place in places if place and os.access(place, os.X_OK)]
+
+
+def _too_old_version(program: str) -> str | None:
+    """None also for a program that names no version. Running it will show what it is."""
+    try:
+        said = subprocess.run(
+            [program, "--version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=30,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.match(r"v?(\d+)\.(\d+)\.(\d+)", said)
+    return found[0] if found and tuple(map(int, found.groups())) < _OLDEST else None
 
 
 def _download_place() -> Path:

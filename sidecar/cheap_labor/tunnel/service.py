@@ -3,9 +3,7 @@
 import json
 import os
 import socket
-from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
 
 from cheap_labor.base import environment, state_dirs
 from cheap_labor.base.errors import UserError
@@ -39,32 +37,35 @@ def state() -> SupervisorState | None:
     return SupervisorState(**json.loads(answer)) if answer else None
 
 
-def start() -> None:
+def start() -> bool:
+    """False if the tunnel was running already."""
     if state():
-        return
-    profile.require_usable()
-    if (client := program.find()) is None:
-        raise UserError(program.MISSING)
-    env = environment.for_programs() | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-    if env.get("CA_BUNDLE"):  # the supervisor runs in another folder
-        env["CA_BUNDLE"] = os.path.abspath(env["CA_BUNDLE"])
-    env["CHEAP_LABOR_HOME"] = state_dirs.state_folder()
-    complaints = start_daemon(module_command("cheap_labor.tunnel.supervisor", client), env)
+        return False
+    complaints = start_daemon(*supervisor_command(passed_on()))
     if state() is None:
         cause = complaints.strip().rpartition("\n")[2] or "another one holds its lock"
         raise UserError(f"The tunnel's supervisor didn't start: {cause}. Mend that and try again.")
+    return True
+
+
+def passed_on() -> dict[str, str]:
+    """Those of this terminal's variables that tunnel-client gets."""
+    variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+    if variables.get("CA_BUNDLE"):  # the supervisor runs in another folder
+        variables["CA_BUNDLE"] = os.path.abspath(variables["CA_BUNDLE"])
+    return variables
+
+
+def supervisor_command(variables: dict[str, str]) -> tuple[list[str], dict[str, str]]:
+    """Its words, and its whole environment."""
+    profile.require_usable()
+    command = module_command("cheap_labor.tunnel.supervisor", program.require())
+    return command, environment.for_programs() | variables | {"CHEAP_LABOR_HOME": state_dirs.state_folder()}
 
 
 def stop() -> bool:
     """Returns once tunnel-client has ended. False if the tunnel wasn't running."""
     return _send(STOP) is not None
-
-
-def log_tail(lines: int) -> list[str]:
-    last: deque[str] = deque(maxlen=lines)
-    for path in filter(Path.exists, profile.logs()):
-        last.extend(path.read_text("utf-8", errors="replace").splitlines())
-    return list(last)
 
 
 def _send(request: bytes) -> bytes | None:

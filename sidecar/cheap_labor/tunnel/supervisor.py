@@ -12,6 +12,7 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import asdict
@@ -27,11 +28,14 @@ from cheap_labor.process.child import ChildProcess
 from cheap_labor.process.daemonize import report_ready
 from cheap_labor.process.socket_file import identity_of, is_still_there
 from cheap_labor.redaction.mask import redact
-from cheap_labor.tunnel import profile, service
+from cheap_labor.tunnel import bridge, client_log, profile, service
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 30.0
 _STEADY_SECONDS = 30
 _LARGEST_LOG = 2 << 20
+_LAST_LINES = 3
+# Left alone, tunnel-client keeps a Codex of its own running, for a web page that we never show.
+_NO_CODEX = {"TUNNEL_CLIENT_CODEX_APP_SERVER_CMD": "false"}
 
 _log = logging.getLogger("cheap_labor.tunnel")
 
@@ -45,7 +49,7 @@ class Supervisor:
         self._starting = threading.Lock()
         self._client: ChildProcess | None = None
         self._exits = 0
-        self._last_words = ""
+        self._last_lines: deque[str] = deque(maxlen=_LAST_LINES)
 
     def run(self) -> None:
         for attempt in (self._hold_sidecar, self._run_client):
@@ -65,7 +69,7 @@ class Supervisor:
             connection.detach()  # stays open until this process has gone, which the caller awaits
             return
         is_running = self._client is not None and self._client.process.poll() is None
-        state = service.SupervisorState(os.getpid(), is_running, self._exits, self._last_words)
+        state = service.SupervisorState(os.getpid(), is_running, self._exits, " ".join(self._last_lines))
         with connection:
             connection.sendall(json.dumps(asdict(state)).encode())
 
@@ -90,16 +94,22 @@ class Supervisor:
 
     def _run_client(self) -> None:
         command = [self._program, "run", "--profile-file", str(profile.file())]
+        if self._client is None:
+            bridge.await_answer()  # its own probe gives up after 2 s, which a new sidecar can take
         with self._starting:
+            _log.info("%s", client_log.STARTING)
             client = self._client = ChildProcess(
-                command, Path("/"), os.environ, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT
+                command, Path("/"), os.environ | _NO_CODEX, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT
             )
+        self._last_lines.clear()
         key = profile.stored_key() or "\0"
-        with cast(IO[bytes], client.process.stdout) as lines:
-            for line in filter(bytes.strip, lines):
-                said = redact(line.decode(errors="replace").strip().replace(key, "[REDACTED]"))[:20_000]
-                _log.info("%s", said)
-                self._last_words = said[:400]
+        with cast(IO[bytes], client.process.stdout) as output:
+            for raw in output:
+                line = raw.decode(errors="replace").strip()
+                if line and not client_log.is_noise(line):
+                    said = redact(line.replace(key, "[REDACTED]"))[:20_000]
+                    _log.info("%s", said)
+                    self._last_lines.append(said[:400])
         _log.info("cheap-labor: tunnel-client exited with code %d", client.end())
         self._exits += 1
 
