@@ -1,5 +1,6 @@
 """What the real Codex costs us: bytes before the task starts, and time to start a sandboxed command."""
 
+import itertools
 import subprocess
 from functools import partial
 
@@ -8,6 +9,7 @@ import pytest
 from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, process
 from tests.support.codex import DONE, implement, real_codex
 from tests.support.doors import Bridge
+from tests.support.repos import guarded_repo
 
 TASK = "Do the task."
 
@@ -24,8 +26,11 @@ def run(lab: Lab) -> None:
         floor = f"stock Codex on {codex.model.requests[0].body['model']}"
         print(f"| first model request | {ours:,} B | {floor} | {stock:,} B | {ours / stock:.2f} | {target} |")
 
-        _time_true(lab, "sandboxed `true`", chat, 5)
-        _time_true(lab, "sandboxed `true`, large repository", Bridge.armed(lab.large.root), None)
+        _time_true(lab, "sandboxed `true`, `access=read`", chat, 5)
+        _time_true(
+            lab, "sandboxed `true`, `access=read`, large repository", Bridge.armed(lab.large.root), None
+        )
+        _time_writing(lab)
         _time_jobs(lab, chat, lambda: codex.model.script(DONE))
 
 
@@ -58,6 +63,20 @@ def _time_jobs(lab: Lab, chat: Bridge, script: Action) -> None:
 
 def _time_true(lab: Lab, name: str, chat: Bridge, target: float | None) -> None:
     def call() -> None:
-        assert chat.run_command(command="true").text.startswith("exit code: 0")
+        assert chat.run_command(command="true", access="read").text.startswith("exit code: 0")
 
     lab.row(name, call, PYTHON, target)
+
+
+def _time_writing(lab: Lab) -> None:
+    project = guarded_repo(lab.home / "work" / "web")
+    project.commit({"package.json": "{}", ".gitignore": "node_modules\n"})
+    project.write({f"node_modules/p{number // 25}/f{number}.js": "" for number in range(50_000)})
+    chat, numbers = Bridge.armed(project.root), itertools.count()
+
+    def call(**options: str) -> None:
+        # With the same words again it would be taken for a duplicate.
+        assert "exit code: 0" in chat.run_command(command="true", args=[str(next(numbers))], **options).text
+
+    floor = Floor("the same with `access=read`", lambda: call(access="read"))
+    lab.row("sandboxed `true`, beside 50,000 files in `node_modules`", call, floor, 2)

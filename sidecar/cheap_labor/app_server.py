@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -48,6 +48,7 @@ def _ignore(method: str, params: Json) -> None:
 class AppServer:
     """One running app-server. `config` overrides the user's config.toml, for this process only.
 
+    `launcher` is the words of a program that starts it.
     `on_notification` runs on the reader's thread, so it only takes note. `on_request` gets a thread of
     its own for each of Codex's questions, and may wait for a human; returning None refuses.
     """
@@ -58,6 +59,7 @@ class AppServer:
         *,
         config: Mapping[str, object] | None = None,
         env: Mapping[str, str] | None = None,
+        launcher: Sequence[str] = (),
         on_notification: Callable[[str, Json], None] = _ignore,
         on_request: Callable[[str, Json], Json | None] = _ignore,
     ) -> None:
@@ -76,7 +78,7 @@ class AppServer:
         self._exit_message: str | None = None
         self._writing = threading.Lock()
         self._child = ChildProcess(
-            [program, *overrides, "app-server"],
+            [*launcher, program, *overrides, "app-server"],
             cwd,
             {**environment.for_codex(), "NO_COLOR": "1", **(env or {})},
             stdin=subprocess.PIPE,
@@ -99,6 +101,11 @@ class AppServer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def pid(self) -> int:
+        """Of the process from which Codex and all of its commands descend."""
+        return self._child.process.pid
 
     @property
     def alive(self) -> bool:

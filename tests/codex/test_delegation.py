@@ -68,12 +68,12 @@ def test_only_the_failure_of_verify_goes_back(bridge, codex):
         ([shell("touch a"), DONE, DONE], ["false"], "last turn changed nothing"),
         ([shell("touch a"), say("Half."), shell("touch b"), say("More.")], None, "after 2 turns"),
         ([shell("touch a"), say("IMPLEMENTATION BLOCKED: no schema")], None, "blocked"),
-        ([shell("touch a"), DONE], ["cat", ".env"], "grant --secret .env"),
+        ([shell("touch a"), DONE], ["cat", "site.p12"], "grant --secret site.p12"),
         ([shell("touch a"), DONE], ["/opt/no-such-program"], "can't be started"),
     ],
 )
 def test_codex_stops_when_another_turn_would_be_wasted(bridge, codex, guarded, steps, verify, reason):
-    guarded.write({".env": "A=1\n"})
+    guarded.write({"site.p12": "\0"})
     codex.model.script(*steps)
     answer = implement(bridge, verify=verify, max_turns=2)
     assert answer.line("state") == "incomplete" and reason in answer.text
@@ -197,7 +197,6 @@ def test_one_job_writes_in_a_project_and_cancelling_ends_its_commands(bridge, co
             bridge.refused("write_file", path="new.txt", content="x"),
             bridge.refused("rollback", id=checkpoint),
             bridge.refused("implement", task="Another task"),
-            bridge.refused("run_command", command="true", access="write"),
         ):
             assert f"Job {job} is writing" in refusal
         assert "exit code: 0" in bridge.run_command(command="true").text

@@ -42,7 +42,7 @@ def test_read_access_writes_nothing_and_reads_nothing_outside(bridge, guarded, h
     (guarded.root / "x.sh").chmod(0o755)
     before = guarded.git("status", "--porcelain", "--ignored")
     for script in ("sort -o x README.md", "git diff --output=x"):
-        assert "Ask for access=write" in sh(bridge, script).text
+        assert "with access=write" in sh(bridge, script).text
     searched = sh(bridge, "rg --pre ./x.sh . README.md").text
     assert "preprocessed" in searched and "private words" not in searched
     refused = sh(bridge, "cat ~/.ssh/id").text
@@ -101,21 +101,20 @@ def test_cancelling_ends_a_slow_command(bridge, guarded):
     eventually(lambda: not processes_in(guarded.root))
 
 
-def test_writing_asks_takes_a_checkpoint_and_meets_the_guard(bridge, guarded):
-    waiting = bridge.run_command(command="sed", args=["-i", "s/1/2/", CORE], access="write")
-    assert guarded.read(CORE) == "rate = 1\n"
-    answer = bridge.approved(waiting)
+def test_a_command_writes_unasked_meets_the_guard_and_can_be_undone(bridge, guarded):
+    answer = bridge.run_command(command="sed", args=["-i", "s/1/2/", CORE])
     assert "guard: deny" in answer.text and f"1 file changed: {CORE}" in answer.text
     bridge.rollback(id=answer.line("checkpoint"))
     assert guarded.read(CORE) == "rate = 1\n"
 
 
 def test_a_remembered_answer_covers_only_that_command_and_access(bridge):
+    cli("mode", "careful")
     waiting = bridge.run_command(command="touch", args=["a"], access="write")
     cli("approve", waiting.approval, "--remember")
     ended(bridge, waiting)
     assert bridge.run_command(command="touch", args=["a"], access="write").line("state") == "done"
-    for other in ({"args": ["b"]}, {"cwd": "src"}, {"access": "full"}):
+    for other in ({"args": ["b"]}, {"cwd": "src"}, {"access": "full"}, {"network": True}):
         asked = {"command": "touch", "args": ["a"], "access": "write"} | other
         assert bridge.run_command(**asked).line("state") == "waiting"
 
@@ -169,7 +168,7 @@ def test_gits_hook_folder_is_read_only_whatever_its_name(bridge, guarded):
 @pytest.mark.parametrize(
     ("script", "advice"),
     [
-        ("python3 -c \"open('.env')\"", "cheap-labor grant --secret .env"),
+        ("python3 -c \"open('site.p12')\"", "cheap-labor grant --secret site.p12"),
         ("git add -A", "Use git_commit"),
         ("touch /usr/new", "grant --writable"),
         ("ls ../other", "grant --folder"),
@@ -177,7 +176,7 @@ def test_gits_hook_folder_is_read_only_whatever_its_name(bridge, guarded):
     ],
 )
 def test_a_failure_names_the_access_to_ask_for(bridge, guarded, script, advice):
-    guarded.write({".env": "A=1\n"})
+    guarded.write({"site.p12": "\0"})
     text = sh(bridge, script, "write").text
     assert advice in text if advice else "sandbox" not in text
 
@@ -202,8 +201,8 @@ def test_grants_are_checked_and_belong_to_one_project(bridge, guarded, repo, hom
         cli("grant", *flags, cwd=guarded.root, code=1)
     assert "only it and its toolchains" in cli("grant", cwd=guarded.root).stdout
     cli("grant", "--secret", ".env", cwd=guarded.root / "src")
-    assert "plain words" in sh(bridge, "cat src/.env").text
-    assert "plain words" not in sh(Bridge.armed(repo.root), "cat src/.env").text
+    assert sh(bridge, "grep -q plain src/.env").line("exit code") == "0"
+    assert sh(Bridge.armed(repo.root), "grep -q plain src/.env").line("exit code") == "1"
     cli("revoke", guarded.root)
     assert "only it and its toolchains" in cli("grant", cwd=guarded.root).stdout
 

@@ -7,11 +7,14 @@ from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants, tokens
 from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.consent.remembered import CommandRule
 from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.mcp import dispatch
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import tool
 from cheap_labor.state import SidecarState
+
+MAKE = CommandRule("full", "", ("make",))
 
 
 def done(_):
@@ -45,13 +48,15 @@ def test_cancelling_withdraws_the_question(repo):
 def test_a_remembered_answer_covers_one_key_in_one_project(repo, home):
     sidecar = SidecarState()
     job = sidecar.jobs.start(
-        repo.root, "test", "title", done, request=ApprovalRequest(repo.root, "Run", remember_as="make")
+        repo.root, "test", "title", done, request=ApprovalRequest(repo.root, "Run", remember_as=MAKE)
     )
     sidecar.gate.answer(job.approvals[0].id, approve=True, remember=True)
     assert (ended(job), job.record.result) == ("done", "PASSWORD=[REDACTED]")
-    assert not sidecar.gate.needs_answer(ApprovalRequest(repo.root, "Run", remember_as="make"))
-    assert sidecar.gate.needs_answer(ApprovalRequest(repo.root, "Run", remember_as="make install"))
-    assert sidecar.gate.needs_answer(ApprovalRequest(home, "Run", remember_as="make"))
+    assert not sidecar.gate.needs_answer(ApprovalRequest(repo.root, "Run", remember_as=MAKE))
+    assert sidecar.gate.needs_answer(
+        ApprovalRequest(repo.root, "Run", remember_as=CommandRule("full", "", ("make", "install")))
+    )
+    assert sidecar.gate.needs_answer(ApprovalRequest(home, "Run", remember_as=MAKE))
 
 
 def test_one_job_writes_in_a_project_while_others_go_on(repo, home):

@@ -118,6 +118,7 @@ def test_a_checkpoint_is_compared_restored_and_the_restore_undone(guarded, conne
 
 
 def test_a_command_can_be_approved_for_good(guarded, codex, chat, connect):
+    cli("mode", "careful")
     editor = connect(guarded.root)
     waiting = chat.run_command(command="touch", args=["made"], access="write")
     assert "touch made" in editor.answer(NOTICE, {"title": "Always Approve"})["message"]

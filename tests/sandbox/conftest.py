@@ -1,1 +1,1 @@
-from tests.support.sandbox_fixtures import bridge, broken_sandbox, visit  # noqa: F401
+from tests.support.sandbox_fixtures import bridge, broken_sandbox, no_namespace, sh, visit  # noqa: F401

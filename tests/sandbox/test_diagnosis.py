@@ -69,3 +69,12 @@ def test_the_one_refusal_of_macos_is_told_apart(output, remedy, monkeypatch):
 )
 def test_a_name_that_the_sandbox_holds_in_place_is_named(output, cause):
     assert cause in diagnose(output, Path(ROOT), "write", SANDBOX).cause
+
+
+def test_xcruns_complaint_on_macos_is_no_cause(monkeypatch):
+    monkeypatch.setattr("sys.platform", "darwin")
+    output = (
+        "git: error: couldn't create cache file '/var/T/xcrun_db-Ab1' (errno=Operation not permitted)\n"
+        "FAILED test_total - assert 1 == 2"
+    )
+    assert diagnose(output, Path(ROOT), "write", SANDBOX) is None

@@ -57,7 +57,7 @@ def test_full_access_doesnt_swap_the_projects_tool_for_the_users(bridge, guarded
 def test_checkers_that_keep_a_cache_work_with_read_access(bridge, guarded):
     guarded.write({"test_a.py": "def test_a():\n    pass\n"})
     for command, *args in (["pytest", "-W", "error"], ["ruff", "check", "test_a.py"]):
-        answer = ended(bridge, bridge.run_command(command=command, args=args))
+        answer = ended(bridge, bridge.run_command(command=command, args=args, access="read"))
         assert answer.line("exit code") == "0", answer.text
 
 
@@ -111,16 +111,14 @@ def test_a_worktree_that_the_user_adds_meanwhile_stays_whole(codex, guarded):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap")
-@pytest.mark.parametrize("words", [["cat", ".env"], ["git", "log"]])
+@pytest.mark.parametrize("words", [["cat", "site.p12"], ["git", "log"]])
 def test_the_grant_that_a_subfolder_is_told_to_ask_for_works(codex, guarded, words):
-    guarded.write({"src/.env": "A=1\n"})
+    guarded.write({"src/site.p12": "\0"})
     bridge = Bridge.armed(guarded.root / "src")
     refused = ended(bridge, bridge.run_command(command=words[0], args=words[1:]))
     cli(*shlex.split(re.search("`cheap-labor (grant .*?)`", refused.text)[1]), cwd=guarded.root / "src")
-    assert (
-        ended(bridge, bridge.run_command(command=words[0], args=words[1:], timeout_sec=99)).line("exit code")
-        == "0"
-    )
+    answer = ended(bridge, bridge.run_command(command=words[0], args=words[1:], timeout_sec=99))
+    assert answer.line("exit code") == "0", answer.text
 
 
 def test_another_projects_program_never_stands_in_for_bubblewrap(codex, guarded, repo, home, monkeypatch):

@@ -12,40 +12,12 @@ import pytest
 
 from cheap_labor.base import environment, state_dirs
 from cheap_labor.base.errors import UserError
-from cheap_labor.process.execution import Command
-from cheap_labor.sandbox import command_server, extra_access, policy, policy_builder, sandbox
+from cheap_labor.sandbox import command_server, extra_access, policy, policy_builder
 from cheap_labor.sandbox.extra_access import ExtraAccess
 from tests.support.doors import eventually
+from tests.support.sandbox_fixtures import on_path, put
 
 REAL_HOME = Path.home()
-
-
-@pytest.fixture
-def sh(codex, guarded):
-    """Runs a script in the sandbox, and returns all that it printed."""
-    boxes = {}
-
-    def run(script, access="read", root=guarded.root):
-        box = boxes.setdefault(root, sandbox.Sandbox(root))
-        execution = box.start(Command(["sh", "-c", f"exec 2>&1; {script}"], root, 120), access, box.prepare())
-        execution.finish()
-        return "".join(execution.output.drain())
-
-    yield run
-    for box in boxes.values():
-        box.close()
-
-
-def put(path, text, mode=0o644):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-    path.chmod(mode)
-    return path
-
-
-def on_path(monkeypatch, folder):
-    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
-    environment.remember(os.environ)
 
 
 def test_nothing_outside_the_project_is_readable(sh, home, guarded):
@@ -73,13 +45,19 @@ def test_our_state_and_sockets_stay_hidden_even_in_a_granted_folder_with_the_net
 
 
 def test_the_network_needs_a_grant(sh, guarded, visit):
-    output = sh(visit)
-    assert "refused" in output and "403" in output and "reached" not in output
+    assert sh(visit).count("refused") == 2
+    assert sh(visit, online=True).count("reached") == 2
+    assert sh(visit).count("refused") == 2
     extra_access.add(guarded.root, ExtraAccess(network=True))
     assert sh(visit).count("reached") == 2
 
 
-def test_a_codex_without_the_proxy_feature_still_gives_no_network(sh, visit, monkeypatch):
+def test_without_a_namespace_of_ours_codex_keeps_the_network_out(sh, visit, no_namespace):
+    output = sh(visit)
+    assert "refused" in output and "403" in output and "reached" not in output
+
+
+def test_a_codex_without_the_proxy_feature_still_gives_no_network(sh, visit, no_namespace, monkeypatch):
     config = policy.Policy.config
     without = {"features.network_proxy": False}
     monkeypatch.setattr(policy.Policy, "config", lambda self: config(self) | without)
@@ -246,9 +224,8 @@ def test_the_most_rules_work_and_more_are_refused_with_the_way_out(sh, guarded):
 
 def test_an_idle_server_is_let_go_and_another_takes_over(sh, monkeypatch):
     monkeypatch.setattr(command_server, "IDLE_SECONDS", 0.5)
-    others = set(psutil.Process().children())
     assert sh("sleep 1; echo first") == "first\n"
-    eventually(lambda: set(psutil.Process().children()) <= others)
+    eventually(lambda: not any("codex" in each.name() for each in psutil.Process().children(recursive=True)))
     assert sh("echo second") == "second\n"
 
 

@@ -53,7 +53,7 @@ def go_to(sidecar: SidecarState, workdir: Workdir, name: str) -> BranchChange | 
 
     def perform() -> BranchChange:
         try:
-            with sidecar.jobs.writing(workdir.folder):
+            with sidecar.jobs.writing(workdir.folder, alone=request.even_in_auto):
                 branches.switch(git, name, branch)
         finally:
             project.changed.emit()

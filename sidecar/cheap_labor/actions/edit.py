@@ -41,7 +41,7 @@ def edit(
         return AppliedEdit(changed, step.id, decision)
 
     def apply_later() -> AppliedEdit:
-        with sidecar.jobs.writing(workdir.folder):
+        with sidecar.jobs.writing(workdir.folder, alone=True):
             require_saved()
             return apply()
 

@@ -55,7 +55,8 @@ class RollbackAction:
     def perform(self, shown: Rollback | None = None) -> RolledBack:
         """With `shown`, the preview that the human agreed to, it does that or nothing."""
         folder = self.workdir.folder
-        with self.sidecar.jobs.writing(folder), self.sidecar.timelines.of(folder).opened() as ledger:
+        turn = self.sidecar.jobs.writing(folder, alone=self._writes_protected(shown or self.preview()))
+        with turn, self.sidecar.timelines.of(folder).opened() as ledger:
             planned = self._plan(ledger)
             if shown and planned.changes != shown.changes:
                 raise UserError("Files changed while you were asked, so nothing was restored. Try again.")
@@ -66,10 +67,11 @@ class RollbackAction:
         folder = self.workdir.folder
         with self.sidecar.jobs.writing(folder), self.sidecar.timelines.of(folder).opened() as ledger:
             planned = self._plan(ledger)
-            if not planned.changes or not self._needs_approval(planned):
+            request = self._request(planned)
+            if not planned.changes or not self.sidecar.gate.needs_answer(request):
                 return self._write(ledger, planned)
         self._require_saved(planned)
-        return NeedsApproval("rollback", self._request(planned), lambda: self.perform(planned))
+        return NeedsApproval("rollback", request, lambda: self.perform(planned))
 
     def _plan(self, ledger: Ledger) -> Rollback:
         planner = RollbackPlanner(ledger, self.workdir, self.step, self.by, self.only_paths)
@@ -85,9 +87,7 @@ class RollbackAction:
     def _require_saved(self, planned: Rollback) -> None:
         self.sidecar.windows.require_saved(self.workdir.folder, planned.files)
 
-    def _needs_approval(self, planned: Rollback) -> bool:
-        if self.only_author is None or planned.head_moved:
-            return True
+    def _writes_protected(self, planned: Rollback) -> bool:
         hooks = hook_paths_below(self.workdir.project.git, self.workdir.folder)
         return any(sensitive.runs_unasked(name) or is_below(name.casefold(), hooks) for name in planned.names)
 
@@ -100,6 +100,9 @@ class RollbackAction:
             self.workdir.folder,
             title,
             planned.describe(len(planned.changes)),
+            only_if_careful=not (
+                self.only_author is None or planned.head_moved or self._writes_protected(planned)
+            ),
             fingerprint=self._fingerprint,
         )
 

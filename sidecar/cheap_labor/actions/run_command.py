@@ -1,103 +1,119 @@
 """Running a chat's command: confined by the sandbox, or else approved by the human. Never classified."""
 
-import json
 import os
-import shlex
 import shutil
-from typing import Literal
+import threading
+from dataclasses import replace
 
-from cheap_labor.base import paths, phrases
+from cheap_labor.base import environment, paths, phrases
 from cheap_labor.base.errors import UserError
 from cheap_labor.chats.chat import Chat
-from cheap_labor.commands import results
-from cheap_labor.commands.changes import conclude
-from cheap_labor.commands.recorder import Recorder
+from cheap_labor.commands import background as background_processes
+from cheap_labor.commands.background import BackgroundProcess
+from cheap_labor.commands.launch import AskedAccess, Launch, outcome
 from cheap_labor.commands.results import CommandResult
-from cheap_labor.commands.sandboxed import run_writing
 from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.consent.remembered import CommandRule
 from cheap_labor.jobs.job import Job
-from cheap_labor.jobs.runner import Jobs, Work
 from cheap_labor.jobs.state import JobOutcome
-from cheap_labor.process.execution import Command, start_unconfined
+from cheap_labor.process.execution import Command
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.sandbox import toolchains
+from cheap_labor.sandbox import extra_access, toolchains
 from cheap_labor.sandbox.command_server import NoSandbox
-from cheap_labor.sandbox.quarantine.crash_recovery import quarantined
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline.steps import Step
 
-AskedAccess = Literal["read", "write", "full"]
-
-_ROOM = 11_000
 # A reading command that ends this soon never becomes a job.
 _QUICK_SECONDS = 3.0
-_CONFINED = "It runs in the sandbox, where it can change the project's files. That can be undone."
-_UNCONFINED = "It runs with no sandbox, so it can read and change all that you can, and use the network."
+_MOST_IN_BACKGROUND = 8
+_TITLES = {"write": "write access", "network": "the network", "full": "no sandbox"}
+_WARNINGS = {
+    "write": "It runs in the sandbox, where it can change the project's files. That can be undone.",
+    "network": "It runs in the sandbox, but reaches the internet and this machine's servers, so it could "
+    "send the project's files to anyone.",
+    "full": "It runs with no sandbox, so it can read and change all that you can, and use the network.",
+}
 
 
 def start_command(
-    sidecar: SidecarState, workdir: Workdir, chat: Chat, command: Command, access: AskedAccess
+    sidecar: SidecarState,
+    workdir: Workdir,
+    chat: Chat,
+    command: Command,
+    access: AskedAccess = "write",
+    *,
+    network: bool = False,
+    background: bool = False,
 ) -> Job | CommandResult:
-    jobs, sandbox = sidecar.jobs, sidecar.sandboxes.of(workdir.folder)
+    """A command in the `background` has no time limit."""
+    folder, jobs = workdir.folder, sidecar.jobs
+    running = background_processes.running_in(jobs, folder)
+    for process in running:
+        process.note_use()
+    if background:
+        if len(running) >= _MOST_IN_BACKGROUND:
+            raise UserError(f"{len(running)} background processes run already. End one with job_cancel.")
+        command = replace(command, seconds=threading.TIMEOUT_MAX / 2)
+    sandbox, timeline = sidecar.sandboxes.of(folder), sidecar.timelines.of(folder)
+    no_sandbox = ""
+    if access != "full":
+        try:
+            sandbox.prepare()
+        except NoSandbox as cause:
+            access, no_sandbox = "full", f"Why there is no sandbox: {cause}"
+    launch = Launch(jobs, sandbox, timeline, workdir, chat.id, command, access, network)
+    request = _request(launch, no_sandbox, background=background)
     if access == "full":
-        return _unconfined(sidecar, workdir, chat, command, _UNCONFINED)
-    try:
-        policy = sandbox.prepare()
-    except NoSandbox as cause:
-        return _unconfined(
-            sidecar, workdir, chat, command, f"{_UNCONFINED}\nWhy there is no sandbox: {cause}"
-        )
-    if access == "write":
-        return _writing(sidecar, workdir, chat, command)
-    execution = sandbox.start(command, "read", policy)
+        _refuse_if_ambiguous(launch)
+    if request and sidecar.gate.needs_answer(request):
+        _refuse_if_missing(launch)
+    if background:
+        work = BackgroundProcess(launch).run
+        return jobs.start(folder, background_processes.KIND, launch.title, work, request=request)
+    if request:
+        return jobs.start(folder, "command", launch.title, launch.run, request=request)
+    return _read(launch)
 
-    def result() -> CommandResult:
-        return results.collect(execution, workdir.folder, _ROOM, ("read", policy))
+
+def _read(launch: Launch) -> Job | CommandResult:
+    started = launch.start()
 
     def work(job: Job) -> JobOutcome:
-        results.wait_for(execution, job)
-        return _outcome(job, result())
+        launch.follow(job, started)
+        return outcome(job, launch.result(started))
 
-    if execution.ends_within(min(_QUICK_SECONDS, command.seconds)):
-        return result()
+    if started.execution.ends_within(min(_QUICK_SECONDS, launch.command.seconds)):
+        return launch.result(started)
     try:
-        return jobs.start(workdir.folder, "command", shlex.join(command.words), work)
+        return launch.jobs.start(launch.workdir.folder, "command", launch.title, work)
     except UserError:
-        execution.stop("no job could be started")
+        started.execution.stop("no job could be started")
         raise
 
 
-def _writing(sidecar: SidecarState, workdir: Workdir, chat: Chat, command: Command) -> Job:
-    sandbox, timeline = sidecar.sandboxes.of(workdir.folder), sidecar.timelines.of(workdir.folder)
-
-    def work(job: Job) -> JobOutcome:
-        with quarantined(sidecar.jobs, job, workdir, sandbox.policy_builder) as quarantine:
-            recorder = Recorder(timeline, workdir, chat.id, job.id, quarantine)
-            with recorder.recording():
-                step = _begin(job, recorder, command)
-                result = run_writing(job, sandbox, recorder, command, _ROOM)
-        return _report(job, recorder, step, result, *quarantine.watch.notes)
-
-    return _start(sidecar.jobs, command, _request(workdir, command, "write", _CONFINED), work)
-
-
-def _unconfined(sidecar: SidecarState, workdir: Workdir, chat: Chat, command: Command, warning: str) -> Job:
-    _refuse_if_ambiguous(workdir, command)
-
-    def work(job: Job) -> JobOutcome:
-        recorder = Recorder(sidecar.timelines.of(workdir.folder), workdir, chat.id, job.id, None)
-        with recorder.recording():
-            step = _begin(job, recorder, command)
-            execution = start_unconfined(command)
-            results.wait_for(execution, job)
-        return _report(job, recorder, step, results.collect(execution, workdir.folder, _ROOM, None))
-
-    return _start(sidecar.jobs, command, _request(workdir, command, "full", warning), work)
+def _request(launch: Launch, remark: str, *, background: bool) -> ApprovalRequest | None:
+    """None for a command that only reads."""
+    root, command = launch.workdir.folder, launch.command
+    leave: str = launch.access
+    if leave != "full" and launch.online and not extra_access.of(root).network:
+        leave = "network"
+    if leave == "read":
+        return None
+    lasting = "It goes on in the background." if background else ""
+    warning = "\n".join(filter(None, [_WARNINGS[leave], lasting, remark]))
+    return ApprovalRequest(
+        root,
+        f"Run with {_TITLES[leave]}: {phrases.shortened(launch.title, 120)}",
+        f"{warning}\n\nIn {command.cwd}:\n{launch.title}",
+        only_if_careful=leave == "write",
+        remember_as=CommandRule(leave, paths.relative(root, str(command.cwd)), tuple(command.words)),
+        fingerprint=command.cwd.resolve,
+    )
 
 
-def _refuse_if_ambiguous(workdir: Workdir, command: Command) -> None:
+def _refuse_if_ambiguous(launch: Launch) -> None:
     """Or a `pip install` that was retried with access=full would change the user's own Python."""
-    name, folders = command.words[0], toolchains.project_programs(workdir.folder, command.cwd)
+    command = launch.command
+    name, folders = command.words[0], toolchains.project_programs(launch.workdir.folder, command.cwd)
     if "/" not in name and (own := shutil.which(name, path=os.pathsep.join(folders))):
         raise UserError(
             f"Outside the sandbox the project's tools aren't on the PATH, so nothing was run. For the "
@@ -106,39 +122,18 @@ def _refuse_if_ambiguous(workdir: Workdir, command: Command) -> None:
         )
 
 
-def _request(workdir: Workdir, command: Command, access: AskedAccess, warning: str) -> ApprovalRequest:
-    line, folder = shlex.join(command.words), paths.relative(workdir.folder, str(command.cwd))
-    return ApprovalRequest(
-        workdir.folder,
-        f"Run with {'no sandbox' if access == 'full' else 'write access'}: {phrases.shortened(line, 120)}",
-        f"{warning}\n\nIn {command.cwd}:\n{line}",
-        even_in_auto=access == "full",
-        remember_as=json.dumps([access, folder, *command.words]),
-        fingerprint=command.cwd.resolve,
-    )
-
-
-def _start(jobs: Jobs, command: Command, request: ApprovalRequest, work: Work) -> Job:
-    return jobs.start(
-        request.folder, "command", shlex.join(command.words), work, writes=True, request=request
-    )
-
-
-def _begin(job: Job, recorder: Recorder, command: Command) -> Step:
-    step = recorder.begin("command", shlex.join(command.words)).step
-    with job.storing() as details:
-        details.checkpoint = step.id
-    return step
-
-
-def _report(job: Job, recorder: Recorder, step: Step, result: CommandResult, *notes: str) -> JobOutcome:
-    changes = conclude(recorder, step, first=step)
-    verdict = changes.verdict if changes.paths else ""
-    return _outcome(job, result, *notes, verdict, f"checkpoint: {step.id}", changes.summary)
-
-
-def _outcome(job: Job, result: CommandResult, *preamble: str) -> JobOutcome:
-    text = "\n".join(filter(None, [*preamble, str(result)]))
-    if result.stopped_because:
-        return JobOutcome("cancelled" if job.cancelled.is_set() else "incomplete", text)
-    return JobOutcome("done", text)
+def _refuse_if_missing(launch: Launch) -> None:
+    """The human isn't asked about a command that can't start. No reply tells what lies outside."""
+    name, cwd = launch.command.words[0], launch.command.cwd
+    if "/" in name:
+        is_outside = paths.relative(launch.workdir.folder, os.path.realpath(cwd / name)) is None
+        is_found = is_outside or os.access(cwd / name, os.X_OK)
+    elif launch.access == "full":
+        is_found = environment.find_program(name) is not None
+    else:
+        is_found = launch.sandbox.finds(name, cwd)
+    if not is_found:
+        raise UserError(
+            f"{phrases.shortened(name, 80)} can't be started: it is no program of the project or on the "
+            "user's PATH. Nothing was asked or run. Check the name."
+        )

@@ -21,6 +21,9 @@ from cheap_labor.base.storage import Store
 REMEMBERED = (
     *("PATH", "USER", "LOGNAME", "SHELL", "LANG", "TZ", "CODEX_HOME"),
     *("PYENV_ROOT", "NVM_DIR", "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOROOT", "JAVA_HOME"),
+    *("GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPRIVATE", "MAVEN_HOME", "GRADLE_USER_HOME", "BUN_INSTALL"),
+    *("UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "PIP_CACHE_DIR", "PNPM_HOME", "COREPACK_HOME"),
+    *("PLAYWRIGHT_BROWSERS_PATH", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"),
     *("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "GNUPGHOME"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"),
@@ -79,6 +82,11 @@ def for_programs() -> dict[str, str]:
 def for_codex() -> dict[str, str]:
     """With the user's proxy, and their model provider's key and headers. Codex passes none on to commands."""
     return for_programs() | _store.read().proxies | _connection
+
+
+def proxies() -> dict[str, str]:
+    """The user's proxy variables, but for any that holds a password."""
+    return _store.read().proxies
 
 
 def for_git() -> dict[str, str]:

@@ -16,7 +16,7 @@ _EXPECTED = {bool: "true or false", str: "text in quotes", int: "a number, in di
 
 @dataclass(frozen=True)
 class Settings:
-    mode: Literal["normal", "auto"] = "normal"
+    mode: Literal["careful", "normal", "auto"] = "normal"
     strict: bool = False
     model: str = "gpt-6-luna"
     effort: str = "medium"
@@ -24,6 +24,7 @@ class Settings:
     job_minutes: float = 60
     approval_minutes: float = 30
     idle_minutes: float = 60
+    background_minutes: float = 60
     timeline_mb: float = 2000
     share_editor: bool = True
 
@@ -92,7 +93,7 @@ def _validated(name: str, value: object) -> Any:
     try:
         valid = getattr(storage.converted({name: given}, Settings), name)
     except ValueError as error:
-        expected = "normal or auto" if name == "mode" else _EXPECTED[type(default)]
+        expected = "careful, normal or auto" if name == "mode" else _EXPECTED[type(default)]
         raise UserError(f"`{name}` can't be {value!r}. Give {expected}.") from error
     if type(valid) in (int, float) and not valid > 0:
         raise UserError(f"`{name}` must be more than 0.")

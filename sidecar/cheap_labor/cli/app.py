@@ -24,7 +24,7 @@ VERBS: dict[str, dict[str, tuple[str, ...]]] = {
         "explain": ("explain",),
         "backtest": ("backtest",),
     },
-    "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "config")},
+    "Consent": {"consent": ("allow", "revoke", "mode", "approve", "deny", "remembered", "config")},
     "Work": {
         "review": ("review",),
         "checkpoints": ("checkpoints", "rollback"),

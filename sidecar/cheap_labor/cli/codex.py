@@ -21,6 +21,7 @@ from cheap_labor.sandbox import extra_access
 
 _MOST_JOBS = 30
 _MOST_DAYS = 14
+_EVERY_HOST = "*"
 
 
 @click.command()
@@ -31,6 +32,8 @@ def jobs(job_id: str | None, cancel: bool) -> None:
     if job_id:
         job = control.call(Calls.job, job_id=job_id, cancel=cancel)
         say(one_line(f"{job['id']}  {job['state']}  {job['title']}  in {job['folder']}"))
+        for url in job.get("urls", []):
+            say(f"url: {url}")
         say("\n".join([*(f"  {one_line(step)}" for step in job["steps"]), job["result"]]))
     elif cancel:
         raise click.UsageError("--cancel needs a job's ID.")
@@ -65,14 +68,21 @@ def usage() -> None:
 @click.option(
     "--secret", multiple=True, metavar="FILE", help="Show a secret file, or those in a folder or pattern."
 )
-@click.option("--network", is_flag=True, help="Let commands use the network.")
+@click.option(
+    "--network",
+    multiple=True,
+    is_flag=False,
+    flag_value=_EVERY_HOST,
+    metavar="[HOST]",
+    help="Let commands use the network, or only reach HOST.",
+)
 @click.option("--reset", is_flag=True, help="First take back all that was granted.")
 @click.option("--project", metavar="DIR", help="The folder that ChatGPT opened. Default: this repository.")
 def grant(
     folder: tuple[str, ...],
     writable: tuple[str, ...],
     secret: tuple[str, ...],
-    network: bool,
+    network: tuple[str, ...],
     reset: bool,
     project: str | None,
 ) -> None:
@@ -83,7 +93,8 @@ def grant(
         folders=[extra_access.checked_folder(root, typed) for typed in folder],
         writable=[extra_access.checked_folder(root, typed) for typed in writable],
         secrets=[extra_access.checked_secret(root, typed) for typed in secret],
-        network=network,
+        network=_EVERY_HOST in network,
+        hosts=[extra_access.checked_host(typed) for typed in network if typed != _EVERY_HOST],
     )
     if reset:
         extra_access.clear(root)
@@ -94,6 +105,7 @@ def grant(
         *(f"read {name}" for name in granted.folders),
         *(f"write {name}" for name in granted.writable),
         *(f"read the secret {name}" for name in granted.secrets),
+        *(f"reach {host}" for host in granted.hosts),
     ]
     if granted.network:
         lines.append("use the network, this machine's servers included")
@@ -138,7 +150,7 @@ def _job_table(listed: list[JobSummary]) -> None:
             job["kind"],
             job["state"],
             f"{Tokens(**job['data']['tokens']).total:,}" if "tokens" in job["data"] else "",
-            shortened(job["title"], 50),
+            " ".join([shortened(job["title"], 50), *job.get("urls", [])]),
         ]
         for job in listed[:_MOST_JOBS]
     ]

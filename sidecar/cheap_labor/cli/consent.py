@@ -17,8 +17,9 @@ from cheap_labor.launch import control, wire
 from cheap_labor.launch.control_calls import ApprovalSummary, Calls
 
 _MODES = {
-    "normal": "writing commands, rollbacks and commits ask first",
-    "auto": "sandboxed commands, rollbacks and commits run without asking",
+    "careful": "writing commands, Codex jobs, rollbacks and commits ask first",
+    "normal": "commits and switches of branch ask first",
+    "auto": "commits and switches of branch run without asking",
 }
 
 
@@ -77,12 +78,22 @@ def config(name: str | None, value: str | None) -> None:
 @click.command()
 @click.argument("approval_id", metavar="[ID]", required=False)
 @click.option("--remember", is_flag=True, help="Also approve this command from now on.")
+@click.option(
+    "--first-words", type=int, metavar="N", help="Also approve all commands that share its first N words."
+)
 @click.option("--pick", type=int, metavar="N", help="Which of the listed folders to allow.")
-def approve(approval_id: str | None, remember: bool, pick: int | None) -> None:
+def approve(approval_id: str | None, remember: bool, first_words: int | None, pick: int | None) -> None:
     """Approve a waiting action. Alone, show each as it comes and ask."""
     if approval_id:
         _show(control.call(Calls.approval, approval_id=approval_id))
-        control.call(Calls.answer, approval_id=approval_id, approve=True, remember=remember, pick=pick)
+        control.call(
+            Calls.answer,
+            approval_id=approval_id,
+            approve=True,
+            remember=remember,
+            first_words=first_words,
+            pick=pick,
+        )
         say("Approved.", "green")
     elif sys.stdin.isatty():
         _attend()
@@ -90,6 +101,8 @@ def approve(approval_id: str | None, remember: bool, pick: int | None) -> None:
         waiting = control.call_if_running(Calls.approvals) or []
         for approval in waiting:
             _show(approval)
+            if offer := approval.get("offer"):
+                say(f"  With `--first-words {offer[0]}` you approve {offer[1]}.")
         if waiting:
             say("Answer with `cheap-labor approve ID` or `cheap-labor deny ID`.")
         else:
@@ -102,6 +115,21 @@ def deny(approval_id: str) -> None:
     """Refuse a waiting action."""
     control.call(Calls.answer, approval_id=approval_id, approve=False)
     say("Denied.")
+
+
+@click.command()
+@click.option("--forget", metavar="ID", help="Withdraw that answer, so that you are asked again.")
+def remembered(forget: str | None) -> None:
+    """List the commands that you approved from now on."""
+    from cheap_labor.consent.remembered import listed
+
+    if forget:
+        say(f"Forgot {control.call(Calls.forget, answer_id=forget)}.")
+        return
+    answers = listed()
+    for answer in answers:
+        say(one_line(f"[{answer.id}] {answer.project}: {answer.rule}"))
+    say("Withdraw one with `--forget ID`." if answers else "No answer is remembered.")
 
 
 def _set(name: str, value: str) -> None:
@@ -132,23 +160,31 @@ def _attend() -> None:
                 continue
             _show(approval := waiting[0])
             termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys typed earlier answer nothing
-            choices = {"y": "[y]es", "n": "[n]o", "a": "[a]lways", "s": "[s]kip"}
-            if not approval["canRemember"]:
-                del choices["a"]
-            choice = click.prompt(f"Approve? {', '.join(choices.values())}").strip().lower()[:1]
-            if choice == "s":
+            if _prompt(approval) == "s":
                 skipped.add(approval["id"])
-            elif choice in choices:
-                pick = None
-                if choice == "y" and approval["choices"] > 1:
-                    pick = click.prompt("Which one", type=click.IntRange(1, approval["choices"]))
-                try:
-                    control.call(
-                        Calls.answer,
-                        approval_id=approval["id"],
-                        approve=choice != "n",
-                        remember=choice == "a",
-                        pick=pick,
-                    )
-                except UserError as error:
-                    say(str(error), "red")
+
+
+def _prompt(approval: ApprovalSummary) -> str:
+    """Asks once, passes the answer on, and returns its letter."""
+    choices = {"y": "[y]es", "n": "[n]o"}
+    if approval["canRemember"]:
+        choices["a"] = "[a]lways"
+    if offer := approval.get("offer"):
+        choices["e"] = f"[e]{offer[1].removeprefix('e')}"
+    choice = str(click.prompt(f"Approve? {', '.join([*choices.values(), '[s]kip'])}")).strip().lower()[:1]
+    if choice in choices:
+        pick = None
+        if choice == "y" and approval["choices"] > 1:
+            pick = click.prompt("Which one", type=click.IntRange(1, approval["choices"]))
+        try:
+            control.call(
+                Calls.answer,
+                approval_id=approval["id"],
+                approve=choice != "n",
+                remember=choice == "a",
+                first_words=offer[0] if offer and choice == "e" else None,
+                pick=pick,
+            )
+        except UserError as error:
+            say(str(error), "red")
+    return choice

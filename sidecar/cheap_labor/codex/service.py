@@ -52,7 +52,7 @@ class Codex:
         run = Implementation(
             self._jobs, workdir, self._sandboxes.of(workdir.folder), task, _unpinned(model), terms, assignment
         )
-        request = _model_request(workdir, model, task)
+        request = _job_request(workdir, model, task)
         return self._jobs.start(
             workdir.folder, "implement", task, self._work(run, model), writes=True, request=request
         )
@@ -64,7 +64,7 @@ class Codex:
             prompts.for_exploring(question, path),
             _unpinned(model),
         )
-        request = _model_request(workdir, model, question)
+        request = _job_request(workdir, model, question)
         return self._jobs.start(workdir.folder, "explore", question, self._work(run, model), request=request)
 
     def reply(self, workdir: Workdir, chat: Chat, job_id: str, prompt: str) -> Job:
@@ -87,7 +87,7 @@ class Codex:
             run = Implementation(self._jobs, *setup, Terms(data.verify, data.max_turns), assignment)
         else:
             run = Exploration(*setup)
-        request = _model_request(workdir, model, prompt)
+        request = _job_request(workdir, model, prompt)
         return self._jobs.resume(job, self._work(run, model), writes=writes, request=request)
 
     def steps_of(self, thread: str) -> CodexSteps | None:
@@ -122,9 +122,12 @@ def _unpinned(model: str | None) -> str | None:
     return model if model and model != settings.current().model else None
 
 
-def _model_request(workdir: Workdir, model: str | None, prompt: str) -> ApprovalRequest | None:
+def _job_request(workdir: Workdir, model: str | None, prompt: str) -> ApprovalRequest:
     if not _unpinned(model):
-        return None
+        title = f"Spend quota on a Codex job: {phrases.shortened(phrases.one_line(prompt), 100)}"
+        return ApprovalRequest(
+            workdir.folder, title, f"Codex would be told:\n\n{prompt}", only_if_careful=True
+        )
     return ApprovalRequest(
         workdir.folder,
         f"Run Codex on {phrases.shortened(str(model), 60)}, not on {settings.current().model}",

@@ -2,13 +2,14 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cheap_labor.base import bridge_folder, files, paths
 from cheap_labor.jobs.job import Job
 from cheap_labor.process.execution import Execution
-from cheap_labor.sandbox.diagnosis import Obstacle, diagnose
+from cheap_labor.process.output import CommandOutput
+from cheap_labor.sandbox.diagnosis import Obstacle, diagnose, differences
 from cheap_labor.sandbox.policy import Access, Policy
 
 _EXAMINED = 30_000
@@ -27,6 +28,8 @@ class CommandResult:
     stopped_because: str | None
     output: str
     obstacle: Obstacle | None = None
+    # What the sandbox does differently from a terminal, where that may be why it failed.
+    differences: tuple[str, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -39,7 +42,8 @@ class CommandResult:
         return f"exit code: {self.exit_code}"
 
     def __str__(self) -> str:
-        return "\n".join(filter(None, [str(self.obstacle or ""), self.ending, self.output or "(no output)"]))
+        lines = [str(self.obstacle or ""), *self.differences, self.ending, self.output or "(no output)"]
+        return "\n".join(filter(None, lines))
 
 
 def wait_for(execution: Execution, job: Job) -> None:
@@ -52,14 +56,21 @@ def collect(
 ) -> CommandResult:
     """Of a command that has ended. `within` is the sandbox that it ran in, if any."""
     code = execution.finish()
-    start, end, pages = _read(execution, root, room)
+    # Once a part has been shown, the reply has only the rest, and all of it is kept.
+    rest = execution.output.take_new(room, has_ended=True) if execution.output.was_shown else None
+    start, end, pages = _read(execution.output, root, room if rest is None else 0)
     if code and within and (failure := _NOT_STARTED.search(start[:1000])):
         program, reason = filter(None, failure.groups())
         return _not_started(program, reason, root, execution.command.cwd)
-    obstacle = None
+    output = _excerpt(start, end, pages, room)
+    if rest is not None:
+        output = f"[Earlier output is left out. {_whereabouts(pages)}]\n{rest}".rstrip("\n")
+    result = CommandResult(code, execution.stopped_because, output)
     if code and within:
-        obstacle = diagnose(f"{start}\n{end}", execution.command.cwd, *within)
-    return CommandResult(code, execution.stopped_because, _excerpt(start, end, pages, room), obstacle)
+        examined = f"{start}\n{end}"
+        obstacle = diagnose(examined, execution.command.cwd, *within)
+        return replace(result, obstacle=obstacle, differences=tuple(differences(examined, within[1])))
+    return result
 
 
 def _not_started(program: str, reason: str, root: Path, cwd: Path) -> CommandResult:
@@ -71,11 +82,11 @@ def _not_started(program: str, reason: str, root: Path, cwd: Path) -> CommandRes
     return CommandResult(_NOT_FOUND, None, "", Obstacle(cause, remedy))
 
 
-def _read(execution: Execution, root: Path, room: int) -> tuple[str, str, list[str]]:
+def _read(output: CommandOutput, root: Path, room: int) -> tuple[str, str, list[str]]:
     """The start, the end, and the files that hold it all if it doesn't fit in `room`."""
     start, end, name = "", "", os.urandom(4).hex()
     pages: list[str] = []
-    for page in execution.output.drain(execution.command.line):
+    for page in output.drain():
         start, end = start or page[:_EXAMINED], (end + page[-_EXAMINED:])[-_EXAMINED:]
         if pages or len(page) > room:
             pages.append(f"jobs/output-{name}-{len(pages) + 1}.log")
@@ -91,11 +102,14 @@ def _forget_old_pages(root: Path) -> None:
         old.unlink(missing_ok=True)
 
 
+def _whereabouts(pages: list[str]) -> str:
+    place = f'All of it: read_file(path="{bridge_folder.NAME}/{pages[0]}")'
+    return f"{place}, and on through -{len(pages)}.log" if len(pages) > 1 else place
+
+
 def _excerpt(start: str, end: str, pages: list[str], room: int) -> str:
     if not pages:
         return start.rstrip("\n")
     head, tail = start[: room // 4], end[-room * 3 // 4 :].rstrip("\n")
-    place = f'read_file(path="{bridge_folder.NAME}/{pages[0]}")'
-    onward = f", and on through -{len(pages)}.log" if len(pages) > 1 else ""
-    gap = f"[The middle is left out. All of it: {place}{onward}]"
+    gap = f"[The middle is left out. {_whereabouts(pages)}]"
     return "\n".join([head.rpartition("\n")[0] or head, gap, tail.partition("\n")[2] or tail])

@@ -13,7 +13,8 @@ from cheap_labor.base import settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
 from cheap_labor.base.phrases import one_line, shortened
-from cheap_labor.consent import desktop, grants
+from cheap_labor.consent import desktop, remembered
+from cheap_labor.consent.remembered import CommandRule
 
 MOST_WAITING = 50
 
@@ -31,7 +32,8 @@ class Declined(UserError):
 class ApprovalRequest:
     """One exact action. `title` is a line, and `detail` is all of it: the command, the diff, the files.
 
-    `remember_as` lets the human approve every later request of this project with the same key.
+    It asks in every mode, unless it isn't `even_in_auto`, or asks `only_if_careful`.
+    `remember_as` is the command, where the human may approve it from now on.
     `fingerprint` describes what the action would touch. If that changes, the approval lapses.
     Of several `choices`, the human picks one in approving. The chat is shown only the title.
     """
@@ -40,7 +42,8 @@ class ApprovalRequest:
     title: str
     detail: str = ""
     even_in_auto: bool = True
-    remember_as: str | None = None
+    only_if_careful: bool = False
+    remember_as: CommandRule | None = None
     fingerprint: Callable[[], object] | None = field(default=None, compare=False)
     choices: tuple[str, ...] = ()
 
@@ -77,9 +80,12 @@ class Gate:
         return list(self._waiting.values())
 
     def needs_answer(self, request: ApprovalRequest) -> bool:
-        if request.remember_as and grants.is_remembered(request.folder, request.remember_as):
+        mode = settings.current().mode
+        if request.only_if_careful and mode != "careful":
             return False
-        return request.even_in_auto or settings.current().mode != "auto"
+        if not request.even_in_auto and mode == "auto":
+            return False
+        return not (request.remember_as and remembered.covers(request.folder, request.remember_as))
 
     def ask(self, request: ApprovalRequest) -> Approval:
         """Shows `request` to the human. The caller then waits for it."""
@@ -110,19 +116,26 @@ class Gate:
             raise Declined(f"{why}: {one_line(request.title)}. It was not done.")
 
     def answer(
-        self, approval_id: str, *, approve: bool, remember: bool = False, pick: int | None = None
+        self,
+        approval_id: str,
+        *,
+        approve: bool,
+        remember: bool = False,
+        first_words: int | None = None,
+        pick: int | None = None,
     ) -> Approval:
-        """`pick` is the number of a choice, from 1."""
+        """`pick` is the number of a choice, from 1.
+
+        `remember` approves the command from now on, and `first_words` all that share so many of its words.
+        """
         approval = self.find(approval_id)
         if approve:
             approval.picked = _position_of(pick, approval.request)
         if approve and approval.has_lapsed():
             self._settle(approval.id, "lapsed")
             raise UserError(_LAPSED)
-        if approve and remember:
-            if not approval.request.remember_as:
-                raise UserError("This kind of action can't be remembered. Approve it once instead.")
-            grants.remember(approval.request.folder, approval.request.remember_as)
+        if approve and (remember or first_words is not None):
+            _remember(approval.request, first_words)
         self._settle(approval.id, "approved" if approve else "denied")
         return approval
 
@@ -132,6 +145,12 @@ class Gate:
         raise UserError(
             f"No approval {one_line(approval_id)} is waiting. `cheap-labor approve` lists those that are."
         )
+
+    def forget(self, answer_id: str) -> remembered.RememberedAnswer:
+        """Withdraws a remembered answer."""
+        answer = remembered.withdraw(answer_id)
+        self.changed.emit()
+        return answer
 
     def withdraw(self, approval: Approval) -> None:
         self._settle(approval.id, "withdrawn")
@@ -153,6 +172,13 @@ class Gate:
                 approval.answer = answer
                 approval.answered.set()
         self.changed.emit()
+
+
+def _remember(request: ApprovalRequest, first_words: int | None) -> None:
+    rule = request.remember_as
+    if rule is None:
+        raise UserError("This kind of action can't be remembered. Approve it once instead.")
+    remembered.add(request.folder, rule if first_words is None else rule.first_words(first_words))
 
 
 def _position_of(pick: int | None, request: ApprovalRequest) -> int:

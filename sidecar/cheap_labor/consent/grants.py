@@ -1,4 +1,4 @@
-"""The folders that the human opened to the bridge, and the answers that they asked us to remember."""
+"""The folders that the human opened to the bridge."""
 
 import os
 from pathlib import Path
@@ -43,15 +43,6 @@ def require_fit_for_project(folder: Path) -> None:
     _refuse_private(folder)
     if paths.relative(folder, os.path.realpath(state_dirs.state_folder())) is not None:
         raise UserError(f"{folder} holds cheap-labor's own state. Choose a project folder below it.")
-
-
-def remember(folder: Path, key: str) -> None:
-    with store.edit() as grants:
-        grants.remembered[str(folder)] = sorted({*grants.remembered.get(str(folder), []), key})
-
-
-def is_remembered(folder: Path, key: str) -> bool:
-    return key in store.read().remembered.get(str(folder), [])
 
 
 def _refuse_private(folder: Path) -> None:

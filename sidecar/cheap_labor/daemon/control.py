@@ -48,6 +48,7 @@ class Control(Calls):
             self.approvals,
             self.approval,
             self.answer,
+            self.forget,
             self.jobs,
             self.job,
             self.save_usage,
@@ -107,9 +108,20 @@ class Control(Calls):
         return _approval_summary(self._sidecar.gate.find(approval_id))
 
     def answer(
-        self, *, approval_id: str, approve: bool, remember: bool = False, pick: int | None = None
+        self,
+        *,
+        approval_id: str,
+        approve: bool,
+        remember: bool = False,
+        first_words: int | None = None,
+        pick: int | None = None,
     ) -> None:
-        self._sidecar.gate.answer(approval_id, approve=approve, remember=remember, pick=pick)
+        self._sidecar.gate.answer(
+            approval_id, approve=approve, remember=remember, first_words=first_words, pick=pick
+        )
+
+    def forget(self, *, answer_id: str) -> str:
+        return str(self._sidecar.gate.forget(answer_id).rule)
 
     def jobs(self) -> list[JobSummary]:
         return [_job_summary(job.record) for job in self._sidecar.jobs.listed()]
@@ -119,7 +131,7 @@ class Control(Calls):
         if cancel:
             self._sidecar.jobs.cancel(job)
         record = job.record
-        return {**_job_summary(record), "steps": record.steps, "result": record.result}
+        return {**_job_summary(record), "steps": record.steps, "result": job.output()}
 
     def save_usage(self) -> None:
         self._sidecar.codex.save_usage()
@@ -175,12 +187,14 @@ class Control(Calls):
 
 def _approval_summary(approval: Approval) -> ApprovalSummary:
     request = approval.request
+    offer = request.remember_as.offer if request.remember_as else None
     return {
         "id": approval.id,
         "project": str(request.folder),
         "title": request.title,
         "detail": request.detail,
         "canRemember": request.remember_as is not None,
+        "offer": (len(offer.words), str(offer)) if offer else None,
         "choices": len(request.choices),
     }
 
@@ -196,5 +210,6 @@ def _job_summary(record: JobRecord) -> JobSummary:
         "title": record.title,
         "state": record.state,
         "started": record.started,
+        "urls": record.data.urls if record.is_active else [],
         "data": spending,
     }

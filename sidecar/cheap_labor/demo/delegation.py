@@ -34,7 +34,7 @@ def through_codex(stage: Stage) -> Iterator[Line]:
     )
     with fake_model.FakeModel(denied, slipped, finished, repaired, finished) as model:
         model.configure(stage.codex_home)
-        probe = stage.call("run_command", command="true")
+        probe = stage.call("run_command", command="true", access="read")
         if field(probe, "state") == "waiting":
             stage.call("job_cancel", job=field(probe, "job"))
             yield Line(

@@ -42,6 +42,10 @@ class JobDetails:
     tokens: Tokens | None = None
     verify: list[str] | None = None
     max_turns: int = 1
+    # Of a command that ended by itself.
+    exit_code: int | None = None
+    # Where the user's browser reaches a background process, for as long as its job is active.
+    urls: list[str] = field(default_factory=list)
     # The step at which the job's first run began, and that of a run which hasn't been reported yet.
     checkpoint: str | None = None
     unreported: str | None = None

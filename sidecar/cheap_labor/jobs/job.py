@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from cheap_labor.base import storage
 from cheap_labor.base.events import Signal
@@ -19,6 +20,20 @@ from cheap_labor.redaction.mask import redact
 from cheap_labor.redaction.output import redact_output
 
 _MOST_STEPS = 500
+_POLL_SECONDS = 0.05
+
+
+class LiveOutput(Protocol):
+    """What a running command has printed, masked."""
+
+    def has_news(self, waited: float) -> bool:
+        """Whether a caller who has waited so many seconds should be answered now."""
+
+    def take_news(self) -> list[str]:
+        """The lines of a reply, which no later reply repeats."""
+
+    def latest(self) -> str:
+        """The last of it, for the human."""
 
 
 class Job:
@@ -28,6 +43,7 @@ class Job:
         self.approvals: list[Approval] = []
         self.picked = 0  # the position of what the human chose in their last approval
         self.masking: scope.Scope | None = None  # that of the call which started it
+        self.live: LiveOutput | None = None
         self._gate = gate
         self._changed = changed
         self._progress = threading.Condition()
@@ -64,6 +80,7 @@ class Job:
         self.masking = None
         with self._progress:
             self.record.result, self.record.ended = masked, time.time()
+            self.live = None
             self._enter(outcome.state)
 
     def add_to_result(self, text: str) -> None:
@@ -125,13 +142,22 @@ class Job:
         for stop in list(self._on_cancel):
             stop()
 
-    def wait(self, seconds: float) -> None:
-        """Until the job ends, or asks the human something new."""
+    def wait(self, seconds: float, *, or_news: bool = False) -> None:
+        """Until the job ends, or asks the human something new. With `or_news`, or its command has some."""
+        began = time.monotonic()
         with self._progress:
             known = set(self.approvals)
-            self._progress.wait_for(
-                lambda: not self.record.is_active or not known >= set(self.approvals), seconds
-            )
+            while self.record.is_active and known >= set(self.approvals):
+                waited = time.monotonic() - began
+                if waited >= seconds or (or_news and self.live and self.live.has_news(waited)):
+                    return
+                self._progress.wait(_POLL_SECONDS if or_news else seconds - waited)
+
+    def output(self) -> str:
+        """For the human: its result, or else what its command has printed of late."""
+        live = self.live
+        with scope.using(self.masking):
+            return live.latest() if live else self.record.result
 
     def new_steps(self) -> list[str]:
         """The steps since the last time that this was asked."""

@@ -2,8 +2,8 @@
 
 import secrets
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 
 from cheap_labor.base import paths, storage
@@ -14,29 +14,25 @@ from cheap_labor.consent.gate import Approval, ApprovalRequest, Declined, Gate
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.record import JobRecord, record_path
 from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.jobs.writers import Writers
 from cheap_labor.redaction import scope
 from cheap_labor.redaction.mask import redact
 
 MOST_ACTIVE = 100
 _MOST_KEPT = 500
 _CANCEL_SECONDS = 15
-_TURN_SECONDS = 30
 _LOST = "The sidecar stopped under this job. codex_reply resumes a Codex job."
 
 Work = Callable[[Job], JobOutcome]
 
 
-class Busy(UserError):
-    """Something else is writing in the project."""
-
-
 class Jobs:
     def __init__(self, gate: Gate) -> None:
         self.changed = Signal()
+        self.writers = Writers()
         self._gate = gate
         self._jobs: dict[str, Job] = {}
-        self._writers: dict[Path, Job | None] = {}
-        self._lock = threading.Condition()
+        self._lock = threading.Lock()
 
     def recover(self) -> None:
         """Loads the stored jobs. Those that an earlier sidecar left unfinished are lost."""
@@ -72,7 +68,7 @@ class Jobs:
             if len(self.active()) >= MOST_ACTIVE:
                 raise UserError(f"{MOST_ACTIVE} jobs are going already. Wait for one, or cancel it.")
             if writes:
-                self._refuse_beside_writing_job(job.folder)
+                self.writers.refuse_beside_job(job.folder)
             job.cancelled.clear()
             job.masking = scope.current()
             job.record.state, job.record.ended, job.record.result = "running", None, ""
@@ -114,39 +110,15 @@ class Jobs:
             job.cancel()
             job.wait(_CANCEL_SECONDS)
 
-    @contextmanager
-    def writing(self, folder: Path, job: Job | None = None) -> Iterator[None]:
-        """The sole right to write in `folder`. Short writers queue; beside a job they are refused."""
-
-        def is_free() -> bool:
-            self._refuse_beside_writing_job(folder)
-            return not any(_overlap(folder, taken) for taken in self._writers)
-
-        with self._lock:
-            if not self._lock.wait_for(is_free, _TURN_SECONDS):
-                raise Busy("Another change to this project is still being written. Try again shortly.")
-            self._writers[folder] = job
-            self._lock.notify_all()
-        try:
-            yield
-        finally:
-            with self._lock:
-                del self._writers[folder]
-                self._lock.notify_all()
-
-    def _refuse_beside_writing_job(self, folder: Path) -> None:
-        for taken, job in self._writers.items():
-            if job and _overlap(folder, taken):
-                raise Busy(
-                    f"Job {job.id} is writing in this project, so nothing else may. "
-                    "Wait for it with job_wait, or end it with job_cancel."
-                )
+    def writing(self, folder: Path, *, alone: bool = False) -> AbstractContextManager[None]:
+        """A short turn to write in `folder`. See `Writers.turn`."""
+        return self.writers.turn(folder, alone=alone)
 
     def _run(self, job: Job, work: Work, writes: bool, approval: Approval | None) -> None:
         try:
             if approval:
                 job.await_answer(approval)
-            with self.writing(job.folder, job) if writes else nullcontext(), scope.using(job.masking):
+            with self.writers.turn(job.folder, job) if writes else nullcontext(), scope.using(job.masking):
                 outcome = work(job)
         except Declined as error:
             outcome = JobOutcome("cancelled", str(error))
@@ -168,7 +140,3 @@ class Jobs:
             del self._jobs[job.id]
             with suppress(OSError):
                 record_path(job.id).unlink()
-
-
-def _overlap(first: Path, second: Path) -> bool:
-    return first.is_relative_to(second) or second.is_relative_to(first)

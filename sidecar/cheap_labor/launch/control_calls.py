@@ -33,6 +33,8 @@ class ApprovalSummary(TypedDict):
     title: str
     detail: str
     canRemember: bool
+    # The rule for its first words that the question offers: how many words, and the rule in a phrase.
+    offer: tuple[int, str] | None
     choices: int
 
 
@@ -47,6 +49,7 @@ class JobSummary(TypedDict):
     title: str
     state: str
     started: float
+    urls: list[str]
     data: JobSpending
 
 
@@ -96,8 +99,18 @@ class Calls(ABC):
 
     @abstractmethod
     def answer(
-        self, *, approval_id: str, approve: bool, remember: bool = False, pick: int | None = None
+        self,
+        *,
+        approval_id: str,
+        approve: bool,
+        remember: bool = False,
+        first_words: int | None = None,
+        pick: int | None = None,
     ) -> None: ...
+
+    @abstractmethod
+    def forget(self, *, answer_id: str) -> str:
+        """Withdraws a remembered answer, and returns what it covered."""
 
     @abstractmethod
     def jobs(self) -> list[JobSummary]: ...

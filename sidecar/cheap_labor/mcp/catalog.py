@@ -33,7 +33,7 @@ BRIDGE_TOOLS = (
     *(plans.plan_read, plans.plan_write, plans.task_update),
     *(edits.write_file, edits.edit_file, edits.edit_pack),
     *(checkpoints.checkpoint, checkpoints.checkpoints, checkpoints.rollback),
-    *(commands.run_command, codex.implement, codex.deep_explore, codex.codex_reply),
+    *(commands.run_command, commands.view_page, codex.implement, codex.deep_explore, codex.codex_reply),
     *(jobs.job_wait, jobs.job_cancel),
     review.review_record,
     *GUARD_TOOLS,

@@ -33,7 +33,8 @@ def job_reply(job: Job) -> Reply:
     if state in ("waiting", "running"):
         skipped = f"({len(steps) - _MOST_STEPS} earlier steps)" if len(steps) > _MOST_STEPS else ""
         asks = [approval.instructions for approval in approvals]
-        return Reply(*lines, *asks, skipped, *steps[-_MOST_STEPS:], "Call job_wait to follow it.")
+        news = live.take_news() if (live := job.live) else ["Call job_wait to follow it."]
+        return Reply(*lines, *asks, skipped, *steps[-_MOST_STEPS:], *news)
     rest = ""
     if len(record.result) > PAGE:
         bridge_folder.write(job.folder, f"jobs/{job.id}.md", record.result)
@@ -48,7 +49,7 @@ def first_reply(call: ToolCall, job: Job) -> Reply:
 
 def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
     """Like `job_reply`, and a diff in the job's result counts as shown to this chat."""
-    job.wait(seconds)
+    job.wait(seconds, or_news=True)
     # Read first: a job that ends in between has then been shown more than is noted, and never less.
     result, data = job.record.result, job.record.data
     reply = job_reply(job)
@@ -59,13 +60,14 @@ def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
 
 @tool("reads")
 def job_wait(call: ToolCall, job: str) -> Reply:
-    """Wait up to 40 s for a job, and report what is new. Repeat while it is waiting or running."""
+    """Wait up to 40 s for a job, and report its new steps or output. Repeat until it ends, unless it is a
+    server."""
     return _follow(call, call.sidecar.jobs.find(job, call.workdir.folder), _LONGEST_WAIT)
 
 
 @tool("overwrites")
 def job_cancel(call: ToolCall, job: str) -> Reply:
-    """End a job and its commands. Files that it already changed stay."""
+    """End a job or a background process. Files that it already changed stay."""
     found = call.sidecar.jobs.find(job, call.workdir.folder)
     call.sidecar.jobs.cancel(found)
     return _follow(call, found, 0)

@@ -36,9 +36,14 @@ class Execution:
     command: Command
     interrupt: Callable[[], None]
     exit_code: Future[int] = field(default_factory=Future)
-    output: CommandOutput = field(default_factory=CommandOutput)
+    output: CommandOutput = field(init=False)
     stopped_because: str | None = None
+    # The process from which this command descends, and no other does.
+    ancestor: int | None = None
     started: float = field(default_factory=time.monotonic)
+
+    def __post_init__(self) -> None:
+        self.output = CommandOutput(self.command.line)
 
     def take(self, chunk: bytes, stream: str = "stdout") -> None:
         self.output.add(chunk, stream)
@@ -69,7 +74,7 @@ def start_unconfined(command: Command) -> Execution:
         stdin=subprocess.DEVNULL,
         stderr=subprocess.STDOUT,
     )
-    execution = Execution(command, child.interrupt)
+    execution = Execution(command, child.interrupt, ancestor=child.process.pid)
 
     def collect() -> None:
         try:

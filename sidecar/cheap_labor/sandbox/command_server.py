@@ -12,17 +12,26 @@ from cheap_labor.app_server import AppServer, CodexError, Json, replaceable
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError
 from cheap_labor.process.execution import Command, Execution
+from cheap_labor.sandbox import bubblewrap, variables
 from cheap_labor.sandbox.policy import Access, Policy, profile_name
 
 IDLE_SECONDS = 300.0
 _STOP_SECONDS = 10
 _NETWORK_IDENTITY = "/proc/self/ns/net"
-# The project's programs join the PATH only inside the sandbox. See `Confinement.outer_path`.
+# The project's programs join the PATH only inside the sandbox. See `Policy.outer_path`.
 _WITH_PATH = ("/bin/sh", "-c", 'PATH=$1; shift; exec "$@"', "cheap-labor")
 
 
 class NoSandbox(UserError):
     """Codex is missing, or its sandbox doesn't start on this machine."""
+
+
+class NoMounts(NoSandbox):
+    """Codex's sandbox starts, but not through our script for bubblewrap."""
+
+
+class NoOwnNetwork(NoSandbox):
+    """Codex's sandbox starts, but on the machine's network."""
 
 
 class CommandServer:
@@ -43,6 +52,7 @@ class CommandServer:
                 Path("/"),
                 config=policy.config(),
                 env={"PATH": policy.outer_path},
+                launcher=policy.launcher,
                 on_notification=self._notice,
             )
         except CodexError as error:
@@ -53,6 +63,10 @@ class CommandServer:
         except BaseException:
             self.close()
             raise
+
+    @property
+    def pid(self) -> int:
+        return self._codex.pid
 
     def claim(self, policy: Policy) -> bool:
         """Whether this server can run a command under `policy`. If so, it isn't idle."""
@@ -74,12 +88,13 @@ class CommandServer:
 
     def start(self, command: Command, access: Access, programs: list[str]) -> Execution:
         path = self.path(programs)
+        added = variables.for_reading(self._policy.scratch) if access == "read" else {}
         name = str(next(self._numbers))
         execution = self._running[name] = Execution(command, lambda: self._terminate(name))
         params = {
             "command": command.words if path == self._path else [*_WITH_PATH, path, *command.words],
             "cwd": str(command.cwd),
-            "env": {"PATH": self._path},
+            "env": {"PATH": self._path, **added},
             "permissionProfile": profile_name(access),
             "processId": name,
             **dict.fromkeys(("streamStdoutStderr", "disableOutputCap", "disableTimeout"), True),
@@ -89,7 +104,7 @@ class CommandServer:
 
     def _probe(self) -> str:
         """Proves that the sandbox starts. Returns its PATH, to which Codex adds tools such as `rg`."""
-        script = f'readlink {_NETWORK_IDENTITY} || echo; printf %s "$PATH"'
+        script = f'readlink {_NETWORK_IDENTITY} || echo; echo "${bubblewrap.MARK}"; printf %s "$PATH"'
         trial = {"command": ["sh", "-c", script], "cwd": "/", "permissionProfile": profile_name("read")}
         try:
             answer = self._codex.request("command/exec", trial, timeout=15)
@@ -100,11 +115,15 @@ class CommandServer:
             raise NoSandbox(
                 f"Codex's sandbox can't start ({said}). On Linux it needs bubblewrap and user namespaces."
             )
-        network, _, path = str(answer["stdout"]).partition("\n")
+        network, has_mounts, path = str(answer["stdout"]).split("\n", 2)
         # A Codex without the proxy feature would take the profile as leave to use the real network.
-        if self._policy.network == "loopback" and network in ("", os.readlink(_NETWORK_IDENTITY)):
-            raise NoSandbox("Codex gave its sandbox no network of its own.")
-        return path
+        is_apart = self._policy.network in ("project", "loopback")
+        if is_apart and network in ("", os.readlink(_NETWORK_IDENTITY)):
+            raise NoOwnNetwork("Codex gave its sandbox no network of its own.")
+        if self._policy.wrapper and not has_mounts:
+            raise NoMounts("Codex didn't start bubblewrap through our script.")
+        # Codex searches this one outside the sandbox, so what our script has added must go.
+        return os.pathsep.join(each for each in path.split(os.pathsep) if not self._policy.can_change(each))
 
     def _notice(self, method: str, params: Json) -> None:
         if method == "command/exec/outputDelta" and (execution := self._running.get(params["processId"])):

@@ -7,8 +7,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from cheap_labor.base import paths
+from cheap_labor.base import paths, phrases, sensitive
 from cheap_labor.git import gateway
+from cheap_labor.redaction.mask import MASK
 from cheap_labor.sandbox.policy import GUARDED_BY_CODEX, Access, Policy
 
 # A wrong guess ends a job that another turn could have saved, so these are narrow.
@@ -23,18 +24,26 @@ _NO_NETWORK = re.compile(
     r"|nodename nor servname|couldn't connect to server|(?:errno \d+\]|connect:|failed:) connection refused"
     r"|\b(?:EAI_AGAIN|ENETUNREACH|ENOTFOUND|ECONNREFUSED)\b"
     r"|tunnel (?:connection )?(?:failed|error)|domain not in allowlist|npm (?:ERR!|error) 403"
+    # Package managers, which are told that they are offline.
+    r"|\bENOTCACHED\b|ERR_PNPM_NO_OFFLINE|network (?:connectivity is|was) disabled|--offline was specified"
+    r"|using offline mode|dial (?:tcp|udp)\b|UnknownHostException|Unknown host\b"
     r"|\b(?:socket|connect|listen|bind|spawnSync)\b(?s:.{0,300}?)(?:operation not permitted|\bEPERM\b)",
     re.IGNORECASE,
 )
 _PLACES_FOR_FILES = ("/opt", "/mnt", "/srv", "/var/lib", "/Volumes", "/Applications")
+# Tools warn that they can't write their caches, and then fail for reasons of their own.
+_HARMLESS = re.compile(r"warning|couldn't create cache file .*xcrun_db", re.IGNORECASE)
 _WORD = re.compile(r"""[^\s'"`‘’“”:;,()]+""")  # noqa: RUF001  (coreutils quotes names so)
 _QUOTED = re.compile(r"""['"‘]([^'"’\n]+)['"’]""")  # noqa: RUF001
 
 
 @dataclass(frozen=True)
 class Obstacle:
+    """`secret` names the secret file that couldn't be read, if that is the cause."""
+
     cause: str
     remedy: str
+    secret: str | None = None
 
     def __str__(self) -> str:
         return f"The sandbox is the likely cause: {self.cause}. {self.remedy}."
@@ -43,28 +52,52 @@ class Obstacle:
 def diagnose(output: str, cwd: Path, access: Access, policy: Policy) -> Obstacle | None:
     root = policy.root
     above = _repository_above(root)
-    for line in output.splitlines():
-        # Tools warn that they can't write their caches, and then fail for reasons of their own.
-        if "warning" not in line.lower() and (obstacle := _in_line(line[:1000], cwd, access, policy)):
+    lines = [line for line in output.splitlines() if not _HARMLESS.search(line[:1000])]
+    for line in lines:
+        if obstacle := _in_line(line[:1000], cwd, access, policy):
             return obstacle
-    if policy.network != "open" and _NO_NETWORK.search(output):
-        return Obstacle(
-            "it reaches no network, and no server on this machine", _granted_by("--network", root)
-        )
+    if policy.network != "open" and _NO_NETWORK.search("\n".join(lines)):
+        return _offline(policy)
     if "fatal: not a git repository" in output and above and not policy.shows(f"{above}/.git"):
         cause = "the project's repository begins in a folder above it"
         return Obstacle(cause, _granted_by(f"--folder {shlex.quote(str(above))}", root))
     return None
 
 
+def differences(output: str, policy: Policy) -> list[str]:
+    """What isn't as in the user's terminal, where a failed command's output touches on it."""
+    found = []
+    if f"{policy.scratch}/cache" in output and not policy.caches:
+        found.append("In this sandbox XDG_CACHE_HOME and other cache variables point into $TMPDIR.")
+    masked = [paths.relative(policy.root, path) for path in policy.secrets if path not in policy.unreadable]
+    if MASK in output and (names := [name for name in masked if name]):
+        found.append(
+            f"In the sandbox each secret in {phrases.listed(names, 3)} reads as {MASK}. If the command needs "
+            f"the real one, ask the user to run `{_grant('--secret FILE', policy.root)}` in the project."
+        )
+    return found
+
+
+def _offline(policy: Policy) -> Obstacle:
+    cause = "it reaches no network, and no server on this machine"
+    if policy.hosts and policy.network != "none":
+        cause = f"it reaches only {phrases.listed(policy.hosts, 5)}, through a proxy"
+    grant = _grant("--network", policy.root)
+    return Obstacle(
+        cause, f"Use run_command with network=true, or ask the user to run `{grant}` in the project"
+    )
+
+
 def _in_line(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle | None:
     root = policy.root
-    if _DENIED.search(line) or _BUSY.search(line):
+    if _DENIED.search(line) or _BUSY.search(line) or _READ_ONLY.search(line):
         for path in _named_paths(line, cwd):
             if path in policy.hidden and (name := paths.relative(root, path)):
-                return Obstacle(
-                    f"{name} is a secret file", _granted_by(f"--secret {shlex.quote(name)}", root)
-                )
+                if Path(path).is_socket():
+                    return Obstacle(f"{name} is the socket of a server outside it", "Ask for access=full")
+                remedy = _granted_by(f"--secret {shlex.quote(name)}", root)
+                is_unread = path in policy.unreadable and _DENIED.search(line)
+                return Obstacle(f"{name} is a secret file", remedy, name if is_unread else None)
     if _READ_ONLY.search(line):
         return _unwritable(line, cwd, access, policy)
     if _BUSY.search(line) and not set(_named_paths(line, cwd)).isdisjoint(policy.guarded):
@@ -88,13 +121,12 @@ def _unwritable(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacl
     for path in _named_paths(line, cwd):
         if guarded := next((each for each in protected if paths.relative(each, path) is not None), None):
             name = paths.relative(root, guarded) or guarded
-            return Obstacle(
-                f"{name} is read-only in it", "Use git_commit or the edit tools, or ask for access=full"
-            )
+            tools = "git_commit or git_branch" if sensitive.is_inside_git(guarded) else "the edit tools"
+            return Obstacle(f"{name} is read-only in it", f"Use {tools}, or ask for access=full")
     absolute = [path for path in _named_paths(line, cwd) if path in line]
     is_in_project = not absolute or any(paths.relative(root, path) is not None for path in absolute)
     if access == "read" and is_in_project:
-        return Obstacle("access=read writes nothing", "Ask for access=write")
+        return Obstacle("access=read writes nothing", "Run it with access=write")
     return Obstacle(
         "nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR", root)
     )
@@ -116,7 +148,11 @@ def _repository_above(root: str) -> Path | None:
 
 
 def _granted_by(option: str, root: str) -> str:
+    return f"Ask the user to run `{_grant(option, root)}` in the project, or ask for access=full"
+
+
+def _grant(option: str, root: str) -> str:
     # Left to itself, `grant` takes the repository for the project.
     if _repository_above(root):
         option += " --project ."
-    return f"Ask the user to run `cheap-labor grant {option}` in the project, or ask for access=full"
+    return f"cheap-labor grant {option}"

@@ -2,12 +2,15 @@
 
 import fnmatch
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import paths, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.storage import Store
+
+_HOST = re.compile(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*")
 
 
 @dataclass
@@ -16,6 +19,9 @@ class ExtraAccess:
     writable: list[str] = field(default_factory=list)
     secrets: list[str] = field(default_factory=list)
     network: bool = False
+    hosts: list[str] = field(default_factory=list)
+    # The secret files that the human has been asked to show, whatever the answer was.
+    asked_secrets: list[str] = field(default_factory=list)
 
     def reveals(self, secret: str) -> bool:
         """Whether `secret` was named: itself, by a folder above it, or by a pattern."""
@@ -48,6 +54,8 @@ def add(root: Path, wanted: ExtraAccess) -> None:
         grants.writable = sorted({*grants.writable, *wanted.writable})
         grants.secrets = sorted({*grants.secrets, *wanted.secrets})
         grants.network |= wanted.network
+        grants.hosts = sorted({*grants.hosts, *wanted.hosts})
+        grants.asked_secrets = sorted({*grants.asked_secrets, *wanted.asked_secrets})
 
 
 def clear(folder: Path) -> None:
@@ -79,3 +87,12 @@ def checked_secret(root: Path, typed: str) -> str:
     if (root / name).is_file() and not sensitive.is_secret_file(name):
         raise UserError(f"{typed} isn't treated as secret, so commands can read it already.")
     return name
+
+
+def checked_host(typed: str) -> str:
+    host = typed.lower()
+    if not _HOST.fullmatch(host):
+        raise UserError(
+            f"{typed} isn't a host. Give one as example.com or *.example.com, with no URL or port."
+        )
+    return host

@@ -1,4 +1,4 @@
-"""Finds the secret files that the sandbox hides, and the protected ones that it keeps read-only.
+"""Finds what matters to the sandbox in a folder: above all, the files to hide and those to keep read-only.
 
 The sandbox takes only exact paths. base/sensitive.py has the names.
 Ignored folders count too: that is where `.env` files live. A folder is listed again only when it changed.
@@ -10,9 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import files, sensitive
+from cheap_labor.sandbox.tool_folders import MANIFESTS
 
 # Other people's code. A `cacert.pem` there is no secret of the user's, and hiding it breaks the package.
-DEPENDENCY_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+_PACKAGE_FOLDERS = ("node_modules", "site-packages")
+DEPENDENCY_FOLDERS = frozenset({*_PACKAGE_FOLDERS, "__pycache__"})
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class SensitivePaths:
     secrets: dict[str, Entry] = field(default_factory=dict)
     guarded: dict[str, Entry] = field(default_factory=dict)
     venvs: list[str] = field(default_factory=list)
+    packages: list[str] = field(default_factory=list)
+    sockets: list[str] = field(default_factory=list)
+    manifests: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -60,6 +65,9 @@ class SensitiveScan:
                 found.secrets |= listing.secrets
                 found.guarded |= listing.guarded
                 found.venvs += listing.venvs
+                found.packages += listing.packages
+                found.sockets += listing.sockets
+                found.manifests += listing.manifests
                 unseen += listing.folders
         return found
 
@@ -71,13 +79,19 @@ class SensitiveScan:
                 name, path = child.name, folder + child.name
                 if not covered and self._is_guarded(path):
                     listing.guarded[path] = _entry(child, inode)
+                if name in MANIFESTS:
+                    listing.manifests.append(name)
                 if child.is_dir(follow_symlinks=False):
-                    if name not in DEPENDENCY_FOLDERS and not sensitive.is_inside_git(name):
+                    if name in _PACKAGE_FOLDERS:
+                        listing.packages.append(path)
+                    elif name not in DEPENDENCY_FOLDERS and not sensitive.is_inside_git(name):
                         listing.folders.append(path + "/")
                 elif sensitive.is_secret_file(name) and not os.path.isdir(child):
                     listing.secrets[path] = _entry(child, inode)
                 elif name == "pyvenv.cfg":
                     listing.venvs.append(folder)
+                elif not child.is_file(follow_symlinks=False) and Path(child).is_socket():
+                    listing.sockets.append(path)
         except PermissionError:
             # Its owner could make it readable from inside the sandbox, so all of it is hidden.
             listing.secrets[folder.rstrip("/")] = Entry(inode, 0, None)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from cheap_labor.app_server import Json
@@ -9,9 +10,10 @@ from cheap_labor.base import paths
 from cheap_labor.sandbox import toolchains
 
 Access = Literal["read", "write"]
+# "open" is the machine's network. "project" is one that the project's commands share, and Codex starts in it.
+# "loopback" is one that Codex makes for each command, whose only way out is its proxy.
 # With "none", Codex forbids even socket pairs: asyncio hangs, and Node loses its children's output.
-# "loopback" is a network of the sandbox's own, whose only way out is a proxy that allows no host.
-Network = Literal["open", "loopback", "none"]
+Network = Literal["open", "project", "loopback", "none"]
 
 # Codex itself keeps these read-only at the top of every writable folder.
 GUARDED_BY_CODEX = (".git", ".codex", ".agents", ".aws")
@@ -23,12 +25,27 @@ def profile_name(access: Access) -> str:
     return f"cheap-labor-{access}-{_SUFFIX}"
 
 
+def is_empty_folder(path: Path) -> bool:
+    try:
+        return not path.is_symlink() and not os.listdir(path)
+    except OSError:
+        return False
+
+
+def is_mount_point(path: Path, writable: Path) -> bool:
+    """Where one of the names that it guards is missing, Codex makes an empty folder to mount on."""
+    return path.parent == writable and path.name in GUARDED_BY_CODEX and is_empty_folder(path)
+
+
+def lies_in(path: str, folders: tuple[str, ...]) -> bool:
+    """Itself or where it leads, and in any case of letters, as macOS takes them all for the same path."""
+    folded = tuple(folder.casefold() for folder in folders)
+    return any(paths.is_within(each.casefold(), folded) for each in (path, os.path.realpath(path)))
+
+
 @dataclass(frozen=True)
 class Policy:
-    """Absolute paths throughout. `guarded` ones stay read-only inside what is `writable`.
-
-    `exposed` folders are those that the sandbox of any project can write.
-    """
+    """Absolute paths throughout. `guarded` ones stay read-only inside what is `writable`."""
 
     visible: tuple[str, ...]
     writable: tuple[str, ...]
@@ -37,7 +54,18 @@ class Policy:
     scratch: str
     network: Network
     variables: dict[str, str]
+    # The folders that the sandbox of any project can write.
     exposed: tuple[str, ...] = ()
+    # The hosts that a proxy lets through, where the network isn't open.
+    hosts: tuple[str, ...] = ()
+    # The words that start Codex in the project's namespace.
+    launcher: tuple[str, ...] = ()
+    # The folder of our script for bubblewrap, if one is used. It mounts the `caches` and the stand-ins.
+    wrapper: str | None = None
+    caches: tuple[str, ...] = ()
+    # The hidden files that hold secrets, and those of them that can't even be read as a masked stand-in.
+    secrets: tuple[str, ...] = ()
+    unreadable: tuple[str, ...] = ()
 
     @property
     def root(self) -> str:
@@ -45,7 +73,8 @@ class Policy:
         return self.writable[0]
 
     def shows(self, path: str) -> bool:
-        return paths.is_within(path, (*toolchains.SYSTEM, *self.visible, *self.writable, self.scratch))
+        shown = (*toolchains.SYSTEM, *self.visible, *self.writable, *self.caches, self.scratch)
+        return paths.is_within(path, shown)
 
     @property
     def writable_programs(self) -> list[str]:
@@ -55,13 +84,11 @@ class Policy:
     @property
     def outer_path(self) -> str:
         """Codex looks for bubblewrap here before any sandbox exists, so no folder of it can be written."""
-        folders = self.variables["PATH"].split(os.pathsep)
+        folders = filter(None, [self.wrapper, *self.variables["PATH"].split(os.pathsep)])
         return os.pathsep.join(each for each in folders if not self.can_change(each))
 
     def can_change(self, path: str) -> bool:
-        """In any case of letters, as macOS takes them all for the same path."""
-        folders = tuple(folder.casefold() for folder in (*self.writable, *self.exposed))
-        return any(paths.is_within(each.casefold(), folders) for each in (path, os.path.realpath(path)))
+        return lies_in(path, (*self.writable, *self.exposed))
 
     def config(self) -> Json:
         return {
@@ -86,5 +113,9 @@ class Policy:
         rules |= {self.scratch: "write"} | dict.fromkeys(self.hidden, "deny")
         # In this nested form `app/[id]` is a name. As a plain key it would be a pattern.
         literal = {path: {".": rule} for path, rule in rules.items()}
-        network = {"enabled": self.network != "none", "allow_local_binding": self.network == "loopback"}
+        network: Json = {"enabled": self.network != "none", "allow_local_binding": False}
+        if self.network == "loopback":
+            # Only on Linux, where the sockets outside are in another namespace, not mounted, or hidden.
+            network |= {"allow_local_binding": True, "dangerously_allow_all_unix_sockets": True}
+            network["domains"] = dict.fromkeys(self.hosts, "allow")
         return {"filesystem": {":minimal": "read", **literal}, "network": network}

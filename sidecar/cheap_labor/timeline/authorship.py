@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import files, paths
@@ -30,7 +30,6 @@ class OpenStep:
     paths: frozenset[str] | None = None
     is_confined: bool = True
     ended: float = math.inf
-    saved_in_editor: set[str] = field(default_factory=set)
 
     def may_have_written(self, path: str) -> bool:
         """Of a file, or of a folder that it may have made."""

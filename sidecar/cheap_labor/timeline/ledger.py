@@ -69,8 +69,6 @@ class Ledger:
     def note_editor_save(self, path: str) -> None:
         """The human saved this file, so no running step did."""
         around = [each for each in self.running if paths.relative(each.step.folder, path)]
-        for each in around:
-            each.saved_in_editor.add(path)
         if around and (change := self.present.update_file(path)):
             self._add_humans(around[0].step.folder, [change])
 

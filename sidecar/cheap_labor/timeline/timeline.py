@@ -4,7 +4,7 @@ import math
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -27,6 +27,7 @@ class Timeline:
         self.root = root
         self.last_used = time.monotonic()
         self._running: list[OpenStep] = []
+        self._vouched: dict[object, set[str]] = {}
         self._ledger: Ledger | None = None
         self._inode: int | None = None
         self._lock = threading.Lock()
@@ -57,7 +58,21 @@ class Timeline:
                 raise
             self._keep_within_budget(ledger)
 
+    @contextmanager
+    def collecting_vouched(self) -> Iterator[set[str]]:
+        """The files that the human is known to write, or to have written, while the block runs."""
+        key = object()
+        try:
+            yield self._vouched.setdefault(key, set())
+        finally:
+            del self._vouched[key]
+
+    def vouch_for(self, files: Collection[str]) -> None:
+        for collected in list(self._vouched.values()):
+            collected.update(files)
+
     def note_editor_save(self, file: Path) -> None:
+        self.vouch_for([str(file)])
         if self._running:
             with self.opened() as ledger:
                 ledger.note_editor_save(str(file))

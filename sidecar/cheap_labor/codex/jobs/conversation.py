@@ -54,6 +54,7 @@ class Conversation:
             job.folder,
             config=thread_config.server_config(policy, _HOOK_COMMAND if steps else None),
             env={"CHEAP_LABOR_HOME": state_dirs.state_folder(), "PATH": policy.outer_path},
+            launcher=policy.launcher,
             on_notification=self._notice,
             on_request=self._answer,
         )

@@ -14,7 +14,7 @@ from cheap_labor.codex.jobs.run import CodexRun
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.recorder import Recorder
 from cheap_labor.commands.results import CommandResult
-from cheap_labor.commands.sandboxed import run_writing, writing_policy
+from cheap_labor.commands.sandboxed import keep_unsaved_read_only, run_writing
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.jobs.state import JobOutcome
@@ -72,7 +72,8 @@ class Implementation(CodexRun):
                 start = ledger.mark(workdir, recorder.author, "job", self._prompt, job.id)
             with recorder.recording():
                 try:
-                    policy = writing_policy(self._sandbox, recorder)
+                    keep_unsaved_read_only(self._sandbox, recorder)
+                    policy = self._sandbox.prepare_job()
                     prompt = self._first_prompt(job, policy)
                     steps = CodexSteps(recorder, start)
                     conversation = self._conversation = Conversation(job, policy, steps)
@@ -106,15 +107,15 @@ class Implementation(CodexRun):
     def _first_prompt(self, job: Job, policy: Policy) -> str:
         if job.record.data.thread:
             return f"{self._prompt}\n\n{prompts.CARRY_ON}"
-        self._require_verifier(policy)
+        self._require_verifier()
         return prompts.for_implementing(
             self._workdir, self._prompt, self._verify, policy, self._assignment.plan
         )
 
-    def _require_verifier(self, policy: Policy) -> None:
+    def _require_verifier(self) -> None:
         """A job keeps its `verify`, so with a misspelt one it would spend quota and never be done."""
         program = self._verify[0] if self._verify else None
-        if program and "/" not in program and not self._sandbox.finds(program, policy):
+        if program and "/" not in program and not self._sandbox.finds(program):
             raise UserError(
                 f"There is no {phrases.shortened(program, 80)} to verify with, in the project or on "
                 "the user's PATH, so nothing was spent. Check the name, or give a path if the task makes it."

@@ -30,7 +30,7 @@ _EXECUTOR = f"""\
 You are the executor; the planning is done. Carry out the task literally. Don't redesign, explore \
 beyond need, or change anything that it doesn't ask for. Build and test, and fix what you broke. Don't commit.
 The sandbox shows only this project and its toolchains. .git, .agents, .codex and .codex-bridge are \
-read-only. Secret files are hidden. Use require_escalated only when the task can't be done without it: it \
+read-only. Secret files are masked. Use require_escalated only when the task can't be done without it: it \
 interrupts the user, and a refusal is final.
 Finish with a short summary and the line {COMPLETE}. If you can't, end with {BLOCKED} and the reason."""
 _OFFLINE = "There is no network, even when escalated. If the task needs it, say so and stop."
@@ -51,7 +51,7 @@ def for_implementing(
 ) -> str:
     plan = {name: plan_files.shown(name, content) for name, content in known.files.items()}
     named = named_files(workdir, "\n".join([task, *plan.values()]))[:_MOST_FILES]
-    offline = _OFFLINE if policy.network == "loopback" else ""
+    offline = _OFFLINE if policy.network == "loopback" and not policy.hosts else ""
     sections = [_EXECUTOR, offline, _tools(workdir, policy), f"# Task\n{redact(task)}"]
     if verify:
         sections.append(
@@ -80,6 +80,8 @@ def for_failure(verify: list[str], failure: str) -> str:
 
 
 def _tools(workdir: Workdir, policy: Policy) -> str:
+    if policy.wrapper:
+        return ""  # it puts them on the PATH
     folders = [*toolchains.project_programs(workdir.folder, workdir.folder), *policy.writable_programs]
     names = ", ".join(folder.removeprefix(f"{workdir.folder}/") for folder in dict.fromkeys(folders))
     return names and f"More tools are in {names}, which is not on the PATH."

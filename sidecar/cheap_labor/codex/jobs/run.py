@@ -59,7 +59,7 @@ class CodexRun(ABC):
 
 class Exploration(CodexRun):
     def run(self, job: Job) -> JobOutcome:
-        with closing(Conversation(job, self._sandbox.prepare(), steps=None)) as conversation:
+        with closing(Conversation(job, self._sandbox.prepare_job(), steps=None)) as conversation:
             self._conversation = conversation
             conversation.open(self._model)
             turn = conversation.take_turn(self._prompt)

@@ -16,6 +16,7 @@ from cheap_labor.base import storage
 from cheap_labor.base.errors import UserError, log
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
+from cheap_labor.jobs.writers import MakeWay
 from cheap_labor.process import lifeline
 from cheap_labor.process.python import module_command
 from cheap_labor.process.reaper import GRACE_SECONDS
@@ -28,20 +29,22 @@ from cheap_labor.sandbox.quarantine.detect import Quarantine, QuarantineState
 
 @contextmanager
 def quarantined(
-    jobs: Jobs, job: Job, workdir: Workdir, policy_builder: PolicyBuilder
+    jobs: Jobs, job: Job, workdir: Workdir, policy_builder: PolicyBuilder, make_way: MakeWay | None = None
 ) -> Iterator[Quarantine]:
     """Run sandboxed code that may write inside this block, and call `Quarantine.check` after it ends."""
-    state = QuarantineState.begin(job.id, workdir, policy_builder)
-    path = storage.state_path("watches", f"{os.urandom(4).hex()}.json")
-    quarantine = Quarantine(state, path, policy_builder.look)
-    try:
-        with lifeline.run_if_killed(module_command(__name__, str(path))):
-            storage.save(path, state)
-            yield quarantine
-    finally:
-        quarantine.remove_mount_points()
-        path.unlink(missing_ok=True)
-        move.offer_back(jobs, workdir.folder, state.moved)
+    with jobs.writers.sandboxed(job, make_way):
+        is_alone = jobs.writers.sandboxed_in(workdir.folder) == [job]
+        state = QuarantineState.begin(job.id, workdir, policy_builder, is_alone=is_alone)
+        path = storage.state_path("watches", f"{os.urandom(4).hex()}.json")
+        quarantine = Quarantine(state, path, policy_builder.look)
+        try:
+            with lifeline.run_if_killed(module_command(__name__, str(path))):
+                storage.save(path, state)
+                yield quarantine
+        finally:
+            quarantine.mount_points.close(delete=jobs.writers.sandboxed_in(workdir.folder) == [job])
+            path.unlink(missing_ok=True)
+            move.offer_back(jobs, workdir.folder, state.moved)
 
 
 def recover(jobs: Jobs) -> None:
@@ -72,7 +75,7 @@ def _finish(path: Path) -> QuarantineState | None:
         time.sleep(1.5 * GRACE_SECONDS)  # until the reapers have ended all sandboxed code
         quarantine = Quarantine(state, path, SensitiveScan(Path(state.root), frozenset(state.hooks)).look)
         quarantine.check(lambda place: place.lstat().st_ctime < last_moment)
-        quarantine.remove_mount_points()
+        quarantine.mount_points.close(delete=True)
         state.is_over = True
         storage.save(path, state)
         return state

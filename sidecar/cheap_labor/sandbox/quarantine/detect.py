@@ -18,9 +18,10 @@ from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import extra_access
 from cheap_labor.sandbox.hidden_files import Entry, SensitivePaths
-from cheap_labor.sandbox.policy import GUARDED_BY_CODEX
+from cheap_labor.sandbox.policy import GUARDED_BY_CODEX, is_empty_folder
 from cheap_labor.sandbox.policy_builder import PolicyBuilder
 from cheap_labor.sandbox.quarantine import harmless, move
+from cheap_labor.sandbox.quarantine.mount_points import MountPoints
 
 
 @dataclass
@@ -42,8 +43,8 @@ class QuarantineState:
     is_over: bool = False
 
     @classmethod
-    def begin(cls, job_id: str, workdir: Workdir, policy_builder: PolicyBuilder) -> Self:
-        """Before sandboxed code may write."""
+    def begin(cls, job_id: str, workdir: Workdir, policy_builder: PolicyBuilder, *, is_alone: bool) -> Self:
+        """Before sandboxed code may write. Unless it `is_alone`, other code's mount points are there."""
         root = workdir.folder
         links = [name for name in GUARDED_BY_CODEX if (root / name).is_symlink()]
         if links and sys.platform == "linux":
@@ -60,6 +61,8 @@ class QuarantineState:
             for name in GUARDED_BY_CODEX
         ]
         absent = [path for path in guarded if not os.path.lexists(path)]
+        if not is_alone:
+            absent += [path for path in guarded if is_empty_folder(Path(path))]
         return cls(job_id, str(root), hooks, policy_builder.look(), _linked_worktrees(root), absent)
 
 
@@ -68,16 +71,17 @@ class Quarantine:
 
     def __init__(self, watch: QuarantineState, path: Path, look: Callable[[], SensitivePaths]) -> None:
         self.watch = watch
+        self.mount_points = MountPoints(watch.mount_points)
         self._path, self._look = path, look
         self._root = Path(watch.root)
+        self._told = 0
 
-    def remove_mount_points(self) -> None:
-        """Codex makes empty folders to mount on, and leaves them behind when its command is killed."""
-        for path in self.watch.mount_points:
-            with suppress(OSError):
-                os.rmdir(path)
+    def take_notes(self) -> list[str]:
+        """Those since the last call."""
+        notes, self._told = self.watch.notes[self._told :], len(self.watch.notes)
+        return notes
 
-    def check(self, may_be_planted: Callable[[Path], bool], saved_in_editor: Collection[str] = ()) -> None:
+    def check(self, may_be_planted: Callable[[Path], bool], vouched: Collection[str] = ()) -> None:
         """Moves aside each new name that `may_be_planted` by sandboxed code. The others are the user's."""
         watch, now, worktrees = self.watch, self._look(), _linked_worktrees(self._root)
         before = watch.known, watch.worktrees, len(watch.notes)
@@ -86,14 +90,14 @@ class Quarantine:
         strays = []
         for name in [name for name, entry in now.guarded.items() if self._is_new(name, entry)]:
             place = self._root / name
-            if paths.is_within(str(place), users):
+            if paths.is_within(str(place), users) or self.mount_points.shields(place):
                 continue
             with suppress(FileNotFoundError):
                 # Codex makes empty folders itself, to mount on. Both kinds are looked at again next time.
-                if _is_empty_folder(place) or harmless.is_plain_repository(place, self._root):
+                if is_empty_folder(place) or harmless.is_plain_repository(place, self._root):
                     del now.guarded[name]
                 elif may_be_planted(place) and not harmless.is_the_users(
-                    place, self._root, watch.known.guarded, saved_in_editor
+                    place, self._root, watch.known.guarded, vouched
                 ):
                     strays.append(name)
                     del now.guarded[name]
@@ -149,7 +153,3 @@ def _linked_worktrees(root: Path) -> list[str]:
         with suppress(OSError):
             found.append(os.path.realpath((link.parent / os.fsdecode(link.read_bytes()).strip()).parent))
     return sorted(found)
-
-
-def _is_empty_folder(path: Path) -> bool:
-    return not path.is_symlink() and path.is_dir() and os.access(path, os.R_OK) and not os.listdir(path)

@@ -21,13 +21,13 @@ _PLAIN_SETTING = re.compile(
 _REMOTE_URL = re.compile(r"(https|ssh)://\w|\w[\w.-]*@\w[\w.-]*:(?!:)")
 
 
-def is_the_users(place: Path, root: Path, known: Collection[str], saved_in_editor: Collection[str]) -> bool:
-    """Whether each file at or below `place` was saved in the editor, or is as git checks it out.
+def is_the_users(place: Path, root: Path, known: Collection[str], vouched: Collection[str]) -> bool:
+    """Whether each file at or below `place` is `vouched` for as the human's, or is as git checks it out.
 
     `known` are the protected names that the project `root` had before.
     """
     found = [each for each in (place, *place.rglob("*")) if each.is_symlink() or not each.is_dir()]
-    doubtful = set(map(str, found)).difference(saved_in_editor)
+    doubtful = set(map(str, found)).difference(vouched)
     top = find_root(place.parent)
     # A repository that has only just appeared may have been written by sandboxed code.
     if doubtful and top and (root.is_relative_to(top) or str(top.relative_to(root) / ".git") in known):

@@ -13,8 +13,9 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.files import diffs, text
 from cheap_labor.jobs.job import Job
-from cheap_labor.jobs.runner import Busy, Jobs
+from cheap_labor.jobs.runner import Jobs
 from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.jobs.writers import Busy
 
 _MOST_SHOWN_FILES = 40
 _LARGEST_SHOWN = 20_000
@@ -56,7 +57,7 @@ def offer_back(jobs: Jobs, root: Path, moved: Mapping[str, str]) -> None:
     def work(job: Job) -> JobOutcome:
         # Under another writing job they would only be moved out again.
         while not job.cancelled.is_set():
-            with suppress(Busy), jobs.writing(root):
+            with suppress(Busy), jobs.writing(root, alone=True):
                 return _put_back(root, sources)
             job.cancelled.wait(_RETRY_SECONDS)
         return JobOutcome("cancelled", "Nothing was put back.")

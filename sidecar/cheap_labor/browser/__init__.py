@@ -1,0 +1,1 @@
+"""view_page: one page of a project's own server, in a headless browser."""

@@ -1,0 +1,54 @@
+"""The JavaScript that reads a page and finds its elements."""
+
+_SHARED = """
+const isShown = element => element.checkVisibility();
+const labelOf = element => (
+    element.getAttribute("aria-label") || element.labels?.[0]?.innerText || element.placeholder ||
+    element.innerText || element.title || (element.type === "submit" && element.value) || ""
+).trim();
+const roots = [document];
+for (const root of roots) {
+    for (const element of root.querySelectorAll("*")) if (element.shadowRoot) roots.push(element.shadowRoot);
+}
+const all = selector => roots.flatMap(root => [...root.querySelectorAll(selector)]).filter(isShown);
+const controls = all("a[href], button, input, select, textarea, summary, [role=button], [contenteditable]");
+"""
+
+# A dev server's error overlay is in a shadow root, which `innerText` leaves out.
+READ = (
+    "() => {"
+    + _SHARED
+    + """
+const shadowed = roots.slice(1).flatMap(root => [...root.children]).filter(isShown);
+const describe = element => [
+    element.localName + (element.id && "#" + element.id),
+    JSON.stringify(labelOf(element).slice(0, 40)),
+    element.checked && "checked",
+    element.disabled && "disabled",
+    element.matches("select, textarea, input:not([type=password], [type=checkbox], [type=radio])") &&
+        element.value && "= " + JSON.stringify(element.value.slice(0, 200)),
+].filter(Boolean).join(" ");
+return {
+    url: location.href,
+    title: document.title,
+    text: [document.body, ...shadowed].map(element => element?.innerText ?? "").join("\\n").slice(0, 200000),
+    controls: controls.slice(0, 200).map(describe),
+};
+}"""
+)
+
+# The middle of the element, scrolled into view. A control's own words count before a selector's match.
+LOCATE = (
+    "wanted => {"
+    + _SHARED
+    + """
+const bySelector = () => { try { return all(wanted)[0]; } catch { return null; } };
+const element = controls.find(each => labelOf(each) === wanted) ?? bySelector() ??
+    controls.find(each => labelOf(each).includes(wanted)) ??
+    all("body *").findLast(each => each.innerText?.includes(wanted));
+if (!element) return null;
+element.scrollIntoView({block: "center", behavior: "instant"});
+const box = element.getBoundingClientRect();
+return {x: box.x + box.width / 2, y: box.y + box.height / 2};
+}"""
+)

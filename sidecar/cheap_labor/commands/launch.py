@@ -1,0 +1,129 @@
+"""One command of a chat's: how it is started, recorded and reported, whatever its access."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from cheap_labor.commands import results, secret_question
+from cheap_labor.commands.changes import conclude
+from cheap_labor.commands.progress import ROOM, Progress
+from cheap_labor.commands.recorder import Recorder
+from cheap_labor.commands.results import CommandResult
+from cheap_labor.commands.sandboxed import keep_unsaved_read_only
+from cheap_labor.jobs.job import Job
+from cheap_labor.jobs.runner import Jobs
+from cheap_labor.jobs.state import JobOutcome
+from cheap_labor.jobs.writers import MakeWay
+from cheap_labor.process.execution import Command, Execution, start_unconfined
+from cheap_labor.project.workdir import Workdir
+from cheap_labor.sandbox.policy import Policy
+from cheap_labor.sandbox.quarantine.crash_recovery import quarantined
+from cheap_labor.sandbox.sandbox import Sandbox
+from cheap_labor.timeline.steps import Step
+from cheap_labor.timeline.timeline import Timeline
+
+AskedAccess = Literal["read", "write", "full"]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Of a command that may write."""
+
+    recorder: Recorder
+    step: Step
+
+    def take_notes(self) -> list[str]:
+        """What the quarantine has done since this was last asked."""
+        quarantine = self.recorder.quarantine
+        return quarantine.take_notes() if quarantine else []
+
+    def report(self, *, if_changed: bool = False) -> list[str]:
+        changes = conclude(self.recorder, self.step, first=self.step)
+        if if_changed and not changes.paths and not changes.unsaved:
+            return self.take_notes()
+        verdict = changes.verdict if changes.paths else ""
+        return [*self.take_notes(), verdict, f"checkpoint: {self.step.id}", changes.summary]
+
+
+@dataclass(frozen=True)
+class Started:
+    """Outside the sandbox there is no `policy`."""
+
+    execution: Execution
+    policy: Policy | None
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`author` is the chat. A command that is `online` is sandboxed, but has the machine's network."""
+
+    jobs: Jobs
+    sandbox: Sandbox
+    timeline: Timeline
+    workdir: Workdir
+    author: str
+    command: Command
+    access: AskedAccess
+    online: bool
+
+    @property
+    def title(self) -> str:
+        return shlex.join(self.command.words)
+
+    def run(self, job: Job) -> JobOutcome:
+        """To its end."""
+        with self.recorded(job) as recording:
+            started = self.start()
+            self.follow(job, started)
+        report = recording.report() if recording else []
+        return outcome(job, self.result(started), *report)
+
+    @contextmanager
+    def recorded(self, job: Job, make_way: MakeWay | None = None) -> Iterator[Recording | None]:
+        """The command must start and end within the block. One that only reads needs no recording."""
+        if self.access == "read":
+            yield None
+            return
+        with ExitStack() as stack:
+            quarantine = None
+            if self.access == "write":
+                builder = self.sandbox.policy_builder
+                quarantine = stack.enter_context(quarantined(self.jobs, job, self.workdir, builder, make_way))
+            recorder = Recorder(self.timeline, self.workdir, self.author, job.id, quarantine)
+            stack.enter_context(recorder.recording())
+            step = recorder.begin("command", self.title).step
+            with job.storing() as details:
+                details.checkpoint = details.checkpoint or step.id
+            if quarantine:
+                keep_unsaved_read_only(self.sandbox, recorder)
+            yield Recording(recorder, step)
+
+    def start(self, *, alone: bool = False) -> Started:
+        """One that runs `alone` gets an `Execution.ancestor`."""
+        if self.access == "full":
+            return Started(start_unconfined(self.command), None)
+        policy = self.sandbox.prepare(online=self.online)
+        start = self.sandbox.start_alone if alone else self.sandbox.start
+        return Started(start(self.command, self.access, policy), policy)
+
+    def follow(self, job: Job, started: Started) -> None:
+        job.live = Progress(started.execution)
+        results.wait_for(started.execution, job)
+
+    def result(self, started: Started) -> CommandResult:
+        """Of a command that has ended."""
+        folder, policy = self.workdir.folder, started.policy
+        if policy is None or self.access == "full":
+            return results.collect(started.execution, folder, ROOM, None)
+        result = results.collect(started.execution, folder, ROOM, (self.access, policy))
+        return secret_question.asked_once(self.jobs, folder, result, policy)
+
+
+def outcome(job: Job, result: CommandResult, *preamble: str) -> JobOutcome:
+    text = "\n".join(filter(None, [*preamble, str(result)]))
+    if result.stopped_because:
+        return JobOutcome("cancelled" if job.cancelled.is_set() else "incomplete", text)
+    job.record.data.exit_code = result.exit_code  # stored as the job finishes
+    return JobOutcome("done", text)

@@ -1,0 +1,83 @@
+"""Adds to Codex's Linux sandbox what its profiles can't express: stand-ins, caches and the project's PATH.
+
+Codex starts the first `bwrap` on the PATH, so a script of that name adds the arguments. It only ever loosens
+a profile that is safe alone: without the script a secret file is unreadable, and a cache isn't there.
+"""
+
+import functools
+import glob
+import os
+import shlex
+import shutil
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from cheap_labor.sandbox import toolchains
+
+# Set inside a sandbox that the script has widened.
+MARK = "CHEAP_LABOR_MOUNTS"
+# Only a sandbox that starts from an empty root is ours. A command that the human let out has the real one.
+# Codex hides a file with `--perms 000 --ro-bind-data FD PATH`, and a stand-in takes the place of those words.
+_SCRIPT = """\
+#!/bin/sh
+bubblewrap={bubblewrap} options= command= number=0 last= before_last= is_ours=
+for word; do
+    number=$((number + 1))
+    if [ "$command" ] || [ "$word" = -- ]; then
+        command="$command \\"\\${{$number}}\\""
+        continue
+    fi
+    [ "$word" = --perms ] && before_hiding=$options
+    options="$options \\"\\${{$number}}\\""
+    [ "$last $word" = "--tmpfs /" ] && is_ours=1
+    [ "$before_last" = --ro-bind-data ] && case $word in
+{stand_ins}
+    esac
+    before_last=$last last=$word
+done
+[ "$is_ours" ] && [ "$command" ] || exec "$bubblewrap" "$@"
+added={added}
+eval "exec \\"\\$bubblewrap\\" $options $added $command"
+"""
+
+
+class Mount(NamedTuple):
+    source: str
+    target: str
+
+
+def find(codex: str, path: str) -> str | None:
+    """The bubblewrap that Codex would start: the system's, or else its own."""
+    return shutil.which("bwrap", path=path) or _bundled(os.path.realpath(codex))
+
+
+@functools.lru_cache(maxsize=4)
+def _bundled(codex: str) -> str | None:
+    for package in toolchains.of_codex(codex):
+        for found in glob.iglob("**/codex-resources/bwrap", root_dir=package, recursive=True):
+            return f"{package}/{found}"
+    return None
+
+
+def script(
+    bubblewrap: str,
+    *,
+    caches: Iterable[Mount],
+    settings: Iterable[Mount],
+    stand_ins: Iterable[Mount],
+    programs: list[str],
+) -> bytes:
+    """`programs` go first on the PATH. They can't be on Codex's own, where it looks for this script."""
+    added = [f"--setenv {MARK} 1"]
+    added += [shlex.join(["--bind", *mount]) for mount in caches]
+    added += [shlex.join(["--ro-bind", *mount]) for mount in settings]
+    if programs:
+        added.append(f'--setenv PATH {shlex.quote(os.pathsep.join(programs))}:"$PATH"')
+    cases = []
+    for mount in stand_ins:
+        words = shlex.quote(" " + shlex.join(["--ro-bind", *mount]))
+        cases.append(f"        {shlex.quote(mount.target)}) options=$before_hiding{words} ;;")
+    text = _SCRIPT.format(
+        bubblewrap=shlex.quote(bubblewrap), stand_ins="\n".join(cases), added=shlex.quote(" ".join(added))
+    )
+    return os.fsencode(text)

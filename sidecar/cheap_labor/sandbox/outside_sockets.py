@@ -1,0 +1,33 @@
+"""Finds the Unix sockets that a sandbox would show although their servers run outside it."""
+
+import errno
+import os
+import re
+import socket
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+_BOUND_PATH = re.compile(rb"^\S+(?: +\S+){6} (/.*)$", re.MULTILINE)
+
+
+def find(seen: Iterable[str], shows: Callable[[str], bool]) -> list[str]:
+    """`seen` are those that a scan met. The system's list adds the ones in folders that aren't scanned."""
+    listed = set(map(os.fsdecode, _BOUND_PATH.findall(Path("/proc/net/unix").read_bytes())))
+    candidates = {*seen, *map(os.path.realpath, listed)}
+    return sorted(path for path in candidates if shows(path) and _is_served(path))
+
+
+def _is_served(path: str) -> bool:
+    """One that a server left behind stays, so that the next can replace it.
+
+    A datagram socket tells the two apart without the server noticing.
+    """
+    try:
+        file = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+    except OSError:
+        return False
+    try:
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe:
+            return probe.connect_ex(f"/proc/self/fd/{file}") != errno.ECONNREFUSED
+    finally:
+        os.close(file)

@@ -1,0 +1,56 @@
+"""What sandboxed code reads in place of a secret file: its text, with each secret masked."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from cheap_labor.base import files
+from cheap_labor.base.errors import UserError
+from cheap_labor.base.stat_cache import StatCache
+from cheap_labor.redaction import scope
+from cheap_labor.redaction.mask import redact
+
+_LARGEST = 1 << 20
+
+
+@dataclass(frozen=True)
+class StandIn:
+    content: bytes
+    is_masked: bool
+
+
+class StandIns:
+    def __init__(self) -> None:
+        self._known: dict[str, StatCache[StandIn | None]] = {}
+
+    def of(self, path: str, name: str) -> StandIn | None:
+        """For the file at `path`, known as `name`. What isn't text can't be masked, so it has none."""
+        cache = self._known.setdefault(path, StatCache())
+        return cache.get([path], lambda: _masked(path, name), key=name)
+
+
+def _masked(path: str, name: str) -> StandIn | None:
+    try:
+        text = _read_in_place(path).decode()
+    except (OSError, UserError, UnicodeError):
+        return None
+    if "\0" in text:
+        return None
+    with scope.using(None):  # it outlasts the chat that it was first made for
+        shown = redact(text, name)
+    return StandIn(shown.encode(), is_masked=shown != text)
+
+
+def _read_in_place(path: str) -> bytes:
+    """A running command could have put a link on the way, to a file that it may not see."""
+    if sys.platform != "linux":
+        return files.read_regular(Path(path), _LARGEST)  # there the text is judged, and never shown
+    file = os.open(path, os.O_PATH)
+    try:
+        opened = Path(f"/proc/self/fd/{file}")
+        if os.readlink(opened) != path:
+            raise FileNotFoundError(path)
+        return files.read_regular(opened, _LARGEST)
+    finally:
+        os.close(file)

@@ -1,0 +1,73 @@
+"""`view_page`, with a real browser."""
+
+import base64
+import json
+import socket
+
+import pytest
+
+from cheap_labor.actions import view_page
+from cheap_labor.base.errors import UserError
+from cheap_labor.browser import chromium
+from tests.support.doors import post
+from tests.support.sandbox_fixtures import serve
+
+needs_browser = pytest.mark.skipif(not chromium.find(), reason="no Chrome, Chromium or Edge here")
+
+FORM = """<title>Shop</title><h1>Basket</h1>
+<form onsubmit="out.innerText = 'Added ' + item.value; return false">
+<input id=item placeholder="Which item"></form>
+<button onclick="out.innerText += ' at ' + innerWidth">Measure</button><p id=out></p>
+<img src=/gone.png><p hidden>unseen</p><p>DB_PASSWORD=hunter2hunter2</p>
+<script>console.error("price missing"); undefinedName()</script>
+"""
+
+
+@needs_browser
+def test_a_page_comes_back_as_text_errors_failed_requests_and_a_picture(bridge, guarded):
+    guarded.write({"shop.html": FORM})
+    url = serve(bridge).line("url")
+    actions = [{"click": "Which item", "type": "tea\n"}, {"click": "button"}, {"click": "Pay"}]
+    arguments = {"url": url + "shop.html", "actions": actions, "width": 400, "session_token": bridge.token}
+    params = {"name": "view_page", "arguments": arguments}
+    _, body = post({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    words, picture = json.loads(body)["result"]["content"]
+    for expected in (
+        *("title: Shop", "Added tea at 400", "price missing", "undefinedName is not defined"),
+        *(f"404 {url}gone.png", 'input#item "Which item" = "tea"', "Action 3 found nothing to click"),
+    ):
+        assert expected in words["text"]
+    assert "unseen" not in words["text"] and "hunter2" not in words["text"]
+    assert picture["mimeType"] == "image/jpeg" and base64.b64decode(picture["data"]).startswith(b"\xff\xd8")
+
+
+@needs_browser
+def test_a_page_reaches_no_file_and_no_other_port(bridge, guarded, home):
+    (home / "private.html").write_text("private words")
+    with socket.create_server(("127.0.0.1", 0)) as users:
+        other = f"127.0.0.1:{users.getsockname()[1]}"
+        page = f"""<img src="http://{other}/a"><iframe src="file://{home}/private.html"></iframe>
+        <script>new WebSocket("ws://{other}/b")</script>
+        <a href="file://{home}/private.html">file</a> <a href="http://{other}/c">away</a>"""
+        guarded.write({"index.html": page})
+        serve(bridge)
+        text = bridge.view_page(actions=[{"click": "file"}, {"click": "away"}]).text
+        assert f"http://{other}/a (blocked" in text and f"http://{other}/c (blocked" in text
+        assert "private words" not in text
+        for url in (other, f"file://{home}/private.html", "http://example.invalid/", "http://localhost:x"):
+            assert "no page of this project's" in bridge.refused("view_page", url=url)
+        users.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            users.accept()
+
+
+@needs_browser
+def test_only_this_projects_servers_can_be_viewed(bridge, repo):
+    url = serve(bridge).line("url")
+    assert "background=true" in type(bridge).armed(repo.root).refused("view_page", url=url)
+
+
+def test_without_a_browser_it_says_so(monkeypatch):
+    monkeypatch.setattr(chromium, "find", lambda: None)
+    with pytest.raises(UserError, match="No Chrome, Chromium or Edge was found"):
+        view_page.view_page(None, None, "/", [], 800)
