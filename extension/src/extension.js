@@ -15,6 +15,7 @@ const { WindowReporter } = require("./window");
  * @typedef {object} State
  * @property {import("./tree").View} [changes]
  * @property {import("./tree").View} [work]
+ * @property {import("./tree").View} [timeline]
  * @property {import("./tree").View} [fragile]
  * @property {import("./decorations").Mark[]} [decorations]
  * @property {import("./status").Item[]} [status]
@@ -28,6 +29,7 @@ async function activate(context) {
   const parts = {
     changes: new Tree("cheapLabor.changes"),
     work: new Tree("cheapLabor.work"),
+    timeline: new Tree("cheapLabor.timeline"),
     fragile: new Tree("cheapLabor.fragile"),
     decorations: new Decorations(),
     status: new StatusBar(),
@@ -48,7 +50,12 @@ async function activate(context) {
     restart: () => sidecar.restart(),
     showLog: () => sidecar.log.show(),
     installSidecar: () => installSidecar(context.extensionPath, sidecar),
-    setUpChatGPT: () => runTask({ name: "Set up ChatGPT", command: [sidecar.requireProgram(), "tunnel", "setup"] }),
+    setUpChatGPT: () =>
+      runTask(
+        { name: "Set up ChatGPT", command: [sidecar.requireProgram(), "tunnel", "setup"] },
+        // The walkthrough ticks its step by this.
+        () => vscode.commands.executeCommand("setContext", "cheapLabor.isSetUp", true),
+      ),
   };
   context.subscriptions.push(
     ...Object.values(parts),

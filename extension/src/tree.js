@@ -1,3 +1,4 @@
+const { isDeepStrictEqual } = require("node:util");
 const vscode = require("vscode");
 
 /**
@@ -6,6 +7,7 @@ const vscode = require("vscode");
  * @property {string} label
  * @property {string} [description]
  * @property {string} [tooltip]
+ * @property {string} [spoken] what a screen reader says, where the label is only the start of a text
  * @property {string} [icon] a codicon; without one, a row with a `uri` has its file type's icon
  * @property {string} [color] a theme colour for the icon
  * @property {string} [uri]
@@ -22,10 +24,26 @@ const vscode = require("vscode");
  * @property {vscode.ViewBadge} [badge]
  */
 
+/**
+ * Makes `shown` equal to `wanted` in place, and returns the topmost rows that changed.
+ * While VS Code redraws a row, it forgets that row and all below it, and a click on one is lost.
+ * @param {{children?: Row[]}} shown
+ * @param {{children?: Row[]}} wanted
+ * @returns {object[]}
+ */
+function update(shown, wanted) {
+  const outline = (row) => ({ ...row, children: row.children?.map(({ id }) => id) });
+  if (isDeepStrictEqual(outline(shown), outline(wanted))) {
+    return (shown.children ?? []).flatMap((child, position) => update(child, wanted.children[position]));
+  }
+  Object.keys(shown).forEach((name) => delete shown[name]);
+  return [Object.assign(shown, wanted)];
+}
+
 /** @implements {vscode.TreeDataProvider<Row>} */
 class Tree {
-  /** @type {Row[]} */
-  #rows = [];
+  /** @type {{children: Row[]}} */
+  #root = { children: [] };
   #view;
   #changed = new vscode.EventEmitter();
   onDidChangeTreeData = this.#changed.event;
@@ -37,14 +55,14 @@ class Tree {
 
   /** @param {View} [view] */
   draw({ rows, message, description, badge } = { rows: [] }) {
-    this.#rows = rows;
     Object.assign(this.#view, { message, description, badge: badge ?? { value: 0, tooltip: "" } });
-    this.#changed.fire();
+    const changed = update(this.#root, { children: rows });
+    if (changed.length) this.#changed.fire(changed[0] === this.#root ? undefined : changed);
   }
 
   /** @param {Row} [row] */
-  getChildren(row) {
-    return row ? row.children : this.#rows;
+  getChildren(row = this.#root) {
+    return row.children;
   }
 
   /** @param {Row} row */
@@ -58,7 +76,7 @@ class Tree {
       description: row.description,
       // A string, never Markdown: these words come from repositories and models.
       tooltip: row.tooltip ?? summary,
-      accessibilityInformation: { label: summary },
+      accessibilityInformation: { label: row.spoken ?? summary },
       iconPath: row.icon ? new vscode.ThemeIcon(row.icon, color) : row.uri && vscode.ThemeIcon.File,
       resourceUri: row.uri && vscode.Uri.parse(row.uri),
       contextValue: row.actions?.join(" "),

@@ -34,7 +34,8 @@ def test_a_denial_shows_everywhere_until_the_partners_are_in(guarded, connect):
     guarded.touch_up(CORE, SCHEMA)
     editor.row("changes", "DENY", "1 partner missing")
     assert [row["label"] for row in editor.rows("changes")] == [
-        *("DENY", "core.py", "rounding broke billing", "reverted once", "format.py", "schema.py", "schema.py")
+        *("DENY", "Compared with HEAD", "core.py", "rounding broke billing", "reverted once"),
+        *("format.py", "schema.py", "schema.py"),
     ]
     assert marks(editor) == {"core.py": "✕", "format.py": "○", "schema.py": "✓"}
     assert editor.state["status"][0]["alarm"] == "error"
@@ -57,7 +58,7 @@ def test_a_denial_shows_everywhere_until_the_partners_are_in(guarded, connect):
 def test_a_commit_on_the_branch_keeps_the_denial(guarded, denied):
     guarded.git("checkout", "-qb", "feature")
     guarded.commit({"README.md": "# Committed\n"})
-    denied.until(lambda: denied.state["changes"].get("description") == "against main")
+    denied.row("changes", "Compared with main")
     denied.row("changes", "README.md")
     assert "DENY" in denied.status("decision")
 
@@ -134,7 +135,7 @@ def test_2000_changed_files_are_folded_away(guarded, connect):
     folded = editor.row("changes", "Other changed files", "2,000")
     assert len(folded["children"]) == 2000
     assert not folded.get("expanded")
-    assert len(editor.state["changes"]["rows"]) == 3
+    assert len(editor.state["changes"]["rows"]) == 4
     assert len({row["id"] for row in editor.rows("changes")}) == len(editor.rows("changes"))
 
 

@@ -121,7 +121,7 @@ def test_a_views_buttons_act_on_the_whole_project_whichever_row_has_the_focus(gu
 
     denied.start("checkpoint", {"root": str(guarded.root), "workdir": str(guarded.root / "src")})
     denied.answer("cheapLabor/input", "all well")
-    assert denied.row("work", "all well")["target"]["workdir"] == str(guarded.root)
+    assert denied.row("timeline", "all well")["target"]["workdir"] == str(guarded.root)
 
 
 def test_the_rule_is_opened_where_it_stands_however_it_is_spelled(guarded, connect):
@@ -149,7 +149,9 @@ def test_a_mined_pair_becomes_a_team_rule(repo, connect):
     repo.commit(dict.fromkeys(["a.py", "b.py", *map(str, range(40))], "tidy\n"), "Reformat everything")
     repo.touch_up("a.py")
     editor = connect(repo.root)
-    editor.run("keepPair", editor.row("changes", "b.py", "probably missing")["target"])
+    question = editor.confirmed("keepPair", editor.row("changes", "b.py", "probably missing")["target"])
+    assert "binds both ways" in question["detail"]
+    assert "Commit workspace.json" in editor.said()
     [rule] = json.loads(repo.read(ARTIFACT))["manual"]["coChangePatterns"]
     assert rule["files"] == ["a.py", "b.py"]
     assert rule["evidence"][0]["output"] == "Step 19"
@@ -160,7 +162,7 @@ def test_markup_from_the_repository_stays_text(guarded, connect):
     markup = "[click](command:workbench.action.quit) $(bug) <b>x</b>"
     guarded.write_artifact({"fragileFiles": [{"path": CORE, "reason": markup, "evidence": [markup + "!"]}]})
     editor = connect(guarded.root)
-    editor.row("fragile", markup)
+    editor.until(lambda: markup.replace(" ", "") in editor.words("fragile").replace(" ", ""))
     [lens] = lenses(editor, guarded.root / CORE)
     start(editor, lens["command"])
     question = editor.answer("cheapLabor/pick", None)
@@ -208,9 +210,45 @@ def test_generating_keeps_the_rules(guarded, denied):
 def test_a_shallow_clones_oldest_commit_is_no_evidence_for_a_rule(home, guarded, connect):
     clone = home / "shallow"
     guarded.git("clone", "-q", "--depth=1", guarded.root.as_uri(), clone)
-    connect(clone).run("keepPair", {"path": SCHEMA, "partner": FORMAT})
+    connect(clone).confirmed("keepPair", {"path": SCHEMA, "partner": FORMAT})
     kept = json.loads((clone / ARTIFACT).read_text())["manual"]["coChangePatterns"][-1]
     assert kept == {"files": [SCHEMA, FORMAT]}
+
+
+def test_a_rule_that_git_ignores_is_not_said_to_be_shareable(repo, connect):
+    repo.commit({".gitignore": ".agents/\n", "a.py": "a\n", "b.py": "b\n"})
+    editor = connect(repo.root)
+    editor.confirmed("keepPair", {"path": "a.py", "partner": "b.py"})
+    assert f"Git ignores {ARTIFACT}" in editor.said()
+
+
+def test_a_pair_that_joins_a_map_is_said_to_bind_one_way(guarded, editor):
+    guarded.write_artifact({"coChangePatterns": {CORE: [SCHEMA]}})
+    question = editor.confirmed("keepPair", {"path": SCHEMA, "partner": FORMAT})
+    assert question["detail"] == f"A change to {SCHEMA} will need {FORMAT}."
+
+
+def test_the_palette_waives_in_whichever_folder_lacks_a_partner(guarded, repo, connect):
+    repo.commit({"other.py": "a\n"})
+    guarded.touch_up(CORE)
+    editor = connect(repo.root, guarded.root)
+    editor.start("waive", {"uri": (repo.root / "other.py").as_uri()})
+    editor.choose(SCHEMA)
+    editor.answer("cheapLabor/input", "Only a comment")
+    editor.until_decision("1 partner missing")
+
+
+def test_a_binary_file_has_its_place_among_all_changes(guarded, editor):
+    guarded.commit({"logo.png": b"\x89PNG\0one"})
+    guarded.write({"logo.png": b"\x89PNG\0two", "wide.txt": "wide\n".encode("utf-16")})
+    editor.run("openChange")
+    logo, wide = editor.received("cheapLabor/showChanges")["files"]
+    assert wide["after"] == wide["uri"]
+    assert logo["after"].startswith("cheap-labor:")
+    before, after = editor.text_of(logo["before"]), editor.text_of(logo["after"])
+    assert before.startswith("Not text")
+    assert after.startswith("Not text")
+    assert before != after
 
 
 def test_no_rule_is_written_under_unsaved_edits(guarded, denied):

@@ -8,7 +8,6 @@ import pytest
 
 from cheap_labor.demo.fake_model import shell
 from tests.support.doors import Bridge, cli
-from tests.support.repos import CORE
 
 NOTICE = "window/showMessageRequest"
 
@@ -88,33 +87,6 @@ def test_the_plan_and_recent_calls_follow_the_chat(guarded, connect, below):
     shown = editor.received("window/showDocument")
     assert shown["uri"] == (guarded.root / below / ".codex-bridge/TASKS.md").as_uri()
     assert shown["selection"]["start"]["line"] == 2
-
-
-def test_a_checkpoint_is_compared_restored_and_the_restore_undone(guarded, connect):
-    editor = connect(guarded.root)
-    editor.start("checkpoint")
-    editor.answer("cheapLabor/input", "all well")
-    target = editor.row("work", "all well")["target"]
-    guarded.write({CORE: "rate = 2\n", "new.txt": "new\n"})
-
-    editor.run("compare", target)
-    new, core = editor.received("cheapLabor/showChanges")["files"]
-    assert (new["before"], editor.text_of(core["before"])) == (None, "rate = 1\n")
-
-    def restore(checkpoint, answer):
-        started = editor.start("restore", checkpoint)
-        question = editor.answer("cheapLabor/confirm", answer)
-        editor.result(started)
-        return question
-
-    assert "delete new.txt" in restore(target, False)["detail"]
-    restore(target, lambda _: guarded.write({"later.txt": "unseen\n"}) or True)
-    assert "nothing was restored" in editor.received("window/showMessage")["message"]
-    assert guarded.read(CORE) == "rate = 2\n"
-    restore(target, True)
-    assert guarded.git("status", "--short") == ""
-    restore(editor.row("work", "before the rollback")["target"], True)
-    assert guarded.read("new.txt") == "new\n"
 
 
 def test_a_command_can_be_approved_for_good(guarded, codex, chat, connect):

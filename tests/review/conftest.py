@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from cheap_labor.project.registry import Projects
-from cheap_labor.review import freshness
+from tests.support.reviewer import newest_review
 
 
 @pytest.fixture
@@ -14,4 +14,4 @@ def project(guarded):
 
 @pytest.fixture
 def newest(project):
-    return lambda: freshness.newest(project, project.change())
+    return lambda: newest_review(project)

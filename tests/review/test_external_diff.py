@@ -4,10 +4,9 @@ from contextlib import closing
 import pytest
 
 from cheap_labor.project.registry import Projects
-from cheap_labor.review import freshness
 from tests.support.doors import cli
 from tests.support.repos import CORE, SCHEMA, Repo
-from tests.support.reviewer import finding, is_current, sent, verdict
+from tests.support.reviewer import finding, is_current, newest_review, sent, verdict
 
 
 def review(repo, *flags, folder=".", code=0):
@@ -19,7 +18,7 @@ def review(repo, *flags, folder=".", code=0):
 def newest_in(repo):
     with closing(Projects()) as projects:
         project = projects.open(repo.root)
-        return freshness.newest(project, project.change())
+        return newest_review(project)
 
 
 @pytest.mark.parametrize("saved", [lambda diff: diff, lambda diff: "\ufeff" + diff.replace("\n", "\r\n")])

@@ -94,6 +94,16 @@ class LspClient:
     def run(self, command, target=None):
         return self.result(self.start(command, target))
 
+    def confirmed(self, command, target=None, answer=True):
+        """Runs a command that asks once, and returns its question."""
+        started = self.start(command, target)
+        question = self.answer("cheapLabor/confirm", answer)
+        self.result(started)
+        return question
+
+    def said(self):
+        return self.received("window/showMessage")["message"]
+
     def reply(self, number):
         return self._take(lambda message: "method" not in message and message["id"] == number)
 
@@ -147,7 +157,7 @@ class LspClient:
     def until(self, condition):
         with self._arrived:
             found = self._arrived.wait_for(condition, PATIENCE)
-            assert found, json.dumps([self.state, self.diagnostics, self._inbox], indent=1)[:8000]
+            assert found, self._described()
             return found
 
     def rows(self, view):
@@ -161,6 +171,13 @@ class LspClient:
 
         return self.until(lambda: next(filter(matches, self.rows(view)), None))
 
+    def words(self, view):
+        """All of a view's labels in a line, so that a wrapped text reads as one."""
+        return " ".join(row.get("label", "") for row in self.rows(view))
+
+    def until_shown(self, view, words):
+        self.until(lambda: words in self.words(view))
+
     def status(self, name):
         return next((item["text"] for item in self.state.get("status", []) if item["id"] == name), "")
 
@@ -172,6 +189,13 @@ class LspClient:
 
     def text_of(self, uri):
         return self.request("workspace/textDocumentContent", {"uri": uri})["text"]
+
+    def _described(self):
+        views = {
+            view: [(row.get("label"), row.get("description")) for row in self.rows(view)]
+            for view in ("changes", "work", "timeline", "fragile")
+        }
+        return f"{views}\n{self.state.get('status')}\n{self._inbox}\n{self.diagnostics}"[:8000]
 
     def _start(self, method, params):
         number = next(self._ids)

@@ -5,6 +5,8 @@ import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from cheap_labor.review import freshness, receipts
+
 KEY = "an-unusual-key-that-no-pattern-masks"
 
 
@@ -75,6 +77,11 @@ def stand_in_provider():
             yield server
         finally:
             server.shutdown()
+
+
+def newest_review(project):
+    receipt = next(receipts.listed(project), None)
+    return receipt and freshness.assess(project, project.change(), receipt)
 
 
 def is_current(review):

@@ -12,9 +12,10 @@ from cheap_labor.guard import judge
 from cheap_labor.guard.decision import Decision
 from cheap_labor.plans import plan_files
 from cheap_labor.plans.named_files import named_files
+from cheap_labor.plans.task_list import Task, TaskStatus
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline.steps import HUMAN
+from cheap_labor.timeline.steps import HUMAN, StepKind
 from cheap_labor.timeline.timeline import Timeline
 from cheap_labor.timeline.versions import FileEdit
 
@@ -42,6 +43,19 @@ def write(sidecar: SidecarState, workdir: Workdir, chat: Chat, file: PlanFile, c
         workdir.project.await_history(_PATIENCE_SECONDS)
     decision = judge.judge_plan(workdir.project, keys) if keys else None
     return WrittenPlan(backup, keys, decision)
+
+
+def update_task(
+    sidecar: SidecarState, workdir: Workdir, chat: Chat, wanted: str, status: TaskStatus, note: str | None
+) -> tuple[Task, list[Task]]:
+    """Also marks on the timeline where the task began or ended. Returns it, and all of the tasks."""
+    sidecar.windows.require_saved(workdir.folder, [workdir.folder / bridge_folder.NAME / "TASKS.md"])
+    task, tasks = plan_files.update_task(workdir, chat, wanted, status, note)
+    if status in ("in-progress", "done"):
+        with sidecar.timelines.of(workdir.folder).opened() as ledger:
+            kind: StepKind = "task done" if status == "done" else "task"
+            ledger.mark(workdir, chat.id, kind, task.text)
+    return task, tasks
 
 
 def _store(timeline: Timeline, workdir: Workdir, chat: Chat, file: PlanFile, new: bytes) -> str | None:

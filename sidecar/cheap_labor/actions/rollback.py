@@ -39,7 +39,10 @@ class RolledBack:
 
 @dataclass(frozen=True)
 class RollbackAction:
-    """`by` is a chat's id, or HUMAN. It undoes the work of `only_author`, or with None, everyone's."""
+    """`by` is a chat's id, or HUMAN. It undoes the work of `only_author`, or with None, everyone's.
+
+    With `last`, that author's steps after it stay.
+    """
 
     sidecar: SidecarState
     workdir: Workdir
@@ -47,6 +50,7 @@ class RollbackAction:
     by: str
     only_author: str | None = None
     only_paths: Sequence[str] = ()
+    last: Step | None = None
 
     def preview(self) -> Rollback:
         with self.sidecar.timelines.of(self.workdir.folder).opened() as ledger:
@@ -75,7 +79,7 @@ class RollbackAction:
 
     def _plan(self, ledger: Ledger) -> Rollback:
         planner = RollbackPlanner(ledger, self.workdir, self.step, self.by, self.only_paths)
-        return planner.own_work(self.only_author) if self.only_author else planner.whole_state()
+        return planner.own_work(self.only_author, self.last) if self.only_author else planner.whole_state()
 
     def _write(self, ledger: Ledger, planned: Rollback) -> RolledBack:
         if not planned.changes:

@@ -37,15 +37,27 @@ def keep_pair(root: Path, name: str | None, path: str, partner: str, evidence: S
         if partner in rules.partners(path):
             raise UserError(f"{path} and {partner} are a team rule already.")
         pair = [_key(path), _key(partner)]
-        spans = Spans(text)
-        section = spans.members(spans.nearest(("manual",))).get("coChangePatterns")
-        patterns = section and spans.value(section)
-        if isinstance(patterns, dict) and not isinstance(patterns.get("files"), list):
+        if _has_map_form(text):
             # The map form has no place for evidence.
             return _appended(text, ("manual", "coChangePatterns"), path, partner)
         return _with_entry(text, "coChangePatterns", {"files": pair, **_recorded(evidence)})
 
     _edit(root, name, add)
+
+
+def is_one_way(root: Path, name: str | None) -> bool:
+    """Whether `keep_pair` would bind only the file to its partner, as a map does, and not both ways."""
+    if name is None:
+        return False
+    content = artifact.read_bytes(root / name, name)
+    return _has_map_form(content.decode(json.detect_encoding(content)))
+
+
+def _has_map_form(text: str) -> bool:
+    spans = Spans(text)
+    section = spans.members(spans.nearest(("manual",))).get("coChangePatterns")
+    patterns = section and spans.value(section)
+    return isinstance(patterns, dict) and not isinstance(patterns.get("files"), list)
 
 
 def _edit(root: Path, name: str | None, change: Callable[[str, Rules], str]) -> None:

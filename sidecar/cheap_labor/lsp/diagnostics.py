@@ -48,8 +48,8 @@ def of_project(project_view: ProjectView, *, with_related: bool) -> ByUri:
     for finding in project_view.decision.line_findings[:_MOST_LINE_FINDINGS]:
         cause = _cause(project_view, finding) if with_related else None
         found.setdefault(folder.uri(finding.path), []).append(_of_line_finding(finding, cause))
-    if project_view.review:
-        for path, diagnostic in _of_review(project_view.review):
+    for review in project_view.reviews:
+        for path, diagnostic in _of_review(review):
             found.setdefault(folder.uri(path), []).append(diagnostic)
     if (name := folder.project.artifact_file().name) and (faults := _of_artifact(project_view)):
         found.setdefault(folder.uri(name), []).extend(faults)

@@ -17,6 +17,7 @@ from pygls.exceptions import JsonRpcException
 from cheap_labor.base import storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import printable, shortened
+from cheap_labor.lsp import documents
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.documents import VersionUris
 from cheap_labor.lsp.folders import path_of
@@ -44,6 +45,7 @@ class Dialogs:
     def __init__(self, connection: Connection, text_of: Callable[[str], str]) -> None:
         self._connection, self._text_of = connection, text_of
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._cancellers: dict[int | str, Callable[[], None] | None] = {}
 
     def close(self) -> None:
         if self._scratch:
@@ -105,16 +107,23 @@ class Dialogs:
         return str(typed)
 
     @contextmanager
-    def progress(self, title: str) -> Iterator[None]:
+    def progress(self, title: str, on_cancel: Callable[[], None] | None = None) -> Iterator[None]:
         token = secrets.token_hex(8)
         if not self._create_progress(token):
             yield
             return
-        self._tell(types.PROGRESS, types.ProgressParams(token, types.WorkDoneProgressBegin(inert(title))))
+        self._cancellers[token] = on_cancel
+        begin = types.WorkDoneProgressBegin(inert(title), cancellable=on_cancel is not None)
+        self._tell(types.PROGRESS, types.ProgressParams(token, begin))
         try:
             yield
         finally:
+            del self._cancellers[token]
             self._tell(types.PROGRESS, types.ProgressParams(token, types.WorkDoneProgressEnd()))
+
+    def cancel_progress(self, params: types.WorkDoneProgressCancelParams) -> None:
+        if cancel := self._cancellers.get(params.token):
+            cancel()
 
     def open(self, uri: str, line: int | None = None) -> None:
         """`line` counts from 1."""
@@ -137,7 +146,7 @@ class Dialogs:
             change = {
                 "title": shortened(inert(title), 80),
                 "single": single,
-                "files": list(map(asdict, diffs)),
+                "files": [asdict(diff if single else documents.as_text(diff)) for diff in diffs],
             }
             self._ask("cheapLabor/showChanges", change)
         else:

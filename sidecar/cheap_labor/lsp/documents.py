@@ -2,16 +2,20 @@
 
 import base64
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.phrases import printable
+from cheap_labor.base.phrases import count, printable
 from cheap_labor.consent.gate import Approval
+from cheap_labor.files import text
 from cheap_labor.jobs.record import JobRecord
+from cheap_labor.lsp import pages
 from cheap_labor.lsp.folders import Folder, path_of
+from cheap_labor.review import receipts
+from cheap_labor.review.receipts import Receipt
 from cheap_labor.state import SidecarState
 from cheap_labor.timeline.versions import Version
 
@@ -36,6 +40,23 @@ def of_version(file_uri: str, workdir: Path, version: Version | None) -> str | N
     return _uri(file_uri, "version", str(workdir), version.content) if version else None
 
 
+def of_receipt(folder: Folder, receipt: Receipt) -> str:
+    return _uri(
+        f"/Review {receipt.time.astimezone():%b %d %H.%M}.txt",
+        "receipt",
+        str(folder.root),
+        receipt.folder.name,
+    )
+
+
+def as_text(diff: VersionUris) -> VersionUris:
+    """VS Code leaves a file that isn't text out of a multi-file diff, so a line about it stands in."""
+    file = path_of(diff.after or "")
+    if file is None or _starts_as_text(file):
+        return diff
+    return replace(diff, after=_uri(diff.uri, "file", diff.uri, str(files.signature(file))))
+
+
 def of_approval(approval: Approval) -> str:
     return _uri(f"/Approval {approval.id}.diff", "approval", approval.id)
 
@@ -55,6 +76,12 @@ def text_of(sidecar: SidecarState, uri: str) -> str:
                 return _decoded(sidecar.projects.open(Path(root)).content_at(commit, path) or b"")
             case ["version", workdir, content]:
                 return _saved_text(sidecar, Path(workdir), content)
+            case ["file", file_uri, _]:
+                return text_of(sidecar, file_uri)
+            case ["receipt", root, name]:
+                listed = receipts.listed(sidecar.projects.open(Path(root)))
+                if receipt := next((each for each in listed if each.folder.name == name), None):
+                    return pages.of_receipt(receipt)
             case ["approval", approval_id]:
                 request = sidecar.gate.find(approval_id).request
                 return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")
@@ -82,7 +109,19 @@ def _saved_text(sidecar: SidecarState, workdir: Path, content: str) -> str:
         return _decoded(ledger.contents.read(content))
 
 
+def _starts_as_text(file: Path) -> bool:
+    try:
+        if not file.is_file() or file.stat().st_size > _LARGEST_SHOWN:
+            return False
+        with file.open("rb") as opened:
+            start = opened.read(8000)
+    except OSError:
+        return False
+    return text.is_utf16(start) or text.is_text(start)
+
+
 def _decoded(content: bytes) -> str:
-    if len(content) > _LARGEST_SHOWN or b"\0" in content[:8000]:
-        return f"This version has {len(content):,} bytes, and is too large to show or isn't text."
-    return content.decode("utf-8-sig", errors="replace")
+    if len(content) > _LARGEST_SHOWN or not text.is_text(content):
+        size, digest = count(len(content), "byte"), files.digest_of(content)[:12]
+        return f"Not text, or too large to show: {size}, with the digest {digest}."
+    return text.legible(text.decoded(content, "")).removeprefix("\ufeff")

@@ -13,13 +13,14 @@ from lsprotocol.types import Diagnostic
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError, explain
+from cheap_labor.consent import tokens
 from cheap_labor.evidence import artifact
 from cheap_labor.evidence.verify import Verification
 from cheap_labor.git.gateway import find_root
 from cheap_labor.history.advice import Observation
 from cheap_labor.project.project import Project
 from cheap_labor.project.registry import Projects
-from cheap_labor.state import SidecarState
+from cheap_labor.timeline import listing
 
 Verified = Mapping[Observation, Verification]
 
@@ -76,12 +77,12 @@ class Folder:
     def note_verified(self, head: str | None, results: Verified) -> None:
         self._verified = head, {**self.verified_at(head), **results}
 
-    def workdirs(self, sidecar: SidecarState) -> list[Path]:
-        """Where plans and checkpoints may be: a chat can work in any folder of the project."""
+    def workdirs(self) -> list[Path]:
+        """Where plans may be: a chat can work in any folder of the project."""
         opened = [each.resolve() for each in self.opened]
-        called_in = [call.folder for call in sidecar.calls.recent(self.root) if call.folder]
-        worked_in = [job.folder for job in sidecar.jobs.listed(self.root)]
-        known = dict.fromkeys([self.root, *opened, *called_in, *worked_in])
+        known = dict.fromkeys(
+            [self.root, *opened, *sorted(tokens.folders()), *listing.folders_below(self.root)]
+        )
         return [
             each for each in known if each.is_relative_to(self.root) and find_root(each) in (self.root, None)
         ]

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from cheap_labor.base.errors import explain
@@ -13,7 +13,8 @@ from cheap_labor.guard.decision import Assessment, Decision, describe, fragile_f
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.project.change import Change
 from cheap_labor.project.evidence import Evidence
-from cheap_labor.review import freshness
+from cheap_labor.review import receipts, standing
+from cheap_labor.review.freshness import Review
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class ProjectView:
     fragile: Mapping[str, Assessment] = field(default_factory=dict)
     waivers: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     tracked: frozenset[str] = frozenset()
-    review: freshness.Review | None = None
+    reviews: Sequence[Review] = ()
+    failed_review: receipts.Failure | None = None
     _files: dict[str, list[str]] = field(default_factory=dict)
 
     @property
@@ -71,11 +73,9 @@ def _read(folder: Folder) -> ProjectView:
     evidence = project.evidence(change.baseline)
     fragile = {each.path: each for each in fragile_files(evidence)}
     _note_verifications(folder, change, [*decision.assessments, *fragile.values()])
-    review = freshness.newest(project, change)
-    if review and change.files.keys().isdisjoint(review.receipt.subject.files):
-        review = None  # it was of another change
+    reviews = standing.reviews(project, change), receipts.last_failure(project)
     waived = waivers.in_force(project, change.baseline)
-    return ProjectView(folder, change, decision, evidence, fragile, waived, project.tracked(), review)
+    return ProjectView(folder, change, decision, evidence, fragile, waived, project.tracked(), *reviews)
 
 
 def _with_remarks(folder: Folder, decision: Decision) -> Decision:

@@ -14,16 +14,17 @@ from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.folders import Folder, Folders, path_of
 from cheap_labor.lsp.project_view import ProjectView, read_project_view
 from cheap_labor.lsp.trigger import Trigger
-from cheap_labor.lsp.views import changes, decorations, fragile, status, work
+from cheap_labor.lsp.views import changes, decorations, fragile, status, timeline, work
 from cheap_labor.state import SidecarState
 
 # After each redraw, so that a build that writes files, or a job that streams steps, can't keep us busy.
 _REST_SECONDS = 0.03
+_TIMELINE_REST_SECONDS = 0.25
 _LOOK_AGAIN_SECONDS = 2
 
 
 class Publisher:
-    """Projects and work are redrawn apart, so a slow `git status` never delays an approval."""
+    """Projects, work and the timeline are redrawn apart, so a slow `git status` never delays an approval."""
 
     def __init__(self, sidecar: SidecarState, env: Mapping[str, str], connection: Connection) -> None:
         self.folders = Folders(sidecar.projects, env, self.project_changed)
@@ -32,6 +33,7 @@ class Publisher:
         self._project_views: dict[Folder, ProjectView] = {}
         self._outdated: set[Folder] = set()
         self._projects_due, self._work_due, self._look_due = Trigger(), Trigger(), Trigger()
+        self._timeline_due = Trigger()
         self._drawn = anyio.Event()
         self._sent: dict[str, Any] = {}
         self._status: dict[str, list[status.StatusItem]] = {"projects": [], "work": []}
@@ -44,6 +46,7 @@ class Publisher:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._repeat, self._projects_due, self._publish_projects)
                 tasks.start_soon(self._repeat, self._work_due, self._publish_work)
+                tasks.start_soon(self._repeat, self._timeline_due, self._publish_timeline)
                 tasks.start_soon(self._repeat, self._look_due, self._look_again)
         finally:
             unsubscribe()
@@ -111,6 +114,12 @@ class Publisher:
     async def _publish_work(self) -> None:
         if self._connection.has_extension:
             self._send_state("work", await run_sync(self._draw_work, abandon_on_cancel=True))
+            self._timeline_due.set()
+
+    async def _publish_timeline(self) -> None:
+        drawn = await run_sync(timeline.draw, self.folders.current, abandon_on_cancel=True)
+        self._send_differing({"timeline": drawn})
+        await anyio.sleep(_TIMELINE_REST_SECONDS)
 
     def _draw_projects(
         self, uris: list[str], outdated: set[Folder]
@@ -145,6 +154,9 @@ class Publisher:
     def _send_state(self, source: str, state: dict[str, Any]) -> None:
         self._status[source] = state["status"]
         state["status"] = [item for items in self._status.values() for item in items]
+        self._send_differing(state)
+
+    def _send_differing(self, state: dict[str, Any]) -> None:
         if differing := {name: part for name, part in state.items() if self._sent.get(name) != part}:
             self._sent |= differing
             self._connection.tell_extension("cheapLabor/state", differing)

@@ -73,6 +73,7 @@ class _Session:
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_CODE_ACTION: self._code_actions,
             types.WORKSPACE_TEXT_DOCUMENT_CONTENT: self._document,
+            types.WINDOW_WORK_DONE_PROGRESS_CANCEL: self._dialogs.cancel_progress,
             "cheapLabor/window": functools.partial(window_reports.note_window, self._window),
             "cheapLabor/problems": functools.partial(
                 window_reports.note_problems, self._sidecar.windows, self._window

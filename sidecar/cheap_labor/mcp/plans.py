@@ -42,6 +42,6 @@ def plan_write(call: ToolCall, file: PlanFile, content: str) -> Reply:
 @tool("overwrites")
 def task_update(call: ToolCall, task: str, status: TaskStatus, note: str | None = None) -> Reply:
     """Set the status of the one task in TASKS.md that matches this text."""
-    updated, tasks = plan_files.update_task(call.workdir, call.chat, task, status, note)
+    updated, tasks = plan.update_task(call.sidecar, call.workdir, call.chat, task, status, note)
     done = sum(each.status == "done" for each in tasks)
     return Reply(f"{updated.text}: {updated.status}. {done} of {count(len(tasks), 'task')} done.")

@@ -8,7 +8,7 @@ from cheap_labor.git.gateway import GitError
 from cheap_labor.git.listings import tree_differences
 from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
-from cheap_labor.review import receipts, scope
+from cheap_labor.review import scope
 from cheap_labor.review.receipts import Receipt, ReviewedCommits
 from cheap_labor.review.verdict import ReviewFinding
 
@@ -18,18 +18,21 @@ class Review:
     """`stale` files differ from what was reviewed. `unreviewed` ones are in the change, but weren't seen.
 
     `elsewhere` files were reviewed in commits, and the work tree has another version of them.
+    `closed` findings have been dealt with: see standing.py.
     """
 
     receipt: Receipt
     stale: frozenset[str]
     unreviewed: frozenset[str]
     elsewhere: frozenset[str] = frozenset()
+    closed: frozenset[ReviewFinding] = frozenset()
 
     @property
     def findings(self) -> list[ReviewFinding]:
-        """Gravest first."""
+        """Those that are open, gravest first."""
         order = ("error", "warning", "info")
-        return sorted(self.receipt.verdict.findings, key=lambda each: order.index(each.severity))
+        still_open = (each for each in self.receipt.verdict.findings if each not in self.closed)
+        return sorted(still_open, key=lambda each: order.index(each.severity))
 
     def is_stale(self, finding: ReviewFinding) -> bool:
         return finding.path in self.stale if finding.path else bool(self.stale)
@@ -49,12 +52,6 @@ class Review:
         if self.unreviewed:
             return f"{verdict}, partial: {count(len(self.unreviewed), 'changed file')} not reviewed"
         return verdict
-
-
-def newest(project: Project, change: Change) -> Review | None:
-    """The project's last review, as it stands now. A bad receipt never raises."""
-    receipt = next(receipts.listed(project), None)
-    return assess(project, change, receipt) if receipt else None
 
 
 def assess(project: Project, change: Change, receipt: Receipt) -> Review:

@@ -1,4 +1,4 @@
-"""Receipts: four JSON files for each review. A clone or a model can write them, so reading trusts nothing."""
+"""Receipts: JSON files for each review. A clone or a model can write them, so reading trusts nothing."""
 
 import json
 import os
@@ -24,6 +24,7 @@ _FOLDER = "reviews"
 _TIME = "%Y-%m-%dT%H-%M-%S.%fZ"
 _LARGEST = 4 << 20
 _MOST_SEARCHED = 100
+_UNREADABLE = (UserError, OSError, ValueError, RecursionError)
 
 
 _CommitId = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
@@ -40,7 +41,7 @@ class ReviewedCommits(BaseModel):
 
 
 class Subject(BaseModel):
-    """Who reviewed what. `files` holds the content that the reviewer saw."""
+    """Who reviewed what. `files` holds the content that the reviewer saw, and `head` is where git stood."""
 
     version: Literal[1] = 1
     reviewer: str
@@ -49,6 +50,7 @@ class Subject(BaseModel):
     model: str | None = None
     files: Digests
     commits: ReviewedCommits | None = None
+    head: _CommitId | None = None
 
 
 class _StoredVerdict(Verdict):
@@ -72,6 +74,12 @@ class Receipt:
         return shortened(one_line(self.subject.reviewer + model), 100)
 
 
+@dataclass(frozen=True)
+class Failure:
+    time: datetime
+    cause: str
+
+
 def begin(project: Project, subject: Subject, request: Any, shown: str, parent: Path | None = None) -> Path:
     """Makes a receipt's folder, with all that is known before the reply. `request` is masked already."""
     name = datetime.now(UTC).strftime(_TIME)
@@ -79,6 +87,7 @@ def begin(project: Project, subject: Subject, request: Any, shown: str, parent: 
     summary = {
         "scopeHash": files.digest_of(shown.encode(errors="replace")),
         "scopePaths": sorted(subject.files),
+        "head": project.baseline().head,
     }
     _write(folder / "request.json", request)
     _write(folder / "receipt.json", subject.model_dump() | summary)
@@ -87,6 +96,11 @@ def begin(project: Project, subject: Subject, request: Any, shown: str, parent: 
 
 def keep_response(folder: Path, response: Any) -> None:
     _write(folder / "response.json", redact_values(response))
+
+
+def fail(project: Project, folder: Path, cause: str) -> None:
+    _write(folder / "failure.json", redact_values({"cause": cause}))
+    project.changed.emit()
 
 
 def complete(project: Project, folder: Path, subject: Subject, verdict: Verdict) -> Receipt:
@@ -106,24 +120,37 @@ def complete(project: Project, folder: Path, subject: Subject, verdict: Verdict)
 
 def listed(project: Project) -> Iterator[Receipt]:
     """The project's completed receipts, newest first. Any that can't be read is passed over."""
-    try:
-        names = os.listdir(bridge_folder.locate(project.root, _FOLDER))
-    except (UserError, OSError):
-        return
-    # One dated in the future would otherwise hide every real review.
-    now = datetime.now(UTC).strftime(_TIME)
-    for name in sorted((name for name in names if name <= now), reverse=True)[:_MOST_SEARCHED]:
-        with suppress(UserError, OSError, ValueError, RecursionError):
+    for name in _names(project):
+        with suppress(*_UNREADABLE):
             yield _read(project, name)
 
 
-def _read(project: Project, name: str) -> Receipt:
-    def document(file: str) -> Any:
-        path = bridge_folder.locate(project.root, f"{_FOLDER}/{name}/{file}")
-        return json.loads(files.read_regular(path, _LARGEST))
+def last_failure(project: Project) -> Failure | None:
+    """Why the latest review has no verdict, if it failed."""
+    for name in _names(project)[:1]:
+        with suppress(*_UNREADABLE, KeyError, TypeError):
+            return Failure(_time_of(name), str(_document(project, name, "failure.json")["cause"]))
+    return None
 
-    verdict = _StoredVerdict.model_validate(document("verdict.json"))
-    subject = Subject.model_validate(document("receipt.json"))
+
+def _names(project: Project) -> list[str]:
+    try:
+        names = os.listdir(bridge_folder.locate(project.root, _FOLDER))
+    except (UserError, OSError):
+        return []
+    # One dated in the future would otherwise hide every real review.
+    now = datetime.now(UTC).strftime(_TIME)
+    return sorted((name for name in names if name <= now), reverse=True)[:_MOST_SEARCHED]
+
+
+def _document(project: Project, name: str, file: str) -> Any:
+    path = bridge_folder.locate(project.root, f"{_FOLDER}/{name}/{file}")
+    return json.loads(files.read_regular(path, _LARGEST))
+
+
+def _read(project: Project, name: str) -> Receipt:
+    verdict = _StoredVerdict.model_validate(_document(project, name, "verdict.json"))
+    subject = Subject.model_validate(_document(project, name, "receipt.json"))
     keys = subject.files.keys() | verdict.citedFiles.keys()
     if any(each.path and each.path not in keys for each in verdict.findings):
         raise ValueError("a finding's file has no digest")

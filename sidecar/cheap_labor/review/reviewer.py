@@ -1,5 +1,6 @@
 """A review by API, in two steps so that the user can be asked between them: `prepare`, then `send`."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,7 +72,9 @@ def prepare(project: Project, env: Mapping[str, str], supplied: str | None = Non
     return PreparedReview(project, provider, text, files, unreadable, request)
 
 
-def send(prepared: PreparedReview, receipts_folder: Path | None = None) -> Receipt:
+def send(
+    prepared: PreparedReview, receipts_folder: Path | None = None, cancelled: threading.Event | None = None
+) -> Receipt:
     """Blocks until the reply. Raises `Unavailable`, a `UserError`, if it holds no verdict."""
     project, provider = prepared.project, prepared.provider
     subject = Subject(
@@ -87,8 +90,12 @@ def send(prepared: PreparedReview, receipts_folder: Path | None = None) -> Recei
         verdict = prompt.verdict_in(reply)
     except Unavailable as error:
         receipts.keep_response(folder, error.response or {"error": str(error)})
+        if not (cancelled and cancelled.is_set()):
+            receipts.fail(project, folder, str(error))
         raise
     receipts.keep_response(folder, reply)
+    if cancelled and cancelled.is_set():
+        raise Unavailable("The review was cancelled.")
     if prepared.unreadable:
         names = [one_line(path) for path in prepared.unreadable]
         verdict.gaps.append(f"Binary or too large, so not sent: {listed(names)}")

@@ -20,7 +20,8 @@ def is_exceeded(db: sqlite3.Connection) -> bool:
 
 def trim(db: sqlite3.Connection, contents: Contents, steps: list[Step], running: list[Step]) -> None:
     """`steps` are all of them, oldest first. The newest work of ours can always be undone."""
-    ours = [step for step in steps if step.author != HUMAN or step.kind == "rollback"]
+    work = [step for step in steps if step.kind not in ("task", "task done")]
+    ours = [step for step in work if step.author != HUMAN or step.kind == "rollback"]
     needed = [*running, *ours[-1:], *steps[-1:]]
     jobs = {step.job for step in needed if step.job}
     first_needed = next(step for step in steps if step in needed or step.job in jobs)

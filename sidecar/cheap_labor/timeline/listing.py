@@ -8,8 +8,12 @@ from pathlib import Path
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
 from cheap_labor.timeline import database, format1
+from cheap_labor.timeline.groups import ListedStep
 from cheap_labor.timeline.step_log import StepLog
 from cheap_labor.timeline.steps import HUMAN, Step, StepKind
+from cheap_labor.timeline.versions import PathChange, by_path
+
+_MOST_FILES_LISTED = 30
 
 
 def newest(folder: Path, most: int = -1, kinds: Sequence[StepKind] = ()) -> list[Step]:
@@ -21,6 +25,26 @@ def newest(folder: Path, most: int = -1, kinds: Sequence[StepKind] = ()) -> list
     if len(steps) != most and not kinds and (holder := format1.folder_holding(folder)):
         steps += [old.as_step(holder) for old in format1.listed(holder)]
     return steps if most < 0 else steps[:most]
+
+
+def with_changes(root: Path, most: int, workdirs: Sequence[Path]) -> list[ListedStep]:
+    """Oldest first: the newest `most` steps of note, and all checkpoints, with those of 0.2.0."""
+    holders = dict.fromkeys(filter(None, map(format1.folder_holding, workdirs)))
+    old = [each.as_step(holder) for holder in holders for each in format1.listed(holder)]
+    found = [ListedStep(step, [], 0) for step in sorted(old, key=lambda step: step.created)]
+    # In a plain folder, a chat on a part of it has a timeline of its own.
+    for holder in dict.fromkeys(filter(None, map(database.root_holding, workdirs))):
+        with _log_of(holder) as log:
+            assert log
+            steps = {*log.newest_of_note(root, most), *log.newest(root, kinds=["checkpoint"])}
+            found += [_listed(log, step) for step in sorted(steps, key=lambda step: step.number)]
+    return found
+
+
+def folders_below(root: Path) -> list[Path]:
+    """The parts of a project that chats have worked in."""
+    with _log_of(root) as log:
+        return [folder for folder in log.folders() if folder.is_relative_to(root)] if log else []
 
 
 def lookup(folder: Path, step_id: str) -> Step | None:
@@ -50,6 +74,12 @@ def find(folder: Path, step_id: str | None, reader: str) -> Step:
             f"There is no checkpoint or job{whose} yet. `checkpoints` lists the steps; give an id."
         )
     return step
+
+
+def _listed(log: StepLog, step: Step) -> ListedStep:
+    changes = log.changes_of(step, _MOST_FILES_LISTED)
+    net = [PathChange(path, each[0].before, each[-1].after) for path, each in by_path(changes).items()]
+    return ListedStep(step, net, log.count_files(step) if len(changes) == _MOST_FILES_LISTED else len(net))
 
 
 def _newest_old(folder: Path) -> Step | None:

@@ -16,6 +16,13 @@ def of_job(ledger: Ledger, job: str, since: Step) -> list[PathChange]:
     return net(ledger, (change for step, change in later if step.job == job))
 
 
+def of_steps(ledger: Ledger, first: Step, last: Step) -> list[PathChange]:
+    """The net changes of one author's steps, from `first` to `last`."""
+    later = ledger.log.changes_after(first.point, first.folder)
+    own = (each for each in later if each.step.author == first.author and each.step.kind != "plan")
+    return net(ledger, (change for step, change in own if first.number <= step.number <= last.number))
+
+
 def net(ledger: Ledger, own: Iterable[PathChange]) -> list[PathChange]:
     """One change a file, by path. A file has several where others' changes can't be taken out."""
     found = []

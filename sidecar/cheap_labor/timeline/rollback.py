@@ -81,8 +81,12 @@ class RollbackPlanner:
         self._remark_by_author("Takes back what {} changed", [e for e in others if e.change.path in going])
         return self._result
 
-    def own_work(self, author: str) -> Rollback:
-        """One author's steps undone from the step on, around what others did. Raises on a conflict."""
+    def own_work(self, author: str, last: Step | None = None) -> Rollback:
+        """One author's steps undone from the step on, up to any `last`. Raises on a conflict."""
+
+        def goes(step: Step) -> bool:
+            return step.author == author and (last is None or self._step.number <= step.number <= last.number)
+
         self._require_known(change.path for _, change in self._later)
         of_the_step = {change.path for change in self._ledger.log.changes_of(self._step)}
         later = [
@@ -90,15 +94,15 @@ class RollbackPlanner:
             for each in self._later
             if self._is_wanted(each.change.path) and compare.is_at_stake(each.change.path, of_the_step)
         ]
-        own = [each for each in later if each.step.author == author]
+        own = [each for each in later if goes(each.step)]
         overtaken = [each for each in own if self._git_work.has_overtaken(each.change.path, each.step.git)]
         self._remark(f"Left alone ({self._git_work.operation_reason})", [e.change.path for e in overtaken])
         undoable = [change for step, change in own if not self._git_work.has_overtaken(change.path, step.git)]
         undoable = self._leave_alone("the sparse checkout decides", undoable, self._git_work.is_hidden)
         self._finish(self._undone(undoable))
-        kept = [each for each in later if each.step.author != author]
+        kept = [each for each in later if not goes(each.step)]
         self._remark_by_author("Kept what {} changed", kept)
-        if kept and not own:
+        if kept and not own and self._reader != HUMAN:
             self._result.remarks.append(
                 "To take back others' work too, pass everyone=true, which asks the user."
             )
@@ -116,10 +120,16 @@ class RollbackPlanner:
             except merge.Conflict as conflict:
                 conflicts.append(self._name(path) + (f":{conflict.line}" if conflict.line else ""))
         if conflicts:
+            places = one_line(listed(conflicts, _MOST_CONFLICTS_NAMED))
+            if self._reader == HUMAN:
+                raise UserError(
+                    f"Nothing was changed: later steps build on this one, at {places}. "
+                    "Undo those first, or restore everything to before it."
+                )
             raise UserError(
-                "Nothing was changed: someone else has since changed what this would undo, at "
-                f"{one_line(listed(conflicts, _MOST_CONFLICTS_NAMED))}. Undo the other files with `paths` "
-                "and edit these yourself, or take everyone's work back with everyone=true."
+                f"Nothing was changed: someone else has since changed what this would undo, at {places}. "
+                "Undo the other files with `paths` and edit these yourself, "
+                "or take everyone's work back with everyone=true."
             )
         return [change for change in changes if change.before != change.after]
 

@@ -67,12 +67,23 @@ class StepLog:
 
     def newest(self, folder: Path, most: int = -1, kinds: Sequence[StepKind] = ()) -> list[Step]:
         """Newest first: the steps made in `folder`, in a part of it, or in a folder that holds it."""
-        around = [os.fsencode(each) for each in (folder, *folder.parents)]
-        where = f"(folder IN ({_marks(around)}) OR folder BETWEEN ? AND ?)"
+        where, values = _made_around(folder)
         if kinds:
             where += f" AND kind IN ({_marks(kinds)})"
-        values = [*around, *range_below(folder), *kinds, most]
-        return self._steps(f"WHERE {where} ORDER BY number DESC LIMIT ?", values)
+        return self._steps(f"WHERE {where} ORDER BY number DESC LIMIT ?", [*values, *kinds, most])
+
+    def newest_of_note(self, folder: Path, most: int) -> list[Step]:
+        """Like `newest`, without plans and the commands that changed nothing."""
+        where, values = _made_around(folder)
+        has_changes = "EXISTS (SELECT 1 FROM changes WHERE step = steps.number)"
+        where += f" AND kind != 'plan' AND (kind NOT IN ('command', 'codex') OR {has_changes})"
+        return self._steps(f"WHERE {where} ORDER BY number DESC LIMIT ?", [*values, most])
+
+    def folders(self) -> list[Path]:
+        """Every folder that a step was made in."""
+        return [
+            Path(os.fsdecode(folder)) for (folder,) in self._db.execute("SELECT DISTINCT folder FROM steps")
+        ]
 
     def oldest_first(self) -> list[Step]:
         return self._steps("ORDER BY number", [])
@@ -80,11 +91,15 @@ class StepLog:
     def left_open(self) -> list[Step]:
         return self._steps("WHERE is_open ORDER BY number", [])
 
-    def changes_of(self, step: Step) -> list[PathChange]:
+    def changes_of(self, step: Step, most: int = -1) -> list[PathChange]:
         rows = self._db.execute(
-            f"SELECT {_CHANGE} FROM changes WHERE step = ? ORDER BY number", [step.number]
+            f"SELECT {_CHANGE} FROM changes WHERE step = ? ORDER BY number LIMIT ?", [step.number, most]
         )
         return list(map(change_of, rows))
+
+    def count_files(self, step: Step) -> int:
+        query = "SELECT COUNT(DISTINCT path) FROM changes WHERE step = ?"
+        return int(self._db.execute(query, [step.number]).fetchone()[0])
 
     def changes_after(self, point: int, folder: Path) -> list[AuthoredChange]:
         """Those in `folder`, oldest first."""
@@ -103,6 +118,11 @@ class StepLog:
 
     def _steps(self, clauses: str, values: Sequence[object]) -> list[Step]:
         return list(map(_step, self._db.execute(f"SELECT {_STEP} FROM steps {clauses}", values)))
+
+
+def _made_around(folder: Path) -> tuple[str, list[bytes]]:
+    around = [os.fsencode(each) for each in (folder, *folder.parents)]
+    return f"(folder IN ({_marks(around)}) OR folder BETWEEN ? AND ?)", [*around, *range_below(folder)]
 
 
 def range_below(folder: Path | str) -> tuple[bytes, bytes]:

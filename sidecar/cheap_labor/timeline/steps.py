@@ -15,6 +15,8 @@ StepKind = Literal[
     "checkpoint",  # a named point, which changes nothing
     "edit",
     "plan",
+    "task",  # where a chat began a task of its plan. It changes nothing
+    "task done",
     "command",
     "job",  # where one run of a Codex job starts. Its changes are the "codex" steps that follow
     "codex",

@@ -25,6 +25,7 @@ class Target(BaseModel):
     partner: str | None = None
     line: int | None = None
     id: str = ""
+    last: str = ""
     workdir: str | None = None
 
     @classmethod
@@ -53,6 +54,13 @@ class CommandCall:
             raise UserError("No project is open. Open its folder, then try again.")
         choices = [Choice(each, each.root.name, str(each.root), "repo") for each in folders]
         return self.dialogs.pick_if_several("Which project?", choices)
+
+    @property
+    def id(self) -> str:
+        """Of the row that was clicked. VS Code loses the row if its view is redrawn at that moment."""
+        if not self.target.id.strip():
+            raise UserError("The list changed as you clicked, so nothing was done. Choose the row again.")
+        return self.target.id
 
     @property
     def project(self) -> Project:

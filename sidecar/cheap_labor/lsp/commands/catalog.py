@@ -3,13 +3,13 @@
 from collections.abc import Callable
 
 from cheap_labor.lsp.commands import (
-    checkpoints,
     explain,
     line_findings,
     open_files,
     project,
     reviews,
     rules,
+    timeline,
     verify,
     work,
 )
@@ -37,13 +37,17 @@ COMMANDS: dict[str, EditorCommand] = {
     "deny": work.deny,
     "showJob": work.show_job,
     "cancelJob": work.cancel_job,
-    "openJobChange": checkpoints.open_job_change,
-    "checkpoint": checkpoints.take,
-    "compare": checkpoints.show_since,
-    "restore": checkpoints.restore,
-    "undoChat": checkpoints.undo_chat,
+    "openJobChange": timeline.open_job_change,
+    "checkpoint": timeline.take,
+    "showStep": timeline.show_step,
+    "compare": timeline.show_since,
+    "undoStep": timeline.undo_step,
+    "undoChat": timeline.undo_chat,
+    "restore": timeline.restore,
+    "goBack": timeline.go_back,
     "review": reviews.review,
     "openReceipt": reviews.open_receipt,
+    "dismissReview": reviews.dismiss,
     "runTests": project.run_tests,
     "generate": project.generate,
 }

@@ -1,30 +1,36 @@
-"""Commands on reviews: run one by API, and open a receipt."""
+"""Commands on reviews: run one by API, read one, and dismiss its findings."""
+
+import threading
 
 from lsprotocol.types import MessageType
 
+from cheap_labor.actions import api_review
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
+from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.lsp.views.rows import clock, joined
-from cheap_labor.review import receipts, reviewer
+from cheap_labor.lsp.views.rows import clock, joined, plain
+from cheap_labor.review import receipts, reviewer, standing
 from cheap_labor.review.providers import Unavailable
-from cheap_labor.review.verdict import ADVISORY
 
 
 def review(call: CommandCall) -> None:
     project, dialogs = call.project, call.dialogs
+    api_review.refuse_if_running(call.sidecar.jobs, project)
     try:
         with dialogs.progress("Preparing the review"):
             prepared = reviewer.prepare(project, call.client.env)
-        detail = f"This sends {prepared.summary}, at your API key's cost."
-        dialogs.confirm(f"Send the change to {prepared.provider.name} for a review?", detail, "Send")
-        with dialogs.progress(f"{prepared.provider.name} is reviewing the change"):
-            verdict = reviewer.send(prepared).verdict
     except Unavailable as error:
-        dialogs.say(f"Review UNAVAILABLE. {error}", MessageType.Warning)
-    else:
-        dialogs.say(f"Review: {verdict.verdict}, with {count(len(verdict.findings), 'finding')}. {ADVISORY}")
+        return dialogs.say(f"Review UNAVAILABLE. {error}", MessageType.Warning)
+    detail = f"This sends {prepared.summary}, at your API key's cost."
+    dialogs.confirm(f"Send the change to {prepared.provider.name} for a review?", detail, "Send")
+    job = api_review.start(call.sidecar.jobs, prepared)
+    with dialogs.progress(f"{prepared.provider.name} is reviewing the change", on_cancel=job.cancel):
+        job.wait(threading.TIMEOUT_MAX)
+    if job.record.state != "failed":  # every window is told of a failure
+        dialogs.say(job.record.result)
+    return None
 
 
 def open_receipt(call: CommandCall) -> None:
@@ -36,5 +42,29 @@ def open_receipt(call: CommandCall) -> None:
     if not choices:
         raise UserError("There is no review receipt yet. Run a review, or ask ChatGPT for one.")
     receipt = call.dialogs.pick_if_several("Open which receipt?", choices)
-    verdict = receipt.folder / "verdict.json"
-    call.dialogs.open(call.folder.uri(verdict.relative_to(call.folder.root).as_posix()))
+    call.dialogs.open(documents.of_receipt(call.folder, receipt))
+
+
+def dismiss(call: CommandCall) -> None:
+    """The row is one finding, or a review with all of its. The palette asks which finding."""
+    open_findings = [
+        (each.receipt, finding) for each in call.project_view.reviews for finding in each.findings
+    ]
+    if not open_findings:
+        raise UserError("No review finding is open, so there is none to dismiss.")
+    if call.target.id:
+        chosen = [
+            (receipt, finding)
+            for receipt, finding in open_findings
+            if call.target.id in (receipt.folder.name, standing.fingerprint(receipt, finding))
+        ]
+    else:
+        choices = [
+            Choice([each], plain(each[1].message), each[1].path, each[1].severity) for each in open_findings
+        ]
+        chosen = call.dialogs.pick("Dismiss which finding?", choices)
+    if len(chosen) > 1:
+        question = f"Dismiss this review's {count(len(chosen), 'finding')}?"
+        call.dialogs.confirm(question, "They stay in its receipt.", "Dismiss")
+    if chosen:
+        standing.dismiss(call.project, chosen[0][0], [finding for _, finding in chosen])

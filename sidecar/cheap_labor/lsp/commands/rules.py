@@ -4,13 +4,16 @@ from collections.abc import Sequence
 
 from cheap_labor.actions import rules
 from cheap_labor.base.errors import UserError
-from cheap_labor.evidence import artifact
+from cheap_labor.evidence import artifact, manual_edits
 from cheap_labor.guard import citations, waivers
 from cheap_labor.guard.decision import describe
 from cheap_labor.history.advice import Observation
 from cheap_labor.lsp.artifact_text import ArtifactText
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
+from cheap_labor.lsp.project_view import read_project_view
+from cheap_labor.lsp.views.rows import joined
+from cheap_labor.project.project import Project
 
 _USUAL_WAIVERS = (
     "This change doesn't affect it",
@@ -19,16 +22,18 @@ _USUAL_WAIVERS = (
 )
 _USUAL_FRAGILITY = ("Changes here have caused regressions", "Other code depends on its exact behaviour")
 
+# A project, a file in it, and the file's partner.
+_Pair = tuple[Project, str, str]
+
 
 def waive(call: CommandCall) -> None:
-    path, partner = (call.path, call.target.partner) if call.target.partner else _pick_missing(call)
+    project, path, partner = _given_pair(call) or _pick_missing(call)
     reason = call.dialogs.text(f"Waive {partner}", f"Why can {path} change without it?", _USUAL_WAIVERS)
-    waivers.waive(call.project, path, partner, reason)
+    waivers.waive(project, path, partner, reason)
 
 
 def withdraw_waiver(call: CommandCall) -> None:
-    path, partner = (call.path, call.target.partner) if call.target.partner else _pick_waiver(call)
-    waivers.withdraw(call.project, path, partner)
+    waivers.withdraw(*_given_pair(call) or _pick_waiver(call))
 
 
 def mark_fragile(call: CommandCall) -> None:
@@ -41,6 +46,7 @@ def mark_fragile(call: CommandCall) -> None:
     reason = call.dialogs.text(f"Mark {path} as fragile", "Why is it fragile?", usual, mined.reason or "")
     evidence = mined.evidence if mined.fragile == "mined" else _pick_evidence(call)
     rules.mark_fragile(project, path, reason, evidence)
+    call.dialogs.say(f"{path} is now fragile by a team rule. {_how_to_share(project)}")
     return open_rule(call, path)
 
 
@@ -49,9 +55,14 @@ def keep_pair(call: CommandCall) -> None:
     if not partner:
         raise UserError("Choose the pair in Current Changes, or from a quick fix.")
     require_editable(call)
+    if manual_edits.is_one_way(project.root, project.artifact_file().name):
+        effect = f"A change to {path} will need {partner}."
+    else:
+        effect = f"It binds both ways: a change to {path} will need {partner}, and the reverse."
+    call.dialogs.confirm("Keep this pair as a team rule?", effect, "Keep")
     with call.dialogs.progress("Recording the rule"):
         rules.keep_pair(project, path, partner)
-    call.dialogs.say(f"{path} and {partner} are now a team rule. Commit workspace.json to share it.")
+    call.dialogs.say(f"{path} and {partner} are now a team rule. {_how_to_share(project)}")
 
 
 def open_rule(call: CommandCall, path: str) -> None:
@@ -76,22 +87,43 @@ def require_readable(call: CommandCall) -> None:
         raise UserError(str(error))
 
 
-def _pick_missing(call: CommandCall) -> tuple[str, str]:
-    choices = [
-        Choice((each.path, partner), partner, f"partner of {each.path}", "circle-large-outline")
-        for each in call.project_view.decision.findings
-        for partner in each.all_missing
-    ]
+def _how_to_share(project: Project) -> str:
+    name = project.artifact_file().name or artifact.LOCATION
+    if project.git and project.git.ignored_among([name]):
+        return (
+            f"Git ignores {name}, so only you have it. To share it, take it out of .gitignore and commit it."
+        )
+    return "Commit workspace.json to share it."
+
+
+def _given_pair(call: CommandCall) -> _Pair | None:
+    return (call.project, call.path, call.target.partner) if call.target.partner else None
+
+
+def _pick_missing(call: CommandCall) -> _Pair:
+    """From every project of the window, whichever file is active."""
+    choices = []
+    for folder in call.folders.current:
+        place = folder.root.name if len(call.folders.current) > 1 else None
+        for each in read_project_view(folder).decision.findings:
+            about = joined(f"partner of {each.path}", place)
+            choices += [
+                Choice((folder.project, each.path, partner), partner, about, "circle-large-outline")
+                for partner in each.all_missing
+            ]
     if not choices:
-        require_readable(call)
+        for folder in call.folders.current:
+            if error := folder.project.artifact_file().error:
+                raise UserError(str(error))
         raise UserError("No partner is missing from the current change, so there is nothing to waive.")
     return call.dialogs.pick("Waive which partner?", choices)
 
 
-def _pick_waiver(call: CommandCall) -> tuple[str, str]:
+def _pick_waiver(call: CommandCall) -> _Pair:
     choices = [
-        Choice((path, partner), partner, f"waived for {path}: {reason}", "circle-slash")
-        for path, reasons in call.project_view.waivers.items()
+        Choice((folder.project, path, partner), partner, f"waived for {path}: {reason}", "circle-slash")
+        for folder in call.folders.current
+        for path, reasons in read_project_view(folder).waivers.items()
         for partner, reason in reasons.items()
     ]
     if not choices:

@@ -1,9 +1,11 @@
 """Current Changes: the decision, each file, what is probably missing too, and the review."""
 
 from collections.abc import Sequence
+from posixpath import basename
 from typing import Any
 
 from cheap_labor.base.phrases import count, printable
+from cheap_labor.findings.finding import LineFinding
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Action, Assessment
 from cheap_labor.lsp.project_view import ProjectView
@@ -20,6 +22,8 @@ from cheap_labor.lsp.views.rows import (
     file_row,
     row,
     tree_view,
+    with_rest,
+    wrapped,
 )
 from cheap_labor.project.change import FileStatus
 
@@ -31,7 +35,7 @@ LOOKS: dict[Action, tuple[str, str, str]] = {
 }
 # Past these, rows are folded away, so that what follows them stays within reach.
 _MOST_UNFOLDED, _MOST_EXPANDED = 12, 4
-_MOST_FILES = 5000
+_MOST_FILES, _MOST_LINES = 5000, 200
 
 
 def draw(project_views: Sequence[ProjectView], faults: Sequence[str] = ()) -> dict[str, Any]:
@@ -39,11 +43,9 @@ def draw(project_views: Sequence[ProjectView], faults: Sequence[str] = ()) -> di
     denied = sum(
         each.action == "deny" for project_view in project_views for each in project_view.decision.assessments
     )
-    has_one_base = len(project_views) == 1 and project_views[0].change.baseline.base
     return tree_view(
         by_project([(project_view.folder.root.name, _rows(project_view)) for project_view in project_views]),
         message=_message(project_views, faults),
-        description=has_one_base and _against(project_views[0]),
         badge=denied and {"value": denied, "tooltip": f"{count(denied, 'file')} denied"},
     )
 
@@ -52,6 +54,8 @@ def summary(project_view: ProjectView) -> str:
     findings = project_view.decision.findings
     if missing := {path for each in findings for path in each.all_missing}:
         return f"{count(len(missing), 'partner')} missing"
+    if lines := project_view.decision.line_findings:
+        return f"{count(len(lines), 'line')} left behind"
     if fragile := sum(each.fragile is not None for each in findings):
         return f"{count(fragile, 'fragile file')} changed"
     return f"{count(len(project_view.change.files), 'file')} changed"
@@ -85,24 +89,23 @@ def _remarks(project_view: ProjectView) -> list[str]:
 
 def _rows(project_view: ProjectView) -> list[Row]:
     if not project_view.change.files:
-        return []
+        return review.draw(project_view)
     findings = project_view.decision.findings
     flagged = {each.path for each in findings}
     plain = [each for each in project_view.decision.assessments if each.path not in flagged]
-    rows = [_decision_row(project_view)]
+    rows = [_decision_row(project_view), *_base_rows(project_view)]
     rows += [
         _file(project_view, each, n < _MOST_EXPANDED) for n, each in enumerate(findings[:_MOST_UNFOLDED])
     ]
     if rest := findings[_MOST_UNFOLDED:]:
         rows.append(_folded(project_view, "More flagged files", rest))
+    rows += _lines_left_behind(project_view)
     if len(plain) > _MOST_UNFOLDED:
         rows.append(_folded(project_view, "Other changed files" if findings else "Changed files", plain))
     else:
         rows += [_file(project_view, each) for each in plain]
     rows += partners.suggested(project_view)
-    if project_view.review:
-        rows.append(review.draw(project_view.folder, project_view.review))
-    return rows
+    return rows + review.draw(project_view)
 
 
 def _decision_row(project_view: ProjectView) -> Row:
@@ -120,8 +123,45 @@ def _decision_row(project_view: ProjectView) -> Row:
         color=color,
         target=project_view.folder.target(),
         click="openChange",
-        actions=["openChange", "chooseBase"],
+        actions=["openChange"],
     )
+
+
+def _base_rows(project_view: ProjectView) -> list[Row]:
+    if not project_view.change.baseline.base:
+        return []
+    words, target = f"Compared with {project_view.change.baseline.label}", project_view.folder.target()
+    return wrapped(words, "git-branch", depth=1, key="base", color=MUTED, target=target, click="chooseBase")
+
+
+def _lines_left_behind(project_view: ProjectView) -> list[Row]:
+    def draw_finding(finding: LineFinding) -> list[Row]:
+        return wrapped(
+            f"{basename(finding.path)}:{finding.line} {finding.message}",
+            "warning",
+            depth=2,
+            most=3,
+            tooltip=f"{finding.path}:{finding.line}\n{finding.message}",
+            color=WARNING,
+            target=project_view.folder.target(path=finding.path, line=finding.line),
+            click="open",
+            actions=["dismissLine"],
+        )
+
+    findings = project_view.decision.line_findings
+    if not findings:
+        return []
+    children = with_rest(findings, _MOST_LINES, draw_finding)
+    is_short = len(findings) <= _MOST_EXPANDED
+    return [
+        row(
+            "Lines left behind",
+            f"{len(findings):,}",
+            icon="list-selection",
+            children=children,
+            expanded=is_short,
+        )
+    ]
 
 
 def _folded(project_view: ProjectView, label: str, assessments: Sequence[Assessment]) -> Row:

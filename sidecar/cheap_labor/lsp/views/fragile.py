@@ -10,7 +10,18 @@ from cheap_labor.guard.decision import Assessment
 from cheap_labor.history.advice import Observation
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.project_view import ProjectView
-from cheap_labor.lsp.views.rows import GOOD, WARNING, Row, by_project, capped, file_row, row, tree_view
+from cheap_labor.lsp.views.rows import (
+    GOOD,
+    WARNING,
+    Row,
+    by_project,
+    capped,
+    file_row,
+    plain,
+    tree_view,
+    with_rest,
+    wrapped,
+)
 
 _MOST_FILES, _MOST_EVIDENCE = 500, 5
 
@@ -44,24 +55,28 @@ def evidence_rows(folder: Folder, assessment: Assessment) -> list[Row]:
     claims = [each.claim for each in assessment.evidence]
     # History's reason only sums up its claims.
     is_said = assessment.reason in claims or (assessment.fragile == "mined" and claims)
-    rows = [row(str(assessment.reason), icon="flame", **leads)] if assessment.reason and not is_said else []
-    records = list(zip_longest(assessment.evidence, assessment.verifications))
-    return rows + capped(records, _MOST_EVIDENCE, lambda record: _observation(*record) | leads)
-
-
-def _observation(observation: Observation, verification: Verification | None) -> Row:
-    lines = [observation.claim, observation.command and f"$ {observation.command}", observation.output]
-    tooltip = "\n".join(filter(None, lines))
-    if verification is None or not observation.command:
-        return row(
-            observation.claim, tooltip=tooltip, icon="history", actions=observation.command and ["verify"]
-        )
-    remark, icon, color = ("verified", "verified", GOOD)
-    if not verification.reproduced:
-        remark, icon, color = (f"not verified: {verification.note}", "unverified", WARNING)
-    return row(
-        observation.claim, remark, tooltip=f"{tooltip}\n{remark}", icon=icon, color=color, actions=["verify"]
+    rows = (
+        wrapped(plain(assessment.reason), "flame", depth=2, **leads)
+        if assessment.reason and not is_said
+        else []
     )
+    records = list(zip_longest(assessment.evidence, assessment.verifications))
+    return rows + with_rest(records, _MOST_EVIDENCE, lambda record: _observation(*record, leads))
+
+
+def _observation(observation: Observation, verification: Verification | None, leads: Row) -> list[Row]:
+    claim, icon, color = plain(observation.claim), "history", ""
+    if verification and observation.command and verification.reproduced:
+        claim, icon, color = f"Verified: {claim}", "verified", GOOD
+    elif verification and observation.command:
+        claim, icon, color = f"Not verified ({verification.note}): {claim}", "unverified", WARNING
+    lines = [claim, observation.command and f"$ {observation.command}", observation.output]
+    fields = {
+        "tooltip": "\n".join(filter(None, lines)),
+        "actions": observation.command and ["verify"],
+        **leads,
+    }
+    return wrapped(claim, icon, depth=2, most=3, color=color, **fields)
 
 
 def _rows(project_view: ProjectView) -> list[Row]:

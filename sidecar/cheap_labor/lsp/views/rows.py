@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import textwrap
 import time
 from collections.abc import Callable, Sequence
 from datetime import date
@@ -16,6 +17,7 @@ ERROR, WARNING, INFO = (f"problems{kind}Icon.foreground" for kind in ("Error", "
 GOOD, MUTED = "testing.iconPassed", "descriptionForeground"
 
 _ACTIVE_MARKUP = re.compile(r"(?<=\])(?=\()|(?<=\$)(?=\()")
+_EMPHASIS = re.compile(r"(?<![\w*(])\*\*(\S(?:[^*\n]*\S)?)\*\*(?![\w*])")
 
 
 def row(label: str, description: str = "", *, key: str = "", tooltip: str = "", **fields: Any) -> Row:
@@ -38,8 +40,27 @@ def file_row(path: str, *remarks: str | None, **fields: Any) -> Row:
     return row(name, joined(*remarks, folder), **{"key": path, "tooltip": joined(path, *remarks), **fields})
 
 
+def wrapped(text: str, icon: str, *, depth: int, most: int = 4, key: str = "", **fields: Any) -> list[Row]:
+    """`text` over a few rows, since a row can't wrap. `depth` is 1 at the top of the tree."""
+    lines = textwrap.wrap(one_line(text[:2000]), room_at(depth), max_lines=most, placeholder="…") or [""]
+    key, fields = key or text, {"tooltip": text, **fields}
+    rows = [row(lines[0], key=key, icon=icon, spoken=shortened(one_line(text), 500), **fields)]
+    fields.pop("actions", None)
+    return rows + [row(line, key=f"{key} {n}", icon="blank", **fields) for n, line in enumerate(lines[1:])]
+
+
+def room_at(depth: int) -> int:
+    """The characters that fit on a row of a sidebar at its default width."""
+    return 35 - depth
+
+
 def capped(items: Sequence[_Item], most: int, draw: Callable[[_Item], Row]) -> list[Row]:
-    rows = list(map(draw, items[:most]))
+    return with_rest(items, most, lambda item: [draw(item)])
+
+
+def with_rest(items: Sequence[_Item], most: int, draw: Callable[[_Item], list[Row]]) -> list[Row]:
+    """The rows of the first `most` items, and one that counts the rest."""
+    rows = [each for item in items[:most] for each in draw(item)]
     if len(items) > most:
         rows.append(row(f"and {len(items) - most:,} more", icon="ellipsis"))
     return rows
@@ -61,11 +82,17 @@ def joined(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 
 
-def clock(moment: float) -> str:
+def clock(moment: float, *, with_seconds: bool = False) -> str:
     """A time of day, where "2 minutes ago" would need a timer to stay true."""
     then = time.localtime(moment)
     is_today = date.fromtimestamp(moment) == date.today()
-    return time.strftime("%H:%M" if is_today else "%b %d, %H:%M", then)
+    of_day = "%H:%M:%S" if with_seconds else "%H:%M"
+    return time.strftime(of_day if is_today else f"%b %d, {of_day}", then)
+
+
+def plain(prose: str) -> str:
+    """What a model wrote, on one line and without Markdown's emphasis. Never for a command or a file name."""
+    return " ".join(_EMPHASIS.sub(r"\1", prose).split())
 
 
 def inert(text: str) -> str:

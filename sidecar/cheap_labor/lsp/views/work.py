@@ -30,8 +30,6 @@ from cheap_labor.lsp.views.rows import (
 from cheap_labor.plans import plan_files
 from cheap_labor.plans.task_list import Task, TaskStatus
 from cheap_labor.state import SidecarState
-from cheap_labor.timeline import listing
-from cheap_labor.timeline.steps import HUMAN, Step
 
 _JOB_LOOKS: dict[JobState, tuple[str, str]] = {
     "waiting": ("watch", WARNING),
@@ -64,13 +62,10 @@ def _project(sidecar: SidecarState, folder: Folder) -> list[Row]:
     records = [job.record for job in sidecar.jobs.listed(folder.root)]
     ended = [record for record in records if not record.is_active][:_MOST_LISTED]
     calls = sidecar.calls.recent(folder.root)
-    workdirs = folder.workdirs(sidecar)
-    steps = {step.id: step for workdir in workdirs for step in listing.newest(workdir, _MOST_LISTED)}
-    latest = sorted(steps.values(), key=lambda step: -step.created)[:_MOST_LISTED]
+    workdirs = folder.workdirs()
     return [
         *(_job(folder, record) for record in records if _has_begun(record)),
         *(each for workdir in workdirs for each in _plan(folder, workdir)),
-        *_section("Checkpoints", "archive", [_step(folder, step) for step in latest]),
         *_section("Finished jobs", "history", [_job(folder, record) for record in ended]),
         *_section("Recent calls", "plug", list(map(_call, calls[:_MOST_LISTED]))),
     ]
@@ -100,22 +95,6 @@ def _plan(folder: Folder, workdir: Path) -> list[Row]:
     children = capped(tasks, _MOST_TASKS, draw_task)
     tally = f"{done} of {len(tasks)} done"
     return [row(label, tally, icon="checklist", children=children, expanded=done < len(tasks))]
-
-
-def _step(folder: Folder, step: Step) -> Row:
-    actions = ["compare", "restore"]
-    if step.is_assistants:
-        actions.append("undoChat")
-    return row(
-        step.title or step.id,
-        joined(clock(step.created), step.author_name(HUMAN), step.kind),
-        key=step.id,
-        tooltip=step.summary(HUMAN),
-        icon="bookmark" if step.is_named else "circle-small",
-        target=folder.target(id=step.id, workdir=str(step.folder)),
-        click="compare",
-        actions=actions,
-    )
 
 
 def _section(label: str, icon: str, rows: list[Row]) -> list[Row]:
