@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cheap_labor.base import paths
 from cheap_labor.codex.jobs.codex_steps import CodexSteps
+from cheap_labor.codex.jobs.output_filter import ABOUT_MASKS
 from cheap_labor.git.gateway import find_root
 from cheap_labor.guard import judge
 from cheap_labor.guard.codex_patch import Operation
@@ -66,6 +67,10 @@ class GuardedTurn:
     def before_command(self) -> None:
         if not self._job_steps:
             self._session(self.project).turn.note_everything(self.project)
+
+    def refusal_of_masks(self, tool_input: str) -> str | None:
+        steps = self._job_steps
+        return ABOUT_MASKS if steps and steps.quotes_a_mask(tool_input) else None
 
     def begin_step(self, item: str, title: str, *, is_patch: bool) -> str | None:
         """For a tool call that the guard lets pass. Returns why it must not run after all."""

@@ -56,6 +56,8 @@ class _Event:
         self.turn = GuardedTurn(sidecar, sidecar.projects.open(self._cwd, client.env), session_id, turn_id)
 
     def before_tool(self) -> Output:
+        if refusal := self.turn.refusal_of_masks(self._input_text()):
+            return _denial(refusal)
         operations: list[Operation] = []
         try:
             operations = self._operations()
@@ -75,8 +77,11 @@ class _Event:
     def _title(self, operations: list[Operation]) -> str:
         if operations:
             return listed([operation.path for operation in operations], 3)
+        return self._input_text()[:1000]
+
+    def _input_text(self) -> str:
         given = self._fields.get("tool_input")
-        return str(given.get("command") if isinstance(given, dict) else given)[:1000]
+        return str(given.get("command") if isinstance(given, dict) else given)
 
     def at_stop(self) -> Output:
         judged = self.turn.end()

@@ -44,6 +44,7 @@ class Job:
         self.picked = 0  # the position of what the human chose in their last approval
         self.masking: scope.Scope | None = None  # that of the call which started it
         self.live: LiveOutput | None = None
+        self.masks_shown: set[str] = set()  # to Codex, each with the word before it
         self._gate = gate
         self._changed = changed
         self._progress = threading.Condition()

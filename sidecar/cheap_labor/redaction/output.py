@@ -8,6 +8,7 @@ from cheap_labor.redaction import scope, secret_files
 from cheap_labor.redaction.find import line_around
 from cheap_labor.redaction.lazy_pattern import lazy
 from cheap_labor.redaction.mask import Masked, mask
+from cheap_labor.redaction.named_files import as_in_named_files
 from cheap_labor.redaction.patterns import Secret, find_by_pattern, merged
 from cheap_labor.redaction.places import place_of
 
@@ -29,6 +30,12 @@ _READER = lazy(
     r"(?: ?\| ?(?:sed -n '?[\d,$]+p'?|(?:head|tail)(?: -\w+(?: \d+)?)?))?"
 )
 _LINE_NUMBER = lazy(r"^ *\d+\t", re.MULTILINE)
+_TERMINAL_CODES = lazy(r"\x1b\[[0-9;?]*[A-Za-z]|\r(?=\n)")
+
+
+def without_terminal_codes(text: str) -> str:
+    """A colour could part a name from its value."""
+    return _TERMINAL_CODES.sub("", text.replace("\0", "\ufffd"))
 
 
 def redact_output(text: str, command: str = "") -> Masked:
@@ -41,6 +48,7 @@ def redact_output(text: str, command: str = "") -> Masked:
     else:
         secrets = list(_in_quoted_files(text))
     if here := scope.current():
+        secrets = as_in_named_files(text, secrets, command, here.folder)
         secrets += _known(text, here)
     return mask(text, merged(secrets))
 

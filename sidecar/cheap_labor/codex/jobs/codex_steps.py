@@ -36,6 +36,11 @@ class CodexSteps:
         # The items that Codex hasn't announced, each with the time from which it no longer will.
         self._unannounced: dict[str, float] = {}
         self._obstacle: str | None = None
+        self.masks_shown: set[str] = set()
+
+    def quotes_a_mask(self, tool_input: str) -> bool:
+        """Such a call would fail to match, or else write a mask over a secret."""
+        return any(mask in tool_input for mask in list(self.masks_shown))
 
     def reason_to_stop(self) -> str | None:
         now, then = self.recorder.workdir.project.baseline(), self._start.git

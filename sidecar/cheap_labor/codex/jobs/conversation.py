@@ -12,6 +12,7 @@ from cheap_labor.codex import models, quota, usage
 from cheap_labor.codex.jobs import progress, thread_config
 from cheap_labor.codex.jobs.codex_steps import CodexSteps
 from cheap_labor.codex.jobs.escalation import ACCEPT, Escalations
+from cheap_labor.codex.jobs.output_filter import OutputFilter
 from cheap_labor.jobs.details import Tokens
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.state import JobOutcome
@@ -39,6 +40,8 @@ class Conversation:
         self.notes: list[str] = []
         self._job = job
         self._steps = steps
+        if steps:
+            steps.masks_shown = job.masks_shown
         self._writes = steps is not None
         self._events: queue.Queue[tuple[str, Json]] = queue.Queue()
         self._patches: dict[str, Json] = {}
@@ -50,6 +53,14 @@ class Conversation:
         self.seconds_left = self._limits.job_minutes * 60
         self._clock = time.monotonic()
         self._earlier = self._tokens = job.record.data.tokens or Tokens()
+        self._filter = OutputFilter(policy, job)
+        try:
+            self._start_server(job, self._filter.policy, steps)
+        except BaseException:
+            self._filter.close()
+            raise
+
+    def _start_server(self, job: Job, policy: Policy, steps: CodexSteps | None) -> None:
         self._server = AppServer(
             job.folder,
             config=thread_config.server_config(policy, _HOOK_COMMAND if steps else None),
@@ -62,6 +73,7 @@ class Conversation:
     def close(self) -> None:
         """Returns once all of Codex's commands have ended."""
         self._server.close()
+        self._filter.close()
 
     def open(self, model: str | None) -> None:
         quota.require_available(self._server)

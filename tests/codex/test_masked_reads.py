@@ -1,0 +1,79 @@
+"""What Codex reads in a job is masked before its model gets it. With the real Codex."""
+
+import re
+import shutil
+
+import pytest
+
+from cheap_labor.demo.fake_model import patch, say, shell
+from tests.support.codex import DONE, ended, envelope, implement, update
+
+OLD, NOW, LATE, WEAK = "zebra-Kiosk-4408", "plum&Otter-7731", "heron-Lamp-5512", "sunshine"
+CONFIG = f"db:\n  password: {WEAK}\n  host: db\n  pool: 5\n"
+
+
+@pytest.fixture
+def project(guarded):
+    guarded.commit({".env": f"RELAY={OLD}\nPIN_CODE=4821\n", "config.yml": CONFIG})
+    guarded.git("rm", "-q", ".env")
+    guarded.commit({".gitignore": ".env*\n", "notes.txt": f"connect {NOW} now\n"})
+    guarded.write({".env": f"DB_PASSWORD={NOW}\n"})
+    return guarded
+
+
+def results(codex):
+    """What the model got for each of its calls. None of it holds a secret."""
+    assert not re.search("Kiosk|Otter|Lamp|sunshine|=4821", codex.model.requests[-1].text)
+    return [request.latest for request in codex.model.requests[1:]]
+
+
+def test_history_settings_and_a_secret_file_made_meanwhile_are_masked(project, bridge, codex):
+    def make_a_secret_file(_):
+        project.write({".env.local": f"RELAY={LATE}\nSMTP_PASS=sunshine\n"})
+        return shell("grep -r . .env.local; tail -n 5 .env.local")
+
+    commands = [
+        "git show HEAD~1:.env",
+        "git log -p",
+        "cat notes.txt config.yml >&2; exit 3",
+        "base64 notes.txt",
+    ]
+    codex.model.script(*map(shell, commands), make_a_secret_file, DONE)
+    implement(bridge)
+    shown, log, files, encoded, late = results(codex)
+    assert "RELAY=[REDACTED]" in shown and "-PIN_CODE=[REDACTED]" in log and "[REDACTED]" in encoded
+    assert "connect [REDACTED] now" in files and "host: db" in files and '"exit_code":3' in files
+    assert "SMTP_PASS=[REDACTED]" in late
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh", "sh"])
+def test_an_exploration_is_masked_in_each_shell_and_before_a_command_ends(project, bridge, codex, name):
+    if not (program := shutil.which(name)):
+        pytest.skip(f"{name} isn't installed")
+    slow = "cat config.yml; printf 'Go on? '; sleep 60"
+    codex.model.script(
+        shell("sleep 60 & cat config.yml", shell=program),
+        shell(slow, shell=program, tty=True, yield_time_ms=4000),
+        say("It has a password."),
+    )
+    ended(bridge, bridge.call("deep_explore", question="What is in the settings?"))
+    finished, running = results(codex)
+    assert "password: [REDACTED]" in finished and '"exit_code":0' in finished
+    assert "password: [REDACTED]" in running and "Go on? " in running
+
+
+def test_codex_reads_tests_as_they_are_and_patches_beside_a_mask_but_writes_none(project, bridge, codex):
+    project.commit({"tests/test_login.py": 'CASE = {"password": "wrong"}\n'})
+    rewrite = "cat > config.yml <<EOF\ndb:\n  password: [REDACTED]\nEOF"
+    codex.model.script(
+        shell("nl -ba tests/test_login.py && cat config.yml"),
+        shell(rewrite),
+        patch(envelope("*** Add File: config.yml\n+db:\n+  password: [REDACTED]\n")),
+        patch(envelope(update("config.yml", "  pool: 5", "  pool: 9"))),
+        DONE,
+    )
+    implement(bridge)
+    read, by_shell, by_patch, _ = results(codex)
+    assert "wrong" in read and "stands for a secret" in read
+    assert "blocked" in by_shell and "blocked" in by_patch
+    assert project.read("config.yml") == CONFIG.replace("5", "9")
