@@ -38,6 +38,12 @@ def test_a_made_up_secret_is_masked_whole(case):
             "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password",
         ),
         ("package-lock.json", drawn('"integrity": "sha512-{b:86}==",')),
+        ("package-lock.json", drawn('"cookie": {\n"integrity": "sha512-{b:86}=="}')),
+        ("ci.yml", drawn("- uses: acme/login@{h:40}\n  run: pip install oauth2client pyOpenSSL3")),
+        ("src/login.ts", "connect(user, 'OAuth2Client', 'AES256-GCM', 'utf8mb4')"),
+        ("src/video.js", drawn('const sha256 = "{b:43}=", folderId = "{a:33}"')),
+        ("words.txt", drawn("{a:24}\n" * 30)),
+        ("tests/test_cookie.ts", drawn("'fruit_cookie=mango.{a:43}%3D'")),
         ("app.js", drawn('const publicKey = "{a:44}", commit = "{h:40}", id = "{uuid}"')),
         ("ca.pem", drawn("-----BEGIN CERTIFICATE-----\n{b:64}\n{b:64}\n-----END CERTIFICATE-----")),
         (

@@ -38,6 +38,16 @@ SECRET_FILES = (
         ".secrets",
         "*.secret",
     ),
+    *(
+        "*.secrets",
+        "[cp]*ap-secrets",
+        "sasl_passwd",
+        "userlist.txt",
+        "cookies.txt",
+        "token.json",
+        "token.txt",
+    ),
+    *("password.txt", "db[-_]password*.txt", "*root[-_]password.txt", "api*key.txt"),
     *("credentials", "credentials.json", "credentials.toml", "credentials.csv", "*_credentials.csv"),
     *(
         "*accesskeys.csv",

@@ -18,7 +18,7 @@ _BASE64 = lazy(r"[A-Za-z\d+/_-]{4,}={0,2}")
 
 _REFERENCE = lazy(
     r"""(?x)
-    \$\{.* | \$\(.* | \$[A-Z_][A-Z\d_]* | \$[a-z_][A-Za-z_]*(?:[.:\[-].*)? | \$\d | \$\$\w+ | \$\{?
+    \$\$?\{.* | \$\$?\(.* | \$[A-Z_][A-Z\d_]* | \$[a-z_][A-Za-z_]*(?:[.:\[-].*)? | \$\d | \$\$\w+ | \$\{?
     | .*(?:\$\{\w|\#\{|\{\{|<%|<\?|\{%).* | \{[\w.\[\]'"():!]*\}(?:[:@/\\].*)? | %[sdvrq] | %\(\w+\)s | %\w+%
     | %env\(.* | @[\w.]+@ | @(?:string|Microsoft\.KeyVault)\b.* | __[A-Z_]+__ | <[^<>]+>
     | </?\w+[ >].* | \\\(.*
@@ -30,7 +30,7 @@ _REFERENCE = lazy(
 _NO_VALUE = lazy(
     r"""(?x)
     \[REDACTED.* | [\W_]* | [xX*•.]+ | \[[A-Za-z_ ]+\] | :?\w+: | [~^<>=]+\ ?\d[\w.*,<>=| -]*
-    | v?\d+\.\d+\.[\dx]+(?:-[\w.]+)?
+    | v?\d+\.\d+\.[\dx]+(?:-[\w.]+)?(?:\(.*)? | (?:sha(?:1|256|384|512)[-:=]|h1:)[\w+/=-]{26,}
     | -?\d{1,2} | 0[xXbo][\da-fA-F]{1,8} | \d+(?:ms|[smhd]) | \\[nrt0]
     | (?i:none|null|nil|true|false|yes|no|on|off|undefined|empty|unset|n/a|str|string!?|bytes
       |int|integer|number
@@ -60,6 +60,16 @@ _PLACEHOLDER = lazy(
 _GIVEAWAY = lazy(
     r"(?i)p[a@4][s$5]{2}|pwd|s[e3]cr[e3]t|token|test|fake|dummy|mock|sample|demo|wrong|invalid|incorrect|"
     r"example|foo|bar\b|hunter2|change_?-?(?:me|this|it)|123|abc|qwerty"
+)
+_TECHNICAL = lazy(
+    r"(?i)(?:sha|md|base|utf|u?int|float|o?auth|argon|pbkdf|pkcs|aes|[hrep]s|ed|curve|ipv|http|tls|ssl|win|"
+    r"amd|arm|x|iso|rfc|jdk|java|python|py|net|sqlite|psycopg|boto|pop|socks|scram|log|neo|route|web|system|pep)[-_]?\d+|"
+    r"(?<![a-z])(?:[a-z]\d{1,2}[a-z]?|2fa|[23]d|ec2|utf8mb4)(?![a-z\d])|(?-i:V\d|[SH][23](?![a-z\d]))|mb4|i18n|l10n"
+)
+_CHOSEN = lazy(r"[A-Za-z\d][\w!#$%&*@?^+-]{7,31}")
+_ORNATE = lazy(r"[A-Z!#$%&*?^]|[a-z]\d+[a-z]|\A[a-z]{4,}\d{2,}\Z")
+_NUMBERED = lazy(
+    r"[a-f\d-]+|(?:[A-Za-z]+[_-]){2}.*|.*%[\dA-F]{2}.*|[\dT:-]+Z?|\w+[_-]\d|.*@[a-f\d]{7,}|[a-z-]+#\d+|.*(?:\*\*|0-9).*"
 )
 _SEQUENCE = lazy(r"(?i)example|123456|abcdefg|deadbeef|a1b2c3d4|(\w)\1{7}")
 
@@ -106,6 +116,13 @@ def is_strong(value: str) -> bool:
     """Whether it looks like a password that had to meet rules: both cases and a digit."""
     has_both_cases = value not in (value.lower(), value.upper())
     return len(value) >= 8 and has_both_cases and is_mixed(value) and " " not in value
+
+
+def is_chosen(value: str) -> bool:
+    """Whether it looks like a password that a person chose, and unlike a name such as `OAuth2Client`."""
+    if not _CHOSEN.fullmatch(value) or value.isalpha() or value.isupper() or _NUMBERED.fullmatch(value):
+        return False
+    return is_mixed(_TECHNICAL.sub("-", value)) and bool(_ORNATE.search(value)) and not is_placeholder(value)
 
 
 def is_random(value: str) -> bool:

@@ -10,18 +10,19 @@ from cheap_labor.redaction.places import Syntax
 from cheap_labor.redaction.variable_names import Role, VariableName, is_qualifier
 
 QUOTED = lazy(
-    r"""[bruL@]?(?:(\"\"\"|''')(?s:(.{0,20000}?))\1|\\(")(.*?)\\"|(["'`])((?:\\.|(?!\5)[^\\\r\n])*))"""
+    r"""[bruLN@]?(?:(\"\"\"|''')(?s:(.{0,20000}?))\1|\\(")(.*?)\\"|(["'`])((?:\\.|(?!\5)[^\\\r\n])*))"""
 )
 LINE_CONTENT = lazy(r"\S(?:[^\r\n]*\S)?")
 
-_TYPE = r"(?:(?::[ \t]*[\w\[\]|.&<>?,' ]{1,30}?|string|\[\d*\]|As String) *(?== *(?:[\"']|Secret\w*\()))?"
+_TYPE = r"(?:(?::[ \t]*[\w\[\]|.&<>?,' ]{1,30}?|string|\[\d*\]|As String) *(?== *(?:b?[\"']|Secret\w*\()))?"
 _SEPARATOR = lazy(rf"\\?[\"'`]?(?:\]|\*\*)?[ \t]*+{_TYPE}(?::=|=>|<-|[?+]?=(?![=~])|:(?!:)(?:\*\*)?)[ \t]*")
 _COMPARISON = lazy(r"[\"']?\]? [=!]==? (?=[\"'])")
 _SPACE = lazy(r"[ \t]+")
 _DIRECTIVE_LEAD = lazy(
-    r"[ \t+]*(?:ENV|ARG|setenv|SetEnv|set|\w+_(?:header|param)|machine .*|default .*)?[ \t]*"
+    r"[ \t+]*(?:ENV|ARG|setenv|SetEnv|setx?(?: -\w+)?|\w+_(?:header|param)|machine .*|default .*)?[ \t]*"
 )
 _LAST_WORD = lazy(r"([^\s\"'`=:;(){}]+);?[ \t]*(?=\r?\n|\Z)")
+_END_OF_ARGUMENT = lazy(r" +[-\\]|\r?\n|\Z")
 _CLOSED_QUOTE = lazy(r"""(["'])[^\s"',)+](?:(?!\1).){0,400}\1(?!\w)""")
 _IN_PROSE = lazy(r"(?: for [\w .-]{1,40}?)? is:? [`\"']?([^\s`\"']+?)[`\"']?[.,;)]?(?=\s|\Z)")
 _WORD_START = lazy(r"[^\s\"'`]{1,400}")
@@ -84,7 +85,9 @@ def _role_in_context(text: str, name: VariableName, lead: str, syntax: Syntax) -
         if is_qualifier(_section(text, name.start, lead)):
             return "password"
     # Outside code, GITHUB_TOKEN and `pass:` are no lexer's.
-    is_setting = syntax != "code" and (name.text.isupper() or name.text.lower() in ("pass", "token"))
+    is_setting = syntax != "code" and (name.text.isupper() or name.text.lower() in ("pass", "pw", "token"))
+    if name.text in ("pass", "pw") and syntax == "code" and text[name.end : name.end + 1] != ":":
+        return "password"
     if name.role == "token" and is_setting and _LINE_LEAD.fullmatch(lead) and not lead.endswith('"'):
         return "password"
     return name.role
@@ -109,7 +112,8 @@ def _after_a_space(
     if _CLOSED_QUOTE.match(text, start) and not _open_quotes(lead):
         yield from (Candidate(*span, name.role) for span in _quoted(text, start))
     elif is_flag and (word := _WHOLE_WORD.match(text, start)) and word[0][0] != "-":
-        yield Candidate(*word.span(), _at_most_token(name.role))
+        is_remark = len(word[0]) < 8 or not _END_OF_ARGUMENT.match(text, word.end())
+        yield Candidate(*word.span(), _at_most_token(name.role) if is_remark else name.role)
     elif remark := _IN_PROSE.match(text, name.end):
         yield Candidate(*remark.span(1), _at_most_token(name.role))
     elif syntax != "code" and _DIRECTIVE_LEAD.fullmatch(lead) and (word := _LAST_WORD.match(text, start)):

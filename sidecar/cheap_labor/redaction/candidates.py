@@ -13,6 +13,7 @@ SecretSpan = tuple[int, int]
 _SCHEME = lazy(r"(?i)(?:bearer|basic|token|bot|apikey)(?: +|\Z)")
 _ADDRESS = lazy(r"[a-z][\w+.-]*://|[\w.+-]+@[\w-]+\.[a-z.]+\Z")
 _ABOUT_A_FIELD = lazy(r"(?i) (?:password|token|key)|(?:password|token|key) |[?:]\Z")
+_NO_PASSWORDS = ("dummy", "wrong", "fake", "mock", "invalid", "pass", "passed", "PASS", "PASSED", "ok")
 _CONSTANT = lazy(r"[A-Z]+(?:_[A-Z]+)+")
 _CODE_LINE = lazy(r"\w\(|(?:const|let|var|assert) ")
 _JWT_WITH_FEW_CLAIMS = lazy(r"[\w-]{15,}\.eyJ[\w-]{1,125}\.[\w=-]*")
@@ -49,7 +50,8 @@ def is_sample_jwt(value: str) -> bool:
 
 
 def _is_secret_in_use(value: str, role: Role, syntax: Syntax) -> bool:
-    if appearance.is_random(value):
+    is_salt = len(value) >= 48 and value.count(" ") <= 4 and appearance.is_random(value.replace(" ", ""))
+    if is_salt or appearance.is_random(value):
         return True
     if appearance.is_placeholder(value):
         return False
@@ -62,7 +64,7 @@ def _is_secret_in_use(value: str, role: Role, syntax: Syntax) -> bool:
         # In settings, a sentence may well be the passphrase.
         return syntax == "settings" and not _ABOUT_A_FIELD.search(value)
     if syntax == "code":
-        return not appearance.is_name_of_a_secret(value)
+        return not appearance.is_name_of_a_secret(value) and value not in _NO_PASSWORDS
     return not (syntax == "unknown" and _CONSTANT.fullmatch(value) and appearance.is_name_of_a_secret(value))
 
 

@@ -19,6 +19,7 @@ _VENDOR_KEYS = [
         r"A(?:[KS]IA[0-9A-Z]{16}|Iza[\w-]{35,}|GE-SECRET-KEY-1\w{50,}|TATT3[\w=-]{50,}|KCp\w{60,})",
         r"ya29\.[\w-]{30,}",
         r"GOCSPX-[\w-]{20,}",
+        r"oy2[a-z\d]{43}\b",
         r"npm_[A-Za-z0-9]{30,}",
         r"pypi-Ag[\w-]{40,}",
         r"h(?:f_[A-Za-z0-9]{30,}|v[sb]\.[\w-]{24,})",
@@ -125,7 +126,10 @@ def _is_prefixed_key(prefix: str, body: str) -> bool:
     """In one case only, the body may as well be a digest, so the prefix has to say more."""
     if _PUBLIC_PREFIX.match(prefix) or not appearance.is_random(body):
         return False
-    return appearance.is_strong(body) or any(map(_SECRET_PREFIX.fullmatch, appearance.words_of(prefix)))
+    is_after_a_word = prefix[:-1].isalpha() and prefix.endswith(".")  # as a signed cookie's signature is
+    if appearance.is_strong(body) and not is_after_a_word:
+        return True
+    return any(map(_SECRET_PREFIX.fullmatch, appearance.words_of(prefix)))
 
 
 def _is_spelled_out(key: str) -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus
 
+from cheap_labor.redaction.key_formats import without_public_blocks
+
 SHORTEST = 8
 
 _GRAM = 4
@@ -52,6 +54,7 @@ class KnownValues:
         if (found := self._remembered.get(key)) is None:
             if len(self._remembered) > _MOST_REMEMBERED:
                 self._remembered.clear()
+            text = without_public_blocks(text)  # a public key is a part of the private one
             found = self._remembered[key] = (*self._search(text), *self._in_wrapped_base64(text))
         return found
 

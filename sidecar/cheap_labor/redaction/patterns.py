@@ -8,6 +8,7 @@ from cheap_labor.redaction import credential_syntax, key_formats, secret_files, 
 from cheap_labor.redaction.assigned_values import assigned
 from cheap_labor.redaction.candidates import Candidate, secret_span
 from cheap_labor.redaction.places import Place, Syntax, place_of
+from cheap_labor.redaction.unnamed_values import unnamed
 from cheap_labor.redaction.variable_names import telling_names
 
 # A key is surely a secret: by its own form, or as one of the project's. A value only stands where one would.
@@ -59,6 +60,8 @@ def _secrets(text: str, path: str) -> Iterator[Secret]:
     for candidate in _candidates(text, place.syntax):
         if span := secret_span(candidate, text, place):
             yield Secret(*span, "value")
+    if path:  # messages and output are full of ids
+        yield from (Secret(*span, "value") for span in unnamed(text, path))
     if place.syntax != "code":
         for candidate in separated_values.in_kubernetes_secrets(text):
             if span := secret_span(candidate, text, place):

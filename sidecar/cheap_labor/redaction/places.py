@@ -15,7 +15,7 @@ Purpose = Literal["real", "sample", "prose"]
 
 _CODE = lazy(
     r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|groovy|gradle|swift|mm?|cs|fs|vb|c|cc|cpp|h|hpp|ino|zig|"
-    r"rb|rake|\w*erb|php|pl|pm|dart|lua|exs?|erl|clj[sc]?|hs|ml|jl|r|vue|svelte|astro|tf|proto|graphql|"
+    r"rb|rake|\w*erb|php|pl|pm|dart|lua|exs?|erl|clj[sc]?|hs|ml|jl|r|vue|svelte|astro|tf|proto|graphql|gql|"
     r"prisma|html?|s?css|ipynb)\Z"
 )
 _SETTINGS = lazy(r"(?:\.(?:ya?ml|ini|cfg|cnf|conf|properties|env|service|toml)|(?:\A|/)\.\w+(?:rc|cfg))\Z")

@@ -14,14 +14,17 @@ _CONTENT = r"\s*(?:<!\[CDATA\[)?([^<\r\n]*?)(?:\]\]>)?\s*</"
 _VALUE_FIELD = r"(?<![\w-])(?i:(?:parameter|current|string|default)?_?value|default|content)"
 # What follows the name, in markup.
 _ELEMENT = lazy(rf"(?: [^<>]{{0,200}})?>{_CONTENT}")
-_NEXT_ELEMENT = lazy(rf"</(?:key|[\w-]*name)>\s*<(?:string|[\w-]*value)>{_CONTENT}", re.IGNORECASE)
+_NEXT_ELEMENT = lazy(
+    rf"</(?:key|[\w-]*name)>\s*(?:<description>[^<]*</description>\s*)?<(?:string|[\w-]*value)>{_CONTENT}",
+    re.IGNORECASE,
+)
 _VALUE_ATTRIBUTE = lazy(rf"{_VALUE_FIELD}={_STRING}")
 _NAMING_ATTRIBUTE = lazy(r"(?i:name|key|id)=[\"'][\w:]*\Z")
 _NAMED_CONTENT = lazy(
     rf"[\"'][^<>]{{0,200}}>(?:\s*<value>)?{_CONTENT}(?:property|string|entry|value|\w*param)"
 )
 # A record's fields.
-_NAMING_FIELD = lazy(r"(?i:name|key)[\"']?[ \t]*(?:=>|[:=])[ \t]*[\"']?[\w:/]*\Z")
+_NAMING_FIELD = lazy(r"(?i:name|key|type)[\"']?[ \t]*(?:=>|[:=])[ \t]*[\"']?[\w:/]*\Z")
 _QUOTED_VALUE_FIELD = lazy(rf"{_VALUE_FIELD}[\"']?[ \t]*(?:=>|[:=])[ \t]*{_STRING}")
 _YAML_VALUE_FIELD = lazy(rf"^[ \t-]*{_VALUE_FIELD}: +(?:{_STRING}|([^\s|>][^\r\n]*))", re.MULTILINE)
 _OPENS_RECORD = lazy(r"[\"']?[ \t]*[:=]?[ \t]*\{([^{}]{0,400})")

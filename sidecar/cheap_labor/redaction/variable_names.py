@@ -15,7 +15,7 @@ Role = Literal["password", "token", "hint"]
 _TELLING = [
     lazy(pattern)
     for pattern in (
-        r"p(?:ass(?![eia]|\n)|w(?![a-ce-z])|sk|epper|in(?![a-z]))",
+        r"p(?:ass(?![eia]|\n)|w(?![a-ce-z])|sk|epper|in(?![a-z])|at\b)",
         r"se(?:cret|ssion|ed(?![a-z(])|nha)",
         r"token(?!i[sz])",
         r"key(?!word|error|board|s\()",
@@ -33,8 +33,10 @@ _PASSWORD = lazy(
     r"secretkey|privatekey|accesstoken)|(?:db|pg|smtp|mail|admin|root|user|store|key|require|bind|ftp|ssh)"
     r"(?:pass|pwd?)|masterauth|pwd|psk|mnemonic|kennwort|senha|contrasena"
 )
-_TOKEN = lazy(r"\w*token|pass|pw|o?auth|authorization|credentials?|creds|passwords|secrets|pepper|bearer")
-_HINT = lazy(r"\w*keys?|tokens|salt|seed|sig|signature|cookie|\w*session(?:id)?|sid|jwt|hmac")
+_TOKEN = lazy(
+    r"\w*token|(?!by|com|sur|tres)\w*pass|pw|o?auth|authorization|credentials?|creds|passwords|secrets|pepper|bearer"
+)
+_HINT = lazy(r"\w*keys?|tokens|salt|seed|sig|signature|cookie|\w*session(?:id)?|sid|jwt|hmac|pat")
 _QUALIFIER = lazy(
     r"api|access|secret|private|priv|auth|encryption|encrypt|crypto|signing|sign|master|license|client|account|"
     r"app|admin|deploy|subscription|hmac|jwt|aes|shared|preshared|refresh|bearer|bot|webhook|security|"
