@@ -77,3 +77,16 @@ def test_codex_reads_tests_as_they_are_and_patches_beside_a_mask_but_writes_none
     assert "wrong" in read and "stands for a secret" in read
     assert "blocked" in by_shell and "blocked" in by_patch
     assert project.read("config.yml") == CONFIG.replace("5", "9")
+
+
+def test_a_commands_output_and_diff_are_masked_for_the_chat(project, bridge, codex):
+    def run(script):
+        answer = bridge.call("run_command", command=["sh", "-c", script], access="write")
+        return ended(bridge, answer).text
+
+    shown = run("git show HEAD~1:.env"), run("git log -p"), run("cp notes.txt copy.txt; cat config.yml")
+    assert all("[REDACTED]" in text for text in shown)
+    codex.model.script(shell("cp notes.txt .env-copy; cp notes.txt saved.txt"), DONE)
+    report = implement(bridge).text
+    assert "+connect [REDACTED] now" in report
+    assert not re.search("Kiosk|Otter|sunshine|=4821", "\n".join([*shown, report]))

@@ -58,6 +58,20 @@ def test_no_value_is_stored_and_none_applies_in_another_project(guarded, chat, h
     assert stored and not any(VALUE.encode() in content for content in stored)
 
 
+def test_the_timeline_holds_ignored_files_and_shows_none_of_their_secrets(guarded, chat):
+    guarded.write({"app.log": f"sent {VALUE}\n", ".env.local": "SMTP_PASS=sunshine\n"})
+    mark = chat.checkpoint().line("checkpoint")
+    replies = [chat.edit_file(path=".env", search="PORT=5432", replace="PORT=6000")]
+    guarded.write({".env": f"DB_PASSWORD={OLD}\nPORT=7000\n", "app.log": f"sent {OLD}\n"})
+    (guarded.root / ".env.local").rename(guarded.root / "moved.txt")
+    diff = chat.git_diff(since=mark)
+    assert "-DB_PASSWORD=[REDACTED]" in diff.text and "+sent [REDACTED]" in diff.text
+    replies += [diff, chat.checkpoints(), chat.call("rollback", id=mark)]
+    replies += [chat.call("rollback", id=mark, everyone=True, preview=True)]
+    replies += [chat.call("rollback", id=mark, everyone=True)]
+    assert not re.search("Otter|Kiosk|sunshine", "\n".join(reply.text for reply in replies))
+
+
 def test_a_search_says_that_it_skipped_masked_values_only_where_it_did(guarded, chat):
     note = "Masked values aren't searched"
     assert all(note in chat.grep(pattern=pattern).text for pattern in ("Otter", "nowhere", "last"))
