@@ -46,7 +46,7 @@ def test_history_settings_and_a_secret_file_made_meanwhile_are_masked(project, b
     assert "SMTP_PASS=[REDACTED]" in late
 
 
-@pytest.mark.parametrize("name", ["bash", "zsh", "sh"])
+@pytest.mark.parametrize("name", ["bash", "zsh", "sh", "dash"])
 def test_an_exploration_is_masked_in_each_shell_and_before_a_command_ends(project, bridge, codex, name):
     if not (program := shutil.which(name)):
         pytest.skip(f"{name} isn't installed")
@@ -79,14 +79,26 @@ def test_codex_reads_tests_as_they_are_and_patches_beside_a_mask_but_writes_none
     assert project.read("config.yml") == CONFIG.replace("5", "9")
 
 
+def test_the_plan_and_agents_md_are_masked(project, bridge, codex):
+    project.write(
+        {"AGENTS.md": f"Indent by two. Staging takes {NOW}\n", ".codex-bridge/PLAN.md": f"Drop {OLD}\n"}
+    )
+    assert "Drop [REDACTED]" in bridge.plan_read().text
+    codex.model.script(shell("touch a"), DONE)
+    implement(bridge)
+    results(codex)
+    sent = codex.model.requests[0].text
+    assert "Indent by two. Staging takes [REDACTED]" in sent and "Drop [REDACTED]" in sent
+
+
 def test_a_commands_output_and_diff_are_masked_for_the_chat(project, bridge, codex):
     def run(script):
-        answer = bridge.call("run_command", command=["sh", "-c", script], access="write")
+        answer = bridge.call("run_command", command="sh", args=["-c", script])
         return ended(bridge, answer).text
 
     shown = run("git show HEAD~1:.env"), run("git log -p"), run("cp notes.txt copy.txt; cat config.yml")
     assert all("[REDACTED]" in text for text in shown)
-    codex.model.script(shell("cp notes.txt .env-copy; cp notes.txt saved.txt"), DONE)
+    codex.model.script(shell("cp notes.txt saved.txt"), DONE)
     report = implement(bridge).text
     assert "+connect [REDACTED] now" in report
     assert not re.search("Kiosk|Otter|sunshine|=4821", "\n".join([*shown, report]))

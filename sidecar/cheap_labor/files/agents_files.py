@@ -12,7 +12,7 @@ from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import Masked, redact
 
 # As in Codex, the first that a folder has is the one that counts.
-_NAMES = ("AGENTS.override.md", "AGENTS.md")
+NAMES = ("AGENTS.override.md", "AGENTS.md")
 _LONGEST = 6000
 
 
@@ -24,7 +24,7 @@ def applying_to(workdir: Workdir, folders: Iterable[str]) -> list[str]:
         above.update([key, *key.parents])
     keys = []
     for place in sorted(above):
-        names = (str(place / name) for name in _NAMES)
+        names = (str(place / name) for name in NAMES)
         if found := next((name for name in names if os.path.isfile(workdir.project.root / name)), None):
             keys.append(found)
     return keys

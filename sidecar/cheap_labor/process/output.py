@@ -1,6 +1,5 @@
 """A command's output: kept on disk as it arrives, and masked before anything reads it."""
 
-import re
 import tempfile
 import threading
 import time
@@ -8,13 +7,12 @@ from collections.abc import Iterator
 
 from cheap_labor.base import state_dirs
 from cheap_labor.redaction.mask import Masked
-from cheap_labor.redaction.output import redact_output
+from cheap_labor.redaction.output import redact_output, without_terminal_codes
 
 MOST_BYTES = 64 << 20
 _PAGE_BYTES = 1 << 20
 _LONGEST_KEY_LINES = 200
 _CONTEXT_BYTES = 16 << 10
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r(?=\n)")
 
 
 class CommandOutput:
@@ -100,5 +98,5 @@ class CommandOutput:
         self._unfinished.clear()
 
     def _masked(self, output: bytes) -> Masked:
-        text = _TERMINAL_CODES.sub("", output.decode(errors="replace").replace("\0", "\ufffd"))
+        text = without_terminal_codes(output.decode(errors="replace"))
         return redact_output(text, self._command_line)

@@ -18,13 +18,18 @@ from cheap_labor.sandbox import toolchains
 MARK = "CHEAP_LABOR_MOUNTS"
 # Only a sandbox that starts from an empty root is ours. A command that the human let out has the real one.
 # Codex hides a file with `--perms 000 --ro-bind-data FD PATH`, and a stand-in takes the place of those words.
+# In a job, the `sh` on the PATH has its output masked (codex/jobs/output_filter.py), so that one starts.
 _SCRIPT = """\
 #!/bin/sh
 bubblewrap={bubblewrap} options= command= number=0 last= before_last= is_ours=
 for word; do
     number=$((number + 1))
     if [ "$command" ] || [ "$word" = -- ]; then
-        command="$command \\"\\${{$number}}\\""
+        case ${{BASH_ENV:+$last}}$word in
+            --/bin/sh | --/usr/bin/sh) command="$command sh" ;;
+            *) command="$command \\"\\${{$number}}\\"" ;;
+        esac
+        last=$word
         continue
     fi
     [ "$word" = --perms ] && before_hiding=$options

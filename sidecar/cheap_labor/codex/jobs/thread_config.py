@@ -1,11 +1,11 @@
 """Opening a Codex thread that is confined, guarded, and sends the model no more than an executor needs."""
 
-import os
 from pathlib import Path
 
 from cheap_labor.app_server import AppServer, Json
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex import hook_events
+from cheap_labor.codex.jobs import instructions
 from cheap_labor.codex.models import ModelChoice
 from cheap_labor.sandbox.policy import Policy, profile_name
 
@@ -50,8 +50,12 @@ def open_thread(
         "mcp_servers": {name: {"enabled": False} for name in users.get("mcp_servers") or {}},
         "hooks.state": _hook_states(server, root, required=writes),
     }
-    if not _has_instructions(root, users.get("project_doc_fallback_filenames") or []):
-        config["project_doc_max_bytes"] = 0  # Codex would start several sandboxes to look for them
+    files = instructions.files_for(root, users.get("project_doc_fallback_filenames") or [])
+    masked = instructions.masked_if_need_be(root, files)
+    if masked or not files:
+        config["project_doc_max_bytes"] = 0  # even for none, Codex would start several sandboxes to look
+    if masked:
+        config["developer_instructions"] = f"{users.get('developer_instructions') or ''}\n\n{masked}".lstrip()
     params = {
         "cwd": str(root),
         "model": choice.model,
@@ -65,11 +69,6 @@ def open_thread(
         server.request("thread/resume", params | {"threadId": resume, "excludeTurns": True})
         return resume
     return str(server.request("thread/start", params)["thread"]["id"])
-
-
-def _has_instructions(root: Path, other_names: list[str]) -> bool:
-    names = ("AGENTS.md", "AGENTS.override.md", *other_names)
-    return any(os.path.lexists(folder / name) for folder in (root, *root.parents) for name in names)
 
 
 def _hook_states(server: AppServer, root: Path, *, required: bool) -> Json:
