@@ -5,4 +5,6 @@
   language: python
   pass_filenames: false
   always_run: true
+  # Otherwise pre-commit hides the warnings of a hook that passes.
+  verbose: true
   stages: [pre-commit]

@@ -18,12 +18,19 @@ _VERBS = (
 def run(lab: Lab) -> None:
     sizes = {"small": lab.small, "large": lab.large, "large artifact": lab.large_artifact}
     changed = {size: repo.git("ls-files", "*.py").split()[-1] for size, repo in sizes.items()}
-    for state, prepare in (("with a sidecar", "jobs"), ("no sidecar", "stop")):
+    for state, prepare, target, runs in (
+        ("with a sidecar", "jobs", 3, None),
+        ("no sidecar", "stop", None, 7),
+    ):
         cli(prepare)
         for size, repo in sizes.items():
             repo.touch_up(changed[size])
             lab.row(
-                f"`check`, {state}, {size}", process("cheap-labor", "check", cwd=repo.root), PYTHON, runs=7
+                f"`check`, {state}, {size}",
+                process("cheap-labor", "check", cwd=repo.root),
+                PYTHON,
+                target,
+                runs=runs,
             )
             repo.git("checkout", "-q", ".")
     lab.row(

@@ -278,6 +278,34 @@ def test_a_running_sidecar_gives_the_same_answer(guarded, flags):
     assert json.loads(cli("status", "--json").stdout)["projects"] == [str(guarded.root)]
 
 
+@pytest.mark.parametrize("prepare", ["stop", "jobs"])
+def test_listed_paths_and_usage_errors_are_alike_with_a_sidecar(guarded, prepare):
+    cli(prepare)
+    assert paths_of(check(guarded, "--paths-stdin", stdin=f"{CORE}\r\n")) == [CORE]
+    assert (
+        "Choose one" in cli("check", "--paths-stdin", "--staged", cwd=guarded.root, stdin="", code=1).stderr
+    )
+    assert "No such option" in cli("check", "--stagd", cwd=guarded.root, code=1).stderr
+    assert "--paths-stdin" in cli("check", "-h", cwd=guarded.root).stdout
+
+
+def test_with_a_sidecar_the_cli_is_never_loaded(guarded):
+    guarded.touch_up(CORE)
+    cli("jobs")
+    done = cli("check", cwd=guarded.root, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}, code=2)
+    assert "cheap_labor.launch.check" in done.stderr and "click" not in done.stderr
+
+
+@pytest.mark.parametrize("prepare", ["stop", "jobs"])
+def test_pre_commits_range_is_judged_though_nothing_is_staged(guarded, prepare):
+    guarded.touch_up(CORE)
+    guarded.commit()
+    cli(prepare)
+    ranged = {**os.environ, "PRE_COMMIT_FROM_REF": "HEAD~1", "PRE_COMMIT_TO_REF": "HEAD"}
+    assert check(guarded, "--staged")["action"] == "none"
+    assert check(guarded, "--staged", env=ranged)["action"] == "deny"
+
+
 def test_a_sidecar_judges_the_index_that_git_hands_its_hook(guarded):
     guarded.write({".git/hooks/pre-commit": "#!/bin/sh\nexec cheap-labor check --staged\n"})
     (guarded.root / ".git/hooks/pre-commit").chmod(0o755)

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from typing import Any
 
 import click
 from click.exceptions import Exit
@@ -11,76 +12,23 @@ from cheap_labor.base import paths as host_paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count
 from cheap_labor.cli.terminal import ask, local_project, say
+from cheap_labor.guard import command_line
 from cheap_labor.launch import control
-from cheap_labor.launch.control_calls import Calls, CheckArguments
-
-_COLOURS = {"deny": "red", "warn": "yellow"}
+from cheap_labor.launch.control_calls import Calls
 
 
-@click.command()
-@click.argument("listed", metavar="[P]...", nargs=-1)
-@click.option("--paths", is_flag=True, help="The files P are the whole change.")
-@click.option(
-    "--paths-stdin", is_flag=True, help="Read the files from standard input: one a line, or NUL-separated."
-)
-@click.option("--staged", is_flag=True, help="Judge what is staged.")
-@click.option("--base", metavar="REV", help="Judge all since the merge base with REV.")
-@click.option("--verify", is_flag=True, help="Run the recorded evidence commands again.")
-@click.option("--strict", is_flag=True, help="Let history's surest alarms deny.")
-@click.option(
-    "--waive", nargs=2, multiple=True, metavar="FILE PARTNER", help="Excuse a missing partner, for this run."
-)
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "json", "github", "sarif"]),
-    default="text",
-    help="How to print the decision.",
-)
-def check(
-    listed: tuple[str, ...],
-    paths: bool,
-    paths_stdin: bool,
-    staged: bool,
-    base: str | None,
-    verify: bool,
-    strict: bool,
-    waive: tuple[tuple[str, str], ...],
-    output: str,
-) -> None:
+@click.command(params=command_line.PARAMETERS)
+def check(**typed: Any) -> None:
     """Judge the current change. Exits 2 if it is denied."""
-    if sum([paths, paths_stdin, staged, base is not None]) > 1:
-        raise UserError("Choose one of --paths, --paths-stdin, --staged and --base.")
-    if listed and not paths:
-        raise UserError(f"Put --paths before the files, as in `cheap-labor check --paths {listed[0]}`.")
-    if base == "":
-        raise UserError("--base needs a revision, such as origin/main.")
-    whole_change = None
-    if paths_stdin:
-        whole_change = _paths_on_stdin()
-    elif paths:
-        whole_change = list(listed)
-    options: CheckArguments = {
-        "paths": whole_change,
-        # Git lists paths from the root wherever it runs, and people type them from where they are.
-        "paths_from_root": paths_stdin,
-        "staged": staged,
-        # For `git commit -a`, git hands its hook an index of its own.
-        "index_file": os.environ.get("GIT_INDEX_FILE"),
-        "base": base,
-        "verify": verify,
-        "strict": strict,
-        "waived": waive,
-        "output": output,
-    }
-    answer = control.call_if_ready(Calls.check_change, options=options)
-    printout, is_denied = answer or _check_here(options)
-    for action, text in printout:
-        if output == "text":
-            say(text, _COLOURS.get(action))
-        else:
-            print(text)
-    raise Exit(2 if is_denied else 0)
+    from cheap_labor.guard.check import check as check_project
+
+    options = command_line.options_of(
+        command_line.Arguments(**typed), os.environ, lambda: sys.stdin.buffer.read()
+    )
+    with local_project() as project:
+        printout, is_denied = check_project(project, host_paths.existing_folder("."), options)
+    print(command_line.shown(printout, options.output, is_coloured=sys.stdout.isatty()), end="")
+    raise Exit(command_line.exit_code(is_denied))
 
 
 @click.command()
@@ -124,17 +72,3 @@ def base(revision: str | None, reset: bool) -> None:
         raise UserError("Give a revision or --reset, not both.")
     label = control.call(Calls.base, revision=revision, change=reset or revision is not None)
     say(f"The current change is measured from {label}.")
-
-
-def _paths_on_stdin() -> list[str]:
-    text = os.fsdecode(sys.stdin.buffer.read()).removeprefix("\ufeff")
-    if "\0" in text:
-        return list(filter(None, text.split("\0")))
-    return [host_paths.decode_quoted(line.removesuffix("\r")) for line in text.split("\n") if line.strip()]
-
-
-def _check_here(options: CheckArguments) -> tuple[list[tuple[str, str]], bool]:
-    from cheap_labor.guard import check
-
-    with local_project() as project:
-        return check.check(project, host_paths.existing_folder("."), check.Options(**options))

@@ -14,7 +14,7 @@ from anyio.to_thread import run_sync
 
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError, explain, log
-from cheap_labor.daemon import control
+from cheap_labor.daemon import check, control
 from cheap_labor.daemon.lifetime import Lifetime
 from cheap_labor.hooks import codex
 from cheap_labor.launch import wire
@@ -59,6 +59,8 @@ class Doors:
     async def _serve(self, door: str, client: Client, stream: BufferedByteStream) -> None:
         if door == "hook":
             await self._serve_hook(client, stream)
+        elif door == "check":
+            await self._serve_check(client, stream)
         elif door == "control":
             await self._serve_control(client, stream)
         elif door == "attend":
@@ -89,6 +91,12 @@ class Doors:
         else:
             output = await run_sync(codex.answer, self._sidecar, client, event)
         await stream.send(json.dumps(output).encode() if output else b" ")
+
+    async def _serve_check(self, client: Client, stream: BufferedByteStream) -> None:
+        fields = os.fsdecode(await _read_sized(stream)).split("\0")
+        answer = await run_sync(check.answer, self._sidecar, client, fields, await _read_sized(stream))
+        if answer and not self._lifetime.reason:  # stopping cuts the reading of history short
+            await stream.send(answer)
 
     async def _serve_control(self, client: Client, stream: BufferedByteStream) -> None:
         name, arguments = json.loads(await _read_sized(stream))

@@ -13,12 +13,11 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants
 from cheap_labor.consent.gate import Approval
 from cheap_labor.daemon.lifetime import Lifetime
-from cheap_labor.guard import check, line_findings, messages, waivers
+from cheap_labor.guard import line_findings, messages, waivers
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.launch.control_calls import (
     ApprovalSummary,
     Calls,
-    CheckArguments,
     JobSpending,
     JobSummary,
     JobWithOutput,
@@ -52,7 +51,6 @@ class Control(Calls):
             self.jobs,
             self.job,
             self.save_usage,
-            self.check_change,
             self.waive,
             self.withdraw_waiver,
             self.dismiss,
@@ -135,15 +133,6 @@ class Control(Calls):
 
     def save_usage(self) -> None:
         self._sidecar.codex.save_usage()
-
-    def check_change(self, *, options: CheckArguments) -> tuple[list[tuple[str, str]], bool] | None:
-        """None where the answer could differ from the one that the terminal would work out itself."""
-        if not environment.has_same_git_settings(self._client.env):
-            return None
-        answer = check.check(self._project(), self._client.cwd, check.Options(**options))
-        if self._lifetime.reason:
-            return None  # stopping cuts the reading of history short
-        return answer
 
     def waive(self, *, file: str, partner: str, reason: str) -> list[str]:
         project = self._project()

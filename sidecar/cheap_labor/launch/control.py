@@ -3,7 +3,7 @@
 import _socket
 import json
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from cheap_labor.base.errors import UserError
@@ -12,8 +12,6 @@ from cheap_labor.launch.control_calls import Calls
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-
-_READY_SECONDS = 0.5
 
 
 def call(method: Callable[Concatenate[Calls, _P], _R], *_: _P.args, **arguments: _P.kwargs) -> _R:
@@ -28,16 +26,6 @@ def call_if_running(
     """Like `call`, but None where no sidecar runs."""
     if connection := wire.try_door("control", _request(method.__name__, arguments)):
         return cast(_R, _read_result(connection))
-    return None
-
-
-def call_if_ready(
-    method: Callable[Concatenate[Calls, _P], _R], *_: _P.args, **arguments: _P.kwargs
-) -> _R | None:
-    """For work that the caller can do itself: None unless a sidecar takes the call at once, and succeeds."""
-    with suppress(OSError, UserError):
-        if connection := wire.try_door("control", _request(method.__name__, arguments), _READY_SECONDS):
-            return cast(_R, _read_result(connection))
     return None
 
 

@@ -58,20 +58,6 @@ class JobWithOutput(JobSummary):
     result: str
 
 
-class CheckArguments(TypedDict):
-    """The fields of `guard.check.Options`."""
-
-    paths: Sequence[str] | None
-    paths_from_root: bool
-    staged: bool
-    index_file: str | None
-    base: str | None
-    verify: bool
-    strict: bool
-    waived: Sequence[Sequence[str]]
-    output: str
-
-
 class Calls(ABC):
     """Make one with `launch.control`, as in `control.call(Calls.allow, folder=...)`."""
 
@@ -120,10 +106,6 @@ class Calls(ABC):
 
     @abstractmethod
     def save_usage(self) -> None: ...
-
-    @abstractmethod
-    def check_change(self, *, options: CheckArguments) -> tuple[list[tuple[str, str]], bool] | None:
-        """What to print, and whether the change is denied. None if the terminal must check by itself."""
 
     @abstractmethod
     def waive(self, *, file: str, partner: str, reason: str) -> list[str]:

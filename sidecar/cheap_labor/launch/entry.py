@@ -19,6 +19,10 @@ def main() -> None:
 
         McpRelay("bridge" if "--bridge" in words else "mcp").run()
     else:
+        if words[:1] == ["check"]:
+            from cheap_labor.launch.check import check_in_sidecar
+
+            check_in_sidecar(words[1:])
         from cheap_labor.cli.app import run
 
         run()
