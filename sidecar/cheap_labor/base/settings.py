@@ -1,12 +1,11 @@
 """The user's settings, in a TOML file that they may edit."""
 
 import os
-import tomllib
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from cheap_labor.base import files, state_dirs, storage
+from cheap_labor.base import files, settings_text, state_dirs, storage
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.stat_cache import StatCache
 
@@ -29,7 +28,25 @@ class Settings:
     share_editor: bool = True
 
 
-_cache: StatCache[tuple[Settings, list[str]]] = StatCache(follow_links=True)
+@dataclass(frozen=True)
+class _Loaded:
+    settings: Settings
+    problems: list[str]
+    unreadable: frozenset[str]
+
+
+_NAMES = [field.name for field in fields(Settings)]
+# For a setting that can't be read, so that a typo loosens nothing. The rest have no such value: no Codex job
+# starts without its settings, and no timeline is trimmed without its budget.
+_TIGHTEST: dict[str, Any] = {
+    "mode": "careful",
+    "strict": True,
+    "share_editor": False,
+    "approval_minutes": 1,
+    "background_minutes": 1,
+}
+
+_cache: StatCache[_Loaded] = StatCache(follow_links=True)
 
 
 def path() -> Path:
@@ -37,18 +54,22 @@ def path() -> Path:
 
 
 def current() -> Settings:
-    return _load()[0]
+    return _load().settings
 
 
 def problems() -> list[str]:
-    """What is wrong in the file. Each setting named here has its default."""
-    return _load()[1]
+    """What is wrong in the file."""
+    return _load().problems
+
+
+def is_readable(name: str) -> bool:
+    """False if the file was meant to give this setting, and doesn't say what."""
+    return name not in _load().unreadable
 
 
 def known(name: str) -> str:
-    names = [field.name for field in fields(Settings)]
-    if name not in names:
-        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(names)}.")
+    if name not in _NAMES:
+        raise UserError(f"There is no setting `{name}`. The settings are: {', '.join(_NAMES)}.")
     return name
 
 
@@ -65,24 +86,46 @@ def change(name: str, text: str) -> None:
     files.write_atomically(path(), tomlkit.dumps(document).encode(), 0o600)
 
 
-def _load() -> tuple[Settings, list[str]]:
+def _load() -> _Loaded:
     file = state_dirs.state_folder() + "/settings.toml"
     return _cache.get([file], lambda: _parse(file), key=file)
 
 
-def _parse(file: str) -> tuple[Settings, list[str]]:
-    settings = Settings()
+def _parse(file: str) -> _Loaded:
     try:
-        typed = tomllib.loads(Path(file).read_text("utf-8-sig")) if os.path.exists(file) else {}
+        typed = settings_text.read(Path(file).read_text("utf-8-sig") if os.path.exists(file) else "")
     except (ValueError, OSError) as error:
-        return settings, [f"{file} can't be read ({error}), so every setting has its default."]
-    found = []
-    for name, value in typed.items():
+        return _loaded({}, set(_NAMES), [f"{file} can't be read ({error})."])
+    values, unreadable = {}, set()
+    found = [f'{file}, line {number}, is not TOML, as in name = "text".' for number in typed.broken_lines]
+    for name, given in typed.values.items():
         try:
-            settings = replace(settings, **{name: _validated(name, value)})
+            values[name] = _only_value(name, given)
         except UserError as error:
             found.append(f"{file}: {error}")
-    return settings, found
+            unreadable.update(_meant_by(name))
+    return _loaded(values, unreadable - values.keys(), found)
+
+
+def _loaded(values: dict[str, Any], unreadable: set[str], found: list[str]) -> _Loaded:
+    tightened = {name: value for name, value in _TIGHTEST.items() if name in unreadable}
+    if tightened:
+        meanwhile = ", ".join(f"`{name}` is {str(value).lower()}" for name, value in tightened.items())
+        found[-1] += f" Until the file is mended, {meanwhile}."
+    return _Loaded(Settings(**values, **tightened), found, frozenset(unreadable))
+
+
+def _only_value(name: str, given: list[object]) -> Any:
+    first, *others = (_validated(name, each) for each in given)
+    if any(other != first for other in others):
+        raise UserError(f"`{name}` is given more than once. Keep one.")
+    return first
+
+
+def _meant_by(name: str) -> list[str]:
+    from difflib import get_close_matches
+
+    return [name] if name in _NAMES else get_close_matches(name.lower(), _NAMES, cutoff=0.75)
 
 
 def _validated(name: str, value: object) -> Any:

@@ -29,6 +29,8 @@ class ModelChoice:
 
 def choose(server: AppServer, asked: str | None = None) -> ModelChoice:
     """The model that was `asked` for, or else the pinned one or its successor."""
+    if not all(map(settings.is_readable, ("model", "effort", "token_budget", "job_minutes"))):
+        raise UserError(f"No job starts until its settings can be read. {' '.join(settings.problems())}")
     listed = _listed(server)
     successors = _successors(listed)
     usable = {name: model for name, model in listed.items() if not _is_retired(model)}

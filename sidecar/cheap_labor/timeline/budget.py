@@ -3,6 +3,7 @@
 import sqlite3
 from itertools import pairwise
 
+from cheap_labor.base import settings
 from cheap_labor.timeline import database, too_large
 from cheap_labor.timeline.contents import Contents
 from cheap_labor.timeline.step_log import change_of, row_of
@@ -15,7 +16,7 @@ _JOINED_TITLE = "older steps, joined to keep within `timeline_mb`"
 
 
 def is_exceeded(db: sqlite3.Connection) -> bool:
-    return database.used_bytes(db) > too_large.budget()
+    return database.used_bytes(db) > too_large.budget() and settings.is_readable("timeline_mb")
 
 
 def trim(db: sqlite3.Connection, contents: Contents, steps: list[Step], running: list[Step]) -> None:
