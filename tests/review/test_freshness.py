@@ -23,7 +23,7 @@ def fresh_findings(review):
 
 
 def test_rewriting_one_file_leaves_the_other_findings(guarded, receipt, newest):
-    assert (newest().headline, newest().receipt.reviewer) == ("PASS", "OpenAI (gpt-5.6)")
+    assert (newest().headline, newest().receipt.reviewer) == ("PASS", "OpenAI (gpt-6.2-sol)")
     reviewed = guarded.read(CORE)
     guarded.write({CORE: reviewed.replace("1", "2")})
     assert newest().headline == "PASS, stale: 1 file changed since"

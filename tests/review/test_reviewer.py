@@ -33,7 +33,7 @@ def test_a_review_is_printed_and_kept(guarded, provider):
     [request] = provider.requests
     body, shape = request["body"], request["body"]["text"]["format"]
     assert (request["path"], request["headers"]["Authorization"]) == ("/v1/responses", f"Bearer {KEY}")
-    assert (body["model"], body["store"], body["reasoning"]) == ("gpt-5.6", False, {"effort": "high"})
+    assert (body["model"], body["store"], body["reasoning"]) == ("gpt-6.2-sol", False, {"effort": "high"})
     assert (shape["name"], shape["strict"]) == ("workspacejson_reviewer_verdict", True)
     jsonschema.validate(json.loads(provider.reply["output"][1]["content"][0]["text"]), shape["schema"])
     assert "rounding broke billing" in body["input"] and "fields = 1" not in body["input"]
@@ -41,7 +41,7 @@ def test_a_review_is_printed_and_kept(guarded, provider):
     files = stored(guarded.root / ".codex-bridge/reviews")
     assert (files["request.json"], files["response.json"]) == (body, provider.reply)
     assert files["receipt.json"]["files"] == {CORE: hashlib.sha256(guarded.read(CORE).encode()).hexdigest()}
-    assert (files["receipt.json"]["provider"], files["receipt.json"]["model"]) == ("openai", "gpt-5.6")
+    assert (files["receipt.json"]["provider"], files["receipt.json"]["model"]) == ("openai", "gpt-6.2-sol")
     assert files["verdict.json"]["findings"] == [finding(CORE, 2)]
     assert guarded.git("status", "--porcelain") == f"M {CORE}"
     assert not os.path.exists(state_dirs.sidecar_socket())
@@ -102,6 +102,16 @@ def test_no_secret_is_sent_and_no_key_is_kept(guarded, provider, home):
     assert sorted(files) == ["receipt.json", "request.json", "response.json"]
     everything = json.dumps(files) + done.stdout + done.stderr
     assert KEY not in everything and "hunter2" not in everything
+
+
+def test_openrouters_moderation_is_not_blamed_on_the_key(guarded, provider, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    monkeypatch.setenv("WORKSPACEJSON_REVIEWER_PROVIDER", "openrouter")
+    monkeypatch.setenv("WORKSPACEJSON_REVIEWER_BASE_URL", provider.env["OPENAI_BASE_URL"] + "/responses")
+    guarded.touch_up(CORE)
+    provider.status, provider.reply = 403, {"error": {"code": 403, "message": "Your input was flagged"}}
+    said = cli("review", cwd=guarded.root).stdout
+    assert "was flagged" in said and "moderation" in said and "API_KEY" not in said
 
 
 def test_a_finding_cannot_steer_the_terminal_or_leave_the_project(guarded, provider, newest):
@@ -177,7 +187,7 @@ def test_unclear_variables_choose_no_provider(env, cause):
 def test_the_default_endpoints():
     assert providers.choose({"OPENAI_API_KEY": "a"}).url == "https://api.openai.com/v1/responses"
     chosen = providers.choose({"OPENROUTER_API_KEY": "a"})
-    assert (chosen.url, chosen.model) == ("https://openrouter.ai/api/v1/responses", "openai/gpt-5.6-terra")
+    assert (chosen.url, chosen.model) == ("https://openrouter.ai/api/v1/responses", "openai/gpt-6.1-terra")
 
 
 def test_openrouter_gets_nothing_of_the_openai_account(guarded, provider):

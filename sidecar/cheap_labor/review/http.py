@@ -33,11 +33,21 @@ def ask(provider: Provider, request: Mapping[str, Any]) -> Any:
     error = reply.get("error") if isinstance(reply, dict) else None
     if status != 200 or error:
         detail = quoted(error.get("message") if isinstance(error, dict) else error or text)
-        advice = "Mend that, or try again later."
-        if status in (401, 403):
-            advice = f"Check {provider.key_variable}."
+        advice = _advice(provider, status)
         raise Unavailable(f"{provider.name} answered with HTTP {status}: {detail} {advice}", reply)
     return reply
+
+
+def _advice(provider: Provider, status: int) -> str:
+    if status == 401:
+        return f"Check {provider.key_variable}."
+    if status == 403 and provider.id == "openrouter":
+        return (
+            "Its moderation or one of your guardrails refused this change. Review less, or use another model."
+        )
+    if status == 403:
+        return f"The key is known, but its project or your region may not use {provider.model}."
+    return "Mend that, or try again later."
 
 
 def _post(provider: Provider, request: Mapping[str, Any]) -> tuple[int, bytes]:

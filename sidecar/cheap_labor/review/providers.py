@@ -71,11 +71,11 @@ def choose(variables: Mapping[str, str]) -> Provider:
         raise Unavailable(f"Both API keys are set. Set {_PROVIDER} to openai or openrouter.")
     if usable == ["openrouter"]:
         url = env.get(_ENDPOINT, "https://openrouter.ai/api/v1/responses")
-        return _checked(Provider("OpenRouter", env.get(_MODEL, "openai/gpt-5.6-terra"), url, env), _ENDPOINT)
+        return _checked(Provider("OpenRouter", env.get(_MODEL, "openai/gpt-6.1-terra"), url, env), _ENDPOINT)
     if _ENDPOINT in env and not named:
         raise Unavailable(f"{_ENDPOINT} is for OpenRouter's key only. Unset it, or set {_PROVIDER}=openai.")
     url = env.get("OPENAI_BASE_URL", "https://api.openai.com/v1").rstrip("/") + "/responses"
-    return _checked(Provider("OpenAI", env.get(_MODEL, "gpt-5.6"), url, env), "OPENAI_BASE_URL")
+    return _checked(Provider("OpenAI", env.get(_MODEL, "gpt-6.2-sol"), url, env), "OPENAI_BASE_URL")
 
 
 def _checked(provider: Provider, url_variable: str) -> Provider:
