@@ -96,6 +96,13 @@ def test_a_faulty_line_is_answered_and_the_server_ends_with_its_input(line, code
     assert json.loads(cli("mcp", stdin=f"{line}\n").stdout)["error"]["code"] == code
 
 
+def test_an_unknown_tool_is_a_protocol_error_that_names_the_tools(guarded):
+    with StdioServer(guarded.root, "--bridge") as stdio:
+        for request in (stdio.request, over_http):
+            error = request("tools/call", {"name": "grpe"})["error"]
+            assert error["code"] == -32602 and "grep" in error["message"]
+
+
 def test_lines_longer_than_one_read_arrive_whole():
     pings = [{"jsonrpc": "2.0", "id": n, "method": "ping", "params": {"pad": "x" * 10**6}} for n in (1, 2)]
     replies = cli("mcp", stdin="".join(json.dumps(ping) + "\r\n" for ping in pings)).stdout.splitlines()
@@ -142,7 +149,7 @@ def test_the_guards_four_tools_need_no_token(guarded):
         )
         assert assessed["assessments"] == by_terminal["assessments"]
         assert "paths" in server.call("workspace_assess_change", paths=[]).text
-        assert server.call("read_file", path=CORE).is_error
+        assert "no tool read_file" in server.request("tools/call", {"name": "read_file"})["error"]["message"]
         guarded.write({".agents/workspace.json": "{"})
         broken = server.call("workspace_assess_change", paths=[CORE])
         assert broken.is_error

@@ -90,13 +90,17 @@ def _protocol_version(method: str, params: Mapping[str, Any] | None) -> str:
 
 def _server(sidecar: SidecarState, door: str, client: Client | None = None) -> Server[Any]:
     is_bridge = client is None
-    dispatcher = Dispatcher(sidecar, door, catalog.BRIDGE_TOOLS if is_bridge else catalog.GUARD_TOOLS, client)
+    tools = catalog.BRIDGE_TOOLS if is_bridge else catalog.GUARD_TOOLS
+    dispatcher = Dispatcher(sidecar, door, tools, client)
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return _tool_list(is_bridge)
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
-        return _result(await dispatcher.call(params.name, params.arguments or {}), is_bridge)
+        reply = await dispatcher.call(params.name, params.arguments or {})
+        if all(tool.name != params.name for tool in tools):
+            raise MCPError(code=types.INVALID_PARAMS, message=reply.render())
+        return _result(reply, is_bridge)
 
     server: Server[Any] = Server(
         "cheap-labor",
