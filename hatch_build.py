@@ -51,6 +51,8 @@ class AssetsHook(BuildHookInterface):
     def _build_vsix(self, output: Path) -> None:
         if self.config.get("inside-vsix"):
             raise NoExtension("The extension installed it. For another editor, use the extension's VSIX.")
+        if any(Path(self.root).glob("py_env-*")):  # the environment that pre-commit makes in its clone
+            raise NoExtension("pre-commit installed this copy, which is only for `check`.")
         if not (shutil.which("node") and shutil.which("npm")):
             raise NoExtension("Node was missing at the build. Install Node 20 or newer, then reinstall.")
         extension = Path(self.root, "extension")

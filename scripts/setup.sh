@@ -19,7 +19,7 @@ make_environment() {
     command -v git >/dev/null || fail "git is not on the PATH. Install git 2.31 or newer."
     if ! .venv/bin/python -c '' 2>/dev/null; then
         usable='import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'
-        for python in "${PYTHON:-python3}" python3.14 python3.13 python3.12 python3.11 ''; do
+        for python in "${PYTHON:-python3}" python3.15 python3.14 python3.13 python3.12 python3.11 ''; do
             [ -n "$python" ] || fail "Install Python 3.11 or newer, with venv (python3-venv on Debian and Ubuntu)."
             "$python" -c "$usable" 2>/dev/null && break
         done
@@ -38,7 +38,7 @@ install_inputs() {
     {
         pwd
         ls "$assets" extension/node_modules 2>/dev/null || true
-        cat pyproject.toml hatch_build.py sidecar/bin/cheap-labor sidecar/cheap_labor/__init__.py
+        cat pyproject.toml hatch_build.py sidecar/cheap_labor/__init__.py
         find extension -name node_modules -prune -o -type f -exec cat {} +
     } | cksum
 }
@@ -51,8 +51,9 @@ install_project() {
     "$(install_inputs) dev" | "$(install_inputs) ${1:-}") ;;
     *)
         echo "Installing into .venv. The first time takes a minute or two." >&2
+        # An older pip writes a command that imports `re`, which makes the hook half as slow again.
+        run_pip install 'pip>=25.2'
         run_pip install --editable ".${1:+[$1]}"
-        mend_first_line
         if [ -f "$assets/no-extension.txt" ]; then
             echo "The VS Code extension was not built. $(cat "$assets/no-extension.txt")" >&2
         else
@@ -63,17 +64,4 @@ install_project() {
     # The hook's start-up time depends on this, and Codex may run it where it can't write.
     .venv/bin/python -m compileall -q sidecar/cheap_labor
     exec 9<&-
-}
-
-# pip puts the interpreter's path after `#!`, where a space or a great length breaks it.
-mend_first_line() {
-    .venv/bin/cheap-labor --version >/dev/null 2>&1 && return
-    .venv/bin/python - <<'PYTHON'
-import shlex, sys
-from pathlib import Path
-
-body = Path("sidecar/bin/cheap-labor").read_text().partition("\n")[2]
-start = f"#!/bin/sh\n'''exec' {shlex.quote(sys.executable)} \"$0\" \"$@\"\n' '''\n"
-Path(".venv/bin/cheap-labor").write_text(start + body)
-PYTHON
 }

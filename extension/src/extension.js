@@ -7,6 +7,7 @@ const { confirm, input, pick, reportingErrors } = require("./prompts");
 const { Sidecar } = require("./sidecar");
 const { StatusBar } = require("./status");
 const { runTask } = require("./tasks");
+const { addToTerminals } = require("./terminal");
 const { Tree } = require("./tree");
 const { WindowReporter } = require("./window");
 
@@ -65,6 +66,7 @@ async function activate(context) {
     reporter,
     provideDocuments(sidecar),
     provideMcpServer(sidecar),
+    sidecar.onDidChangeProgram(() => addToTerminals(context, sidecar.program)),
     vscode.workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("cheapLabor.path")) sidecar.connect();
     }),

@@ -3,7 +3,7 @@ const path = require("node:path");
 const vscode = require("vscode");
 const { findPrograms, isPrivate, launcher, privateEnvironment, privateSidecar, run } = require("./programs");
 
-const PYTHONS = ["python3", "python3.14", "python3.13", "python3.12", "python3.11"];
+const PYTHONS = ["python3", "python3.15", "python3.14", "python3.13", "python3.12", "python3.11"];
 const IS_USABLE = "import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 11))";
 
 let installing = false;
@@ -43,16 +43,7 @@ async function buildEnvironment(wheel, progress, signal) {
   progress.report({ message: "downloading its dependencies" });
   const pip = ["-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check"];
   await run(path.join(environment, "bin", "python"), [...pip, wheel], signal);
-  if (/\s/.test(environment)) mendFirstLine();
   fs.writeFileSync(stampFile(), path.basename(wheel));
-}
-
-/** pip puts the interpreter's path after `#!`, where a space breaks it. The shell and Python both read this form. */
-function mendFirstLine() {
-  const script = fs.readFileSync(privateSidecar(), "utf8");
-  if (script.startsWith("#!/bin/sh")) return;
-  const start = `#!/bin/sh\n'''exec' "\${0%/*}/python" "$0" "$@"\n' '''`;
-  fs.writeFileSync(privateSidecar(), start + script.slice(script.indexOf("\n")));
 }
 
 /**

@@ -25,9 +25,10 @@ function isProgram(file) {
 /**
  * Every program of this name. Relative PATH entries are skipped: they would find a repository's own files.
  * @param {string} name
+ * @param {string[]} otherFolders where to look after the PATH
  */
-function findPrograms(name) {
-  const folders = [...(process.env.PATH ?? "").split(path.delimiter), ...USUAL_FOLDERS.map(expandHome)];
+function findPrograms(name, otherFolders = USUAL_FOLDERS) {
+  const folders = [...(process.env.PATH ?? "").split(path.delimiter), ...otherFolders.map(expandHome)];
   return [...new Set(folders)]
     .filter((folder) => path.isAbsolute(folder))
     .map((folder) => path.join(folder, name))

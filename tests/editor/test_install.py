@@ -17,17 +17,18 @@ pytestmark = [pytest.mark.editor, pytest.mark.timeout(600)]
 
 def offline_wheel(folder):
     """The real wheel's dependencies need a network. This one has none, and its script runs the checkout."""
-    script = f"""#!python
-import os, sys
-if sys.argv[1] == "tunnel":
-    sys.exit(print("started", *sys.argv[1:], "from", sys.prefix))
-os.execv({shutil.which("cheap-labor")!r}, sys.argv)
+    module = f"""import os, sys
+def main():
+    if sys.argv[1] == "tunnel":
+        return print("started", *sys.argv[1:], "from", sys.prefix)
+    os.execv({shutil.which("cheap-labor")!r}, sys.argv)
 """
     wheel = folder / "cheap_labor-0-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
-        entry = zipfile.ZipInfo("cheap_labor-0.data/scripts/cheap-labor")
-        entry.external_attr = 0o100755 << 16
-        archive.writestr(entry, script)
+        archive.writestr("checkout.py", module)
+        archive.writestr(
+            "cheap_labor-0.dist-info/entry_points.txt", "[console_scripts]\ncheap-labor = checkout:main"
+        )
         archive.writestr(
             "cheap_labor-0.dist-info/METADATA", "Metadata-Version: 2.1\nName: cheap-labor\nVersion: 0\n"
         )
@@ -55,3 +56,8 @@ def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(h
         editor.command("cheap-labor: Set Up ChatGPT")
         private = home / "my state/venv"
         expect(editor.page.locator(".xterm-rows")).to_contain_text(f"started tunnel setup from {private}")
+
+        editor.command("Terminal: Create New Terminal")
+        expect(editor.page.locator(".xterm-rows:visible")).to_contain_text(guarded.root.name)
+        editor.page.keyboard.type("cheap-labor tunnel status\n")
+        expect(editor.page.locator(".xterm-rows:visible")).to_contain_text("started tunnel status")
