@@ -38,7 +38,7 @@ def test_the_story_is_told_and_leaves_nothing_behind(home, scratch, monkeypatch)
     has_codex = environment.find_program("codex")
     printed = cli("demo", cwd=home).stdout
     assert "DENY: shop/pricing.py is fragile [VERIFIED]" in printed
-    assert "All three files are as they were." in printed
+    assert "shop/pricing.py:11: " in printed and "Yours stays" in printed
     assert has_codex or "Skipped, as Codex is not on the PATH" in printed
     assert sidecar_is_gone(printed)
     assert not any(scratch.iterdir()) and not os.path.exists(state_dirs.state_folder())

@@ -62,7 +62,14 @@ def _tell(stage: "Stage") -> None:
     from cheap_labor.demo.stage import expect
 
     pids = []
-    for act in (story.by_hand, story.through_the_hook, story.through_the_bridge, delegation.through_codex):
+    for act in (
+        story.by_hand,
+        story.through_the_hook,
+        story.through_the_bridge,
+        story.with_a_line_finding,
+        story.with_an_undo,
+        delegation.through_codex,
+    ):
         _print(act(stage))
         pids.append(stage.sidecar_pid())
     # `check` needs no sidecar, so the first act starts none.

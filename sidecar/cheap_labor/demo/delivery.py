@@ -1,4 +1,4 @@
-"""The change that the demo makes to its project: a delivery charge, in three files."""
+"""The changes that the demo makes to its project. The main one is a delivery charge, in three files."""
 
 from typing import NamedTuple
 
@@ -20,6 +20,9 @@ def _after(path: str, line: str, added: str) -> DemoEdit:
 CHARGE = _after(PRICING, '    parts["wrapping"] = 200 * ("teapot" in cart)', '    parts["delivery"] = 450')
 LABEL = _after(INVOICE, '    "wrapping": "Wrapping",', '    "delivery": "Delivery",')
 REFUND = _after(REFUNDS, '    "wrapping",', '    "delivery",')
+# A rename that forgets its caller, and the human's own edit in a file that ChatGPT changes too.
+RENAME = DemoEdit("shop/coupons.py", "def percent_off(code):", "def discount_percent(code):")
+REWORDING = DemoEdit(INVOICE, '    "goods": "Goods",', '    "goods": "Tea",')
 
 
 def patch(*edits: DemoEdit) -> str:

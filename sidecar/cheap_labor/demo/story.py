@@ -1,9 +1,10 @@
 """One change meets the same guard through every door. Each outcome is checked before it is told."""
 
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from cheap_labor.demo.delivery import CHARGE, LABEL, REFUND, patch
+from cheap_labor.demo.delivery import CHARGE, LABEL, REFUND, RENAME, REWORDING, patch
 from cheap_labor.demo.fixture import INVOICE, PRICING, REFUNDS
 from cheap_labor.demo.stage import Stage, expect, field
 from cheap_labor.git.gateway import Git
@@ -52,7 +53,7 @@ def through_the_bridge(stage: Stage) -> Iterator[Line]:
     yield Line("heading", "ChatGPT tries it over the bridge (the demo makes its calls)")
     stage.cli("allow", str(stage.root))
     stage.token = field(stage.call("init", project=str(stage.root)), "session_token")
-    start = field(stage.call("checkpoint", note="before the delivery charge"), "checkpoint")
+    stage.call("checkpoint", note="before the delivery charge")
 
     yield Line("step", f"edit_file on {PRICING}")
     finding(stage.call("edit_file", refused=True, **CHARGE._asdict()), "DENY")
@@ -63,7 +64,6 @@ def through_the_bridge(stage: Stage) -> Iterator[Line]:
     edits = (CHARGE, LABEL, REFUND)
     reply = stage.call("edit_pack", edits=[edit._asdict() for edit in edits])
     expect(all(map(stage.has, edits)), "all three files to change", reply)
-    yield from (Line("quote", line) for line in reply.splitlines() if line.startswith("+ "))
     yield Line("passed", "Written, with no Codex quota spent.")
 
     yield Line("step", "git_diff, then review_record")
@@ -72,9 +72,24 @@ def through_the_bridge(stage: Stage) -> Iterator[Line]:
     expect(reply.startswith("Recorded PASS."), "a current review", reply)
     yield Line("passed", "The review is kept as a receipt, bound to the content that was shown.")
 
-    yield Line("step", "rollback, which waits for your `cheap-labor approve` (the demo gives it)")
-    waiting = stage.call("rollback", id=start)
-    expect(stage.has(CHARGE), "nothing to happen before the approval", waiting)
-    reply = stage.approve(waiting)
-    expect(not any(map(stage.has, edits)), "the files to be restored", reply)
-    yield Line("passed", "All three files are as they were.")
+
+def with_a_line_finding(stage: Stage) -> Iterator[Line]:
+    yield Line("heading", "ChatGPT renames a function, and forgets its caller")
+    yield Line("step", f"edit_file on {RENAME.path}")
+    reply = stage.call("edit_file", **RENAME._asdict())
+    found = re.search(rf"{re.escape(PRICING)}:\d+: .*percent_off.*", reply)
+    expect(found, f"a finding on the line of {PRICING} that calls it", reply)
+    yield Line("quote", found[0] if found else "")
+    yield Line("passed", "Written, and the guard names the line that is now broken. No rule was needed.")
+
+
+def with_an_undo(stage: Stage) -> Iterator[Line]:
+    yield Line("heading", f"Meanwhile you reword a label in {INVOICE}. Then ChatGPT undoes its work")
+    stage.save(REWORDING)
+    yield Line("step", "rollback")
+    reply = stage.call("rollback")
+    expect(not any(map(stage.has, (CHARGE, LABEL, REFUND, RENAME))), "ChatGPT's edits to be gone", reply)
+    expect(stage.has(REWORDING), "your edit to stay", stage.read(INVOICE))
+    yield from (Line("quote", line) for line in reply.splitlines())
+    yield Line("passed", "Its edits to four files are gone. Yours stays, though it is in one of them.")
+    Git(stage.root).run("restore", INVOICE)
