@@ -19,13 +19,13 @@ def run(lab: Lab) -> None:
     many = [file_name(number * 10) for number in range(200)]
     with StdioServer(lab.large_artifact.root) as server:
         server.request("initialize", HANDSHAKE)
-        lab.row("`hook`, small artifact, a deny", _denied(lab.small, [CORE]), PYTHON, 1.9)
-        lab.row("`hook`, large artifact, 1 path", _denied(lab.large_artifact, many[:1]), PYTHON, 2.2)
-        lab.row("`hook`, large artifact, 200 paths", _denied(lab.large_artifact, many), PYTHON, 5)
+        lab.row("`hook`, small artifact, a deny", denied_patch(lab.small, [CORE]), PYTHON, 1.9)
+        lab.row("`hook`, large artifact, 1 path", denied_patch(lab.large_artifact, many[:1]), PYTHON, 2.2)
+        lab.row("`hook`, large artifact, 200 paths", denied_patch(lab.large_artifact, many), PYTHON, 5)
         turns = itertools.count()
         lab.row(
             "`hook`, small artifact, a partner saved just before",
-            _denied(lab.small, [CORE]),
+            denied_patch(lab.small, [CORE]),
             PYTHON,
             before=lambda: lab.small.write({"src/schema.py": f"fields = {next(turns)}\n"}),
         )
@@ -49,7 +49,7 @@ def run(lab: Lab) -> None:
     _turn(lab)
     lab.row(
         "`hook`, first call, starting the sidecar",
-        _denied(lab.small, [CORE]),
+        denied_patch(lab.small, [CORE]),
         PYTHON,
         before=lambda: cli("stop"),
         runs=5,
@@ -61,7 +61,7 @@ def _event(repo: Repo, name: str, **fields: object) -> Action:
     return process("cheap-labor", "hook", stdin=json.dumps(event).encode())
 
 
-def _denied(repo: Repo, paths: list[str]) -> Action:
+def denied_patch(repo: Repo, paths: list[str]) -> Action:
     action = _event(
         repo, "PreToolUse", tool_name="apply_patch", tool_input={"command": patch_of(*map(appending, paths))}
     )

@@ -4,7 +4,7 @@ import itertools
 import json
 from functools import partial
 
-from scripts.benchmarks import inputs, timeline
+from scripts.benchmarks import findings, inputs, timeline
 from scripts.benchmarks.lab import PYTHON, Action, Floor, Lab, git_floor, memory, process, report_size
 from tests.support.doors import Bridge, appending, cli, eventually, patch_of
 from tests.support.lsp import LspClient
@@ -48,6 +48,7 @@ def _huge_repository(lab: Lab) -> None:
     lab.row("`init`", lambda: Bridge().init(project=str(repo.root)), status, runs=3)
     lab.once("`checkpoint`, the first", lambda: _finished(chat, "checkpoint"), lab.adding_all(repo))
     timeline.time_edits(lab, repo, chat, [inputs.file_name(number * 9001) for number in range(10)], runs=5)
+    findings.time_findings(lab, repo, chat, runs=5)
     changed, counter = [inputs.file_name(number * 20) for number in range(5000)], itertools.count()
 
     def change_files() -> None:

@@ -201,6 +201,13 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(repo):
     assert places(read(repo, change)) == ["shop/cart.py:5 broken-call"]
 
 
+def test_a_script_saved_as_utf_16_is_read_in_finished_work(repo):
+    head = repo.commit({"tools/build.ps1": "make\n", "run.ps1": "\r\n./tools/build.ps1\r\n".encode("utf-16")})
+    (repo.root / "tools/build.ps1").unlink()
+    reader, keys = DiffReader(Git(repo.root), lambda: (), lambda: None), ["tools/build.ps1"]
+    assert places(reader.of_change(head, keys, keys, {}, patience=60)) == ["run.ps1:2 moved-path"]
+
+
 def test_values_are_twins_only_if_one_commit_gave_them_to_both_files(repo):
     for path, text in VERSIONS.items():
         repo.commit({path: text})

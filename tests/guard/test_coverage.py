@@ -89,6 +89,26 @@ def test_putting_a_partner_back_tells_what_now_lacks_it(guarded):
     assert f"It changes together with {SCHEMA}, which is missing" in reply
 
 
+def test_a_turn_that_puts_a_partner_back_is_told_too(guarded):
+    guarded.touch_up(CORE, SCHEMA, FORMAT)
+    hook(guarded.root, "UserPromptSubmit")
+    guarded.git("checkout", SCHEMA)
+    assert f"together with {SCHEMA}, which is missing" in hook(guarded.root, "Stop")["systemMessage"]
+
+
+def test_a_job_that_puts_a_partner_back_is_told_too(guarded, codex):
+    guarded.touch_up(CORE, SCHEMA, FORMAT)
+    chat = Bridge.armed(guarded.root, "auto")
+    reply = chat.run_command(command="sh", args=["-c", f"echo 'fields = 1' > {SCHEMA}"]).text
+    assert f"together with {SCHEMA}, which is missing" in reply
+
+
+def test_a_commit_names_the_partners_that_it_leaves_behind(guarded):
+    guarded.touch_up(CORE, SCHEMA, FORMAT)
+    reply = Bridge.armed(guarded.root, "auto").git_commit(message="Round", files=[CORE, FORMAT]).text
+    assert f"not in this commit: {SCHEMA}." in reply
+
+
 def test_a_staged_commit_names_the_partners_that_it_leaves_behind(guarded):
     guarded.touch_up(CORE, SCHEMA, FORMAT)
     guarded.git("add", CORE, FORMAT)

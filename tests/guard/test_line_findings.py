@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.doors import Bridge, StdioServer, cli, hook, patch_of
 from tests.support.lsp import LspClient
-from tests.support.repos import CORE, FORMAT, SCHEMA, Repo
+from tests.support.repos import Repo
 
 PRICE, CART = "shop/price.py", "shop/cart.py"
 MESSAGE = f"This imports `net_price` from {PRICE}, which no longer offers it."
@@ -32,6 +32,15 @@ def rename(repo, *paths):
 
 def checked(repo, *flags):
     return cli("check", *flags, cwd=repo.root).stdout
+
+
+def apply_fix(editor, file, problem, title):
+    context = {"diagnostics": [problem], "triggerKind": 2}
+    asked = {"textDocument": {"uri": file.as_uri()}, "range": problem["range"], "context": context}
+    [fix] = (
+        each["command"] for each in editor.request("textDocument/codeAction", asked) if title in each["title"]
+    )
+    editor.run(fix["command"].removeprefix("cheapLabor."), *fix["arguments"])
 
 
 def test_check_warns_at_the_line_in_every_format_and_never_denies(shop):
@@ -83,29 +92,34 @@ def test_codex_is_told_before_a_patch_in_an_assessment_and_at_the_end_of_its_tur
     assert hook(shop.root, "Stop") == {"systemMessage": f"WARN: {LINE}"}
 
 
-def test_a_turn_that_puts_a_partner_back_is_told_what_now_lacks_it(guarded):
-    guarded.touch_up(CORE, SCHEMA, FORMAT)
-    hook(guarded.root, "UserPromptSubmit")
-    guarded.git("checkout", SCHEMA)
-    assert (
-        f"It changes together with {SCHEMA}, which is missing" in hook(guarded.root, "Stop")["systemMessage"]
-    )
-
-
 def test_the_editor_shows_a_problem_at_the_line_until_it_is_dismissed(shop):
     rename(shop, PRICE)
     with LspClient(shop.root) as editor:
         [problem] = editor.until(lambda: editor.problems(shop.root / CART))
         assert (problem["range"]["start"]["line"], problem["message"]) == (1, MESSAGE)
-        context = {"diagnostics": [problem], "triggerKind": 2}
-        document = {"uri": (shop.root / CART).as_uri()}
-        asked = {"textDocument": document, "range": problem["range"], "context": context}
-        fix = editor.request("textDocument/codeAction", asked)[-1]["command"]
-        editor.run(fix["command"].removeprefix("cheapLabor."), *fix["arguments"])
+        apply_fix(editor, shop.root / CART, problem, "Dismiss")
         editor.until(lambda: not editor.problems(shop.root / CART))
         assert "dismissed 1 line finding" in checked(shop)
         editor.run("restoreDismissed")
         editor.until(lambda: editor.problems(shop.root / CART))
+
+
+def test_the_commit_that_a_twin_cites_opens_in_the_editor(shop):
+    shop.commit({"a.toml": 'v = "1.4.0"\n', "b.toml": 'v = "1.4.0"\n'}, "Release 1.4")
+    shop.write({"a.toml": 'v = "1.5.0"\n'})
+    with LspClient(shop.root) as editor:
+        [problem] = editor.until(lambda: editor.problems(shop.root / "b.toml"))
+        apply_fix(editor, shop.root / "b.toml", problem, "Show commit")
+        assert "Release 1.4" in str(editor.received("cheapLabor/showChanges"))
+
+
+def test_a_chat_on_a_subfolder_is_quoted_nothing_from_outside_it(shop):
+    shop.commit({"a.toml": 'v = "1.4.0"\n', "b.toml": 'v = "1.4.0"\n'})
+    shop.write({"a.toml": 'v = "1.5.0"\n'})
+    rename(shop, PRICE)
+    reply = Bridge.armed(shop.root / "shop").workspace_assess_change(paths=["../a.toml", "price.py"]).text
+    assert MESSAGE in reply
+    assert "1.5.0" not in reply
 
 
 def test_a_dismissal_outlasts_a_move_of_its_line_and_can_be_taken_back(shop):

@@ -30,6 +30,14 @@ def test_fixed_pairs_are_always_found_and_never_falsely(repo):
     assert (found[backtest.WARN]["recall"], found[backtest.WARN]["false_alarms"]) == (1, 0)
 
 
+def test_line_findings_are_replayed_too(repo):
+    commits(repo, *everyday(4))
+    for minor in range(24):
+        repo.commit({"a.toml": f'v = "1.{minor}.0"\n', "b.toml": f'v = "1.{minor}.0"\n'})
+    lines = methods(repo)[backtest.LINES]
+    assert (lines["recall"], lines["false_alarms"]) == (1, 0)
+
+
 def test_random_commits_are_not_predicted_and_rarely_alarm(repo):
     choose = random.Random(1).sample
     commits(repo, *(choose([f"file{number}.py" for number in range(50)], 2) for _ in range(300)))
@@ -74,6 +82,6 @@ def test_the_shipped_weights_are_for_todays_features(repo):
 def test_the_script_refits_weights_of_the_same_shape(repo, home):
     commits(repo, *everyday(60))
     script = Path(__file__).parents[2] / "scripts" / "fit-weights"
-    subprocess.run([sys.executable, script, repo.root, "--output", home / "weights.json"], check=True)
+    subprocess.run([sys.executable, "-E", script, repo.root, "--output", home / "weights.json"], check=True)
     fitted, shipped = (json.loads(path.read_bytes()) for path in (home / "weights.json", WEIGHTS_FILE))
     assert fitted.keys() == shipped.keys() and list(fitted["inputs"]) == list(shipped["inputs"])

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @click.command()
 def backtest() -> None:
-    """Measure how good history's advice would have been on this repository's recent commits."""
+    """Measure how good the guard's advice would have been on this repository's recent commits."""
     from cheap_labor.history import backtest as protocol
     from cheap_labor.history.cache import read_journal
     from cheap_labor.history.scores import shipped_weights
@@ -32,7 +32,7 @@ def backtest() -> None:
 
 
 def _print_backtest(result: "BacktestReport") -> None:
-    from cheap_labor.history.backtest import STRICT
+    from cheap_labor.history.backtest import LINES, STRICT
 
     say(f"Replayed the last {count(result.commits, 'commit')}, each against only the history before it.")
     say(f"Each modified file was hidden in turn: {count(result.omissions, 'omission')}.\n")
@@ -43,11 +43,11 @@ def _print_backtest(result: "BacktestReport") -> None:
     table(("Ranking the hidden file", "hit@1", "hit@3", "MRR"), ranks)
     say("")
     alarms = [
-        (name, f"{each['recall']:.1%}", f"{each['false_alarms']:.1%}")
+        (name, *(f"{each[x]:.1%}" for x in ("recall", "false_alarms", "source_recall")))
         for name, each in methods
         if each.alarms
     ]
-    table(("Alarms", "Recall", "False alarms"), alarms)
+    table(("Alarms", "Recall", "False alarms", "Recall of source files"), alarms)
     if result.fixes_foreseen:
         say("")
         shares = [(name, f"{share:.1%}") for name, share in result.fixes_foreseen.items()]
@@ -57,6 +57,8 @@ def _print_backtest(result: "BacktestReport") -> None:
         "Recall: an alarm named it. False alarms: a complete commit raised one.\n"
         "TARMAQ, ROSE and bugspots are published methods, shown for comparison."
     )
+    if LINES not in result.methods:
+        say("This partial clone lacks old contents, so no diff was read, and nothing was fetched.")
     strict = result.methods[STRICT]
     say(
         f"\nStrict mode would have stopped {strict['recall']:.0%} of the changes that lacked a file, and "

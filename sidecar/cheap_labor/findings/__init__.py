@@ -1,4 +1,4 @@
-"""Line findings: what a change left behind, read from its diff, at the line that still needs changing.
+"""Reads a change's diff: for line findings, at the line that still needs changing, and for weaker clues.
 
-`rules` runs them all on a `comparison`. `replay` tells which of them misfire in a repository.
+`rules` and `clues` each work on a `comparison`. `replay` tells which rules misfire in a repository.
 """

@@ -1,13 +1,14 @@
 """Past commits as comparisons, whole or with one file left as it was."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 
-from cheap_labor.findings import contents, word_index
+from cheap_labor.findings import contents
 from cheap_labor.findings.comparison import Comparison
 from cheap_labor.findings.file_change import FileChange
+from cheap_labor.findings.live_index import stored_index
 from cheap_labor.findings.provenance import Provenance
 from cheap_labor.findings.trees import CommitTree
-from cheap_labor.findings.word_index import WordIndex
+from cheap_labor.findings.word_index import TooMuchText, WordIndex
 from cheap_labor.git import word_search
 from cheap_labor.git.gateway import Git
 from cheap_labor.git.listings import Difference
@@ -39,18 +40,23 @@ class PastCommit:
         return Comparison(shown, self._tree, self._provenance, index=self.index)
 
 
-def past_commits(
-    git: Git, commits: Iterable[str], start: WordIndex = word_index.EMPTY
-) -> Iterator[PastCommit | None]:
-    """None for a sweeping commit. Each index is made from the one before."""
-    index: WordIndex | None = start
-    for commit in commits:
-        differences = commit_differences(git, commit)
+class Past:
+    """Reads commits one after another. Each one's index of words is made from the one before."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._index: WordIndex | None = stored_index(git)
+
+    def commit(self, commit: str) -> PastCommit | None:
+        """None for a sweeping commit, and for one with no parent."""
+        differences = commit_differences(self._git, commit)
         if len(differences) > _LARGEST:
-            yield None
-            continue
+            return None
+        parent = f"{commit}^"
+        if not any(each.old_blob for each in differences.values()) and not self._git.commit_id(parent):
+            return None
         try:
-            index = index and index.at(git, f"{commit}^")
-        except word_index.TooMuchText:
-            index = None
-        yield PastCommit(git, commit, differences, index)
+            self._index = self._index and self._index.at(self._git, parent)
+        except TooMuchText:
+            self._index = None
+        return PastCommit(self._git, commit, differences, self._index)

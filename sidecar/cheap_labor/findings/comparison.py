@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 from cheap_labor.base import file_kinds
+from cheap_labor.base.sensitive import is_secret_file
 from cheap_labor.findings.file_change import FileChange
 from cheap_labor.findings.provenance import Provenance
 from cheap_labor.findings.trees import Tree
@@ -53,7 +55,8 @@ class Comparison:
         self.other_sources: dict[str, Source] = {}
         self.earlier_sources: Mapping[str, Source] = {}
         self._tree = tree
-        self._known = {**(others or {}), **{path: each.new for path, each in self.changes.items()}}
+        self.others = others or {}
+        self._known = {**self.others, **{path: each.new for path, each in self.changes.items()}}
         self._texts = dict(self._known)
         self._room = _MOST_BYTES_PARSED
         self._holders: dict[str, list[str]] = {}
@@ -107,10 +110,12 @@ class Comparison:
         for word in wanted:
             pattern = word_pattern(word)
             paths = {path for path, text in self._known.items() if text and pattern.search(text)}
-            self._holders[word] = sorted(paths.union(unchanged[word] - self._known.keys()))
+            self._holders[word] = sorted(
+                filterfalse(is_secret_file, paths | (unchanged[word] - self._known.keys()))
+            )
 
     def holders(self, word: str) -> list[str]:
-        """The files that hold `word`, changed or not."""
+        """The files that hold `word`, changed or not. Secret files are left out."""
         self.search([word])
         return self._holders[word]
 

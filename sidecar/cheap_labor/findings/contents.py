@@ -1,8 +1,10 @@
 """Files' contents as the rules read them: as text, and only up to a size."""
 
+import codecs
 from collections.abc import Iterator, Mapping
 
 from cheap_labor.git.gateway import Git
+from cheap_labor.redaction.mask import redact
 
 LARGEST = 1 << 20
 UNREADABLE = b"\0"
@@ -12,9 +14,14 @@ _BYTES_A_CALL = 8 << 20
 
 def as_text(content: bytes) -> str:
     """Empty for what is binary or too large to read."""
-    if len(content) > LARGEST or b"\0" in content:
-        return ""
-    return content.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = content.decode("utf-16" if is_utf16 else "utf-8-sig", "replace") if len(content) <= LARGEST else ""
+    return "" if "\0" in text else text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def is_shown(value: str, text: str, path: str) -> bool:
+    """Whether masking the file's secrets leaves every occurrence of `value`."""
+    return value not in text or redact(text, path).count(value) >= text.count(value)
 
 
 def stored(git: Git, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:

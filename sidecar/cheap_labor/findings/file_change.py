@@ -3,7 +3,7 @@
 import functools
 from typing import NamedTuple
 
-from cheap_labor.findings.contents import as_text
+from cheap_labor.findings.contents import as_text, is_shown
 from cheap_labor.syntax.grammars import grammar_of
 from cheap_labor.syntax.source import Definition, Source
 
@@ -68,6 +68,10 @@ class FileChange:
                 hunks.append(hunk)
             old_at, new_at = start + same.a + same.size, start + same.b + same.size
         return hunks
+
+    def may_quote(self, value: str) -> bool:
+        """False if a part of the file that holds `value` is masked as a secret, before or after."""
+        return all(is_shown(value, text, self.path) for text in (self.old, self.new) if text)
 
     def adds_line(self, line: int) -> bool:
         return any(line - 1 in hunk.added for hunk in self.hunks)

@@ -52,10 +52,7 @@ class LiveIndex:
         is_first = self._index is EMPTY
         start = stored_index(self._git) if is_first else self._index
         try:
-            try:
-                self._index = start.at(self._git, commit)
-            except UserError:  # git no longer has the earlier commit
-                self._index = EMPTY.at(self._git, commit)
+            self._index = start.at(self._git, commit)
         except (UserError, TooMuchText) as error:
             self._failed_at, self._is_too_large = commit, isinstance(error, TooMuchText)
             return

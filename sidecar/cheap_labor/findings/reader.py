@@ -9,6 +9,7 @@ from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import count
 from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.findings import contents, rules
+from cheap_labor.findings.clues import Clues, gather
 from cheap_labor.findings.comparison import Comparison
 from cheap_labor.findings.file_change import FileChange
 from cheap_labor.findings.finding import LineFinding
@@ -17,6 +18,7 @@ from cheap_labor.findings.trees import WorkTree
 from cheap_labor.git import word_search
 from cheap_labor.git.gateway import Git
 from cheap_labor.git.objects import blob_sizes
+from cheap_labor.redaction import scope
 from cheap_labor.syntax.source import Source
 
 if TYPE_CHECKING:
@@ -36,6 +38,7 @@ class Reading:
 
     findings: Sequence[LineFinding] = ()
     notes: tuple[str, ...] = ()
+    clues: Clues | None = None
 
 
 class DiffReader:
@@ -86,7 +89,8 @@ class DiffReader:
                 return reading
 
         root = f"{self._git.folder}/"
-        key = base, tuple(keys), tuple(changed), dict(blobs), index is None
+        # A chat has more masked than the editor does, and a message quotes only what is shown.
+        key = base, tuple(keys), tuple(changed), dict(blobs), index is None, scope.current() is None
         return self._last.get([root + path for path in changed], read, key=key)
 
     def _compare(
@@ -154,12 +158,13 @@ def _read(compare: Callable[[], Comparison]) -> Reading:
     try:
         comparison = compare()
         findings = rules.find(comparison)
+        clues = gather(comparison)
     except Exception as error:
         return Reading(notes=(f"The change wasn't read for line findings: {explain(error)}",))
     notes = [_NO_TWINS] if comparison.lacks_history else []
     if skipped := len(comparison.skipped):
         notes.append(f"Line findings are incomplete: {count(skipped, 'name')} had too many uses to follow.")
-    return Reading(findings, tuple(notes))
+    return Reading(findings, tuple(notes), clues)
 
 
 def _too_much() -> UserError:

@@ -11,8 +11,7 @@ from pathlib import Path
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.findings import misfires, rules
-from cheap_labor.findings.commits import past_commits
-from cheap_labor.findings.live_index import stored_index
+from cheap_labor.findings.commits import Past
 from cheap_labor.git.gateway import Git
 from cheap_labor.process import lifeline
 
@@ -25,7 +24,9 @@ def replay(git: Git, head: str) -> None:
     fired = misfires.stored(git)
     unseen = [commit for commit in window if commit not in fired]
     with suppress(UserError):  # git took too long, or lacks old contents
-        for commit, past in zip(unseen, past_commits(git, unseen, stored_index(git)), strict=True):
+        history = Past(git)
+        for commit in unseen:
+            past = history.commit(commit)
             findings = rules.find(past.comparison()) if past else ()
             fired[commit] = sorted({each.rule for each in findings})
             if time.monotonic() > deadline:

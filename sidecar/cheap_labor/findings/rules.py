@@ -6,19 +6,15 @@ from cheap_labor.findings.comparison import Comparison
 from cheap_labor.findings.finding import LineFinding
 
 # The surest first: of several findings on one line, the first is kept.
-_RULE_SETS = (names, calls, paths, twins)
+_SURE_RULES = (names, calls, paths)
 
 
 def find(comparison: Comparison) -> list[LineFinding]:
-    comparison.search(word for rules in _RULE_SETS for word in rules.words(comparison))
+    comparison.search(word for rules in (*_SURE_RULES, twins) for word in rules.words(comparison))
     found: dict[tuple[str, int, str], LineFinding] = {}
-    told = set()
-    for rules in _RULE_SETS:
+    for rules in _SURE_RULES:
         for finding in rules.findings(comparison):
-            about = finding.path, finding.subject
-            if finding.rule == "stale-twin" and about in told:
-                continue
-            if finding.rule == "stale-twin" or not file_kinds.is_tooling(finding.path):
+            if not file_kinds.is_tooling(finding.path):
                 found.setdefault((finding.path, finding.line, finding.subject), finding)
-                told.add(about)
-    return sorted(found.values())
+    told = {(each.path, each.subject) for each in found.values()}
+    return sorted([*found.values(), *twins.findings(comparison, told)])

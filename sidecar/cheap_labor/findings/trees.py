@@ -33,7 +33,7 @@ class WorkTree:
 
     def exists(self, path: str) -> bool:
         # A sparse checkout hides tracked files, but a deleted one is in the change, which is asked first.
-        return os.path.isfile(self._git.folder / path) or path in self._tracked()
+        return os.path.isfile(f"{self._git.folder}/{path}") or path in self._tracked()
 
     def paths(self) -> Collection[str]:
         return self._tracked()

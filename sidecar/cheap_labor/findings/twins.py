@@ -1,16 +1,16 @@
 """The rule on values that live in two places, `stale-twin`. It reads any text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from cheap_labor.base import file_kinds
 from cheap_labor.base.phrases import shortened
 from cheap_labor.findings.comparison import Comparison
+from cheap_labor.findings.contents import is_shown
 from cheap_labor.findings.file_change import FileChange, Hunk
 from cheap_labor.findings.finding import LineFinding
 from cheap_labor.findings.words import is_compound
-from cheap_labor.redaction.mask import redact
 
 _VERSION = r"\d+(?:\.\d+)+(?:-?[a-z]+\.?\d*)?"
 _TOKEN = re.compile(rf"https?://[^\s'\"<>)]+|v?{_VERSION}(?!\w)|\w+(?:-[A-Za-z]\w*)*|\S")
@@ -36,7 +36,8 @@ def words(comparison: Comparison) -> Iterator[str]:
             yield from _spellings(value)
 
 
-def findings(comparison: Comparison) -> Iterator[LineFinding]:
+def findings(comparison: Comparison, told: Collection[tuple[str, str]]) -> Iterator[LineFinding]:
+    """`told` has each path and value that another rule has pointed at. History is slow to search."""
     traced = 0
     for value, swaps in _vanished(comparison).items():
         if comparison.provenance is None:
@@ -54,6 +55,8 @@ def findings(comparison: Comparison) -> Iterator[LineFinding]:
         if len(keepers) > len(causes) + (1 if _is_version(value) else 0):
             continue
         for path, text in keepers.items():
+            if (path, value) in told:
+                continue
             for swap in causes.values():
                 if not (line := _likest_line(text, pattern, swap)):
                     continue
@@ -167,13 +170,8 @@ def _likest_line(text: str, pattern: re.Pattern[str], swap: _Swap) -> int | None
 def _message(swap: _Swap, path: str, text: str, commit: str) -> str:
     """Quotes the values only if they would be shown in their own files."""
     change = swap.change
-    places = (
-        (swap.old, text, path),
-        (swap.old, change.old or "", change.path),
-        (swap.new, change.new or "", change.path),
-    )
     origin = f"Commit {commit[:8]} gave it to both files."
-    if any(redact(whole, name).count(value) < whole.count(value) for value, whole, name in places):
+    if not (is_shown(swap.old, text, path) and change.may_quote(swap.old) and change.may_quote(swap.new)):
         return f"This still has a value that {change.path}:{swap.line} changed. {origin}"
     old, new = shortened(swap.old, 80), shortened(swap.new, 80)
     return f"This still has `{old}`, which {change.path}:{swap.line} changed to `{new}`. {origin}"

@@ -4,16 +4,17 @@ import io
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cheap_labor import __version__
+from cheap_labor.base.sensitive import is_secret_file
 from cheap_labor.findings import contents
 from cheap_labor.findings.words import defined_in, words_in
-from cheap_labor.git.gateway import Git, join_paths, split_paths
+from cheap_labor.git.gateway import Git, GitError, join_paths, split_paths
 from cheap_labor.git.listings import tree_differences, tree_files
 from cheap_labor.git.objects import blob_sizes
 from cheap_labor.syntax.parser import language_of
@@ -40,11 +41,15 @@ class WordIndex:
         """The index of another commit. Only the files that differ are read."""
         if commit == self.commit:
             return self
-        blobs: dict[str, str | None]
-        if self.commit:
-            blobs = {path: each.new_blob for path, each in tree_differences(git, self.commit, commit).items()}
-        else:
-            blobs = {path: blob for path, _, blob in tree_files(git, commit)}
+        if self.commit is None:
+            return self._with(git, commit, {path: blob for path, _, blob in tree_files(git, commit)})
+        try:
+            differences = tree_differences(git, self.commit, commit)
+        except GitError:  # git no longer has our commit
+            return EMPTY.at(git, commit)
+        return self._with(git, commit, {path: each.new_blob for path, each in differences.items()})
+
+    def _with(self, git: Git, commit: str, blobs: Mapping[str, str | None]) -> "WordIndex":
         paths = list(dict.fromkeys([*self.paths, *blobs]))
         is_kept = np.array([path not in blobs for path in paths], bool)
         files_of: dict[str, list[int]] = defaultdict(list)
@@ -125,7 +130,8 @@ def _hashes(words: Collection[str]) -> Any:
 
 
 def _entries(path: str, text: str, file: int) -> Any:
-    words = words_in(text)
+    # A secret file has none, or a model could test its guesses by the advice that it gets.
+    words = set() if is_secret_file(path) else words_in(text)
     if language_of(path):
         words.update(_DEFINED + name for name in defined_in(text))
     return _hashes(words) | np.uint64(file)

@@ -48,7 +48,12 @@ class GitError(UserError):
 
 def find_root(folder: Path) -> Path | None:
     """The top of the work tree that holds `folder`. A submodule or linked worktree is its own."""
-    return next((above for above in (folder, *folder.parents) if _is_top(f"{above}/.git")), None)
+    above = str(folder)  # as text, since the hook asks about hundreds of folders
+    while not _is_top(f"{above}/.git"):
+        if above == os.path.dirname(above):
+            return None
+        above = os.path.dirname(above)
+    return Path(above)
 
 
 def _is_top(marker: str) -> bool:

@@ -45,5 +45,8 @@ def time_of_ancestor(git: Git, head: str, distance: int) -> int:
 
 def lacks_old_contents(git: Git) -> bool:
     """Whether this is a shallow or a partial clone."""
-    shared = git.directories[1]
-    return (shared / "shallow").exists() or any((shared / "objects/pack").glob("*.promisor"))
+    return (git.directories[1] / "shallow").exists() or is_partial_clone(git)
+
+
+def is_partial_clone(git: Git) -> bool:
+    return any((git.directories[1] / "objects/pack").glob("*.promisor"))

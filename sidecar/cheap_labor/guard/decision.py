@@ -4,7 +4,7 @@ A file is flagged if it is fragile, by a team rule (`evidence.rules`) or by its 
 (`history.fragility`), or if a change lacks one of its partners. Nothing here touches a file or git.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field, replace
 from typing import Literal
@@ -19,6 +19,8 @@ Action = Literal["none", "annotate", "warn", "deny"]
 Tier = Literal["ASSERTED", "OBSERVED", "VERIFIED"]
 # An ignored partner that was written lately covers. A filtered one that kept its size does not.
 Unseen = Literal["ignored", "filtered"]
+# Weighs history's suggestions again with the diff, given the judged files and all that are covered.
+Revise = Callable[[Sequence[Suggestion], Sequence[str], Collection[str]], Sequence[Suggestion]]
 
 SEVERITY: dict[Action, int] = {"none": 0, "annotate": 1, "warn": 2, "deny": 3}
 
@@ -142,7 +144,13 @@ class Decision:
 
 
 def decide(
-    paths: Sequence[str], evidence: Evidence, coverage: Coverage, *, finished: bool, strict: bool = False
+    paths: Sequence[str],
+    evidence: Evidence,
+    coverage: Coverage,
+    *,
+    finished: bool,
+    strict: bool = False,
+    revise: Revise | None = None,
 ) -> Decision:
     """Judges `paths`. History alarms only on `finished` work: a half-made change always lacks files."""
     if evidence.rules.areas:
@@ -151,6 +159,8 @@ def decide(
     suggestions: Sequence[Suggestion] = ()
     if finished and paths and evidence.advisor:
         suggestions = evidence.advisor.suggest(list(assessments), coverage.changed)
+        if revise and evidence.advisor.is_fitted:
+            suggestions = revise(suggestions, list(assessments), coverage.changed)
     for suggestion in suggestions:
         source = assessments.get(suggestion.source)
         if source and suggestion.alarm != "none":

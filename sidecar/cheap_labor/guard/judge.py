@@ -85,7 +85,8 @@ def judge_finished(
     strict: bool = False,
 ) -> Decision:
     """What every door says of finished work, once it has the evidence, the coverage and the diff."""
-    decision = decide(keys, evidence, coverage, finished=True, strict=strict or settings.current().strict)
+    strict, revise = strict or settings.current().strict, line_findings.reviser(project, reading, keys)
+    decision = decide(keys, evidence, coverage, finished=True, strict=strict, revise=revise)
     decision = line_findings.added(project, change.baseline, decision, reading, patience)
     deleted = [key for key in keys if change.files.get(key) == "deleted"]
     return with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys, deleted))
@@ -123,12 +124,13 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
     on_disk = (partners & recent).difference(keys)
     coverage = coverages.completed(project, baseline, evidence.rules, keys, Coverage(changed, gone), on_disk)
     judged = [key for key in keys if key not in restored]
-    decision = decide(
-        judged, evidence, coverage, finished=finished, strict=finished and settings.current().strict
-    )
+    reading = _read_so_far(project, baseline, keys) if finished else None
+    strict, revise = finished and settings.current().strict, line_findings.reviser(project, reading, keys)
+    decision = decide(judged, evidence, coverage, finished=finished, strict=strict, revise=revise)
     decision = with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys))
-    if decision.action != "deny":
-        decision = line_findings.added(project, baseline, decision, _read_edits(project, baseline, edits))
+    if not finished and decision.action != "deny":
+        reading = _read_edits(project, baseline, edits)
+    decision = line_findings.added(project, baseline, decision, reading)
     if put_back := {key for key, to in restored.items() if to == "base"}:
         change = project.change(baseline)
         after = {key: status for key, status in change.files.items() if key not in put_back}
@@ -146,16 +148,17 @@ def verified(project: Project, decision: Decision) -> Decision:
     return decision
 
 
-def _read_edits(project: Project, baseline: Baseline, edits: Sequence[ProposedEdit]) -> "Reading | None":
-    """What the edits themselves do. Of files that are only named, what they have changed so far."""
-    if project.git is None:
+def _read_so_far(project: Project, baseline: Baseline, keys: Sequence[str]) -> "Reading | None":
+    """What files that are only named have changed so far."""
+    if not any(project.changed_among(baseline, keys)):
         return None
-    if not any(edit.result for edit in edits):
-        changed = set.union(*project.changed_among(baseline, [edit.key for edit in edits]))
-        keys = [edit.key for edit in edits if edit.key in changed]
-        return line_findings.read(project, project.change(baseline), keys) if keys else None
-    if len(edits) > _MOST_EDITS_READ:
-        return None  # the finished work is read
+    return line_findings.read(project, project.change(baseline), keys)
+
+
+def _read_edits(project: Project, baseline: Baseline, edits: Sequence[ProposedEdit]) -> "Reading | None":
+    """What the edits themselves do. Many are read only once they are finished work."""
+    if project.git is None or len(edits) > _MOST_EDITS_READ or not any(edit.result for edit in edits):
+        return None
     try:
         results = {edit.key: edit.result() for edit in edits if edit.result}
     except (PatchMismatch, UserError, OSError):

@@ -1,17 +1,22 @@
-"""Adds line findings to a decision, less those that were dismissed and those of rules that misfire here."""
+"""Reads the diff for a decision. Findings that were dismissed, or whose rule misfires here, are left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, one_line
 from cheap_labor.consent import dismissals
 from cheap_labor.findings.finding import LineFinding
-from cheap_labor.guard.decision import Decision
+from cheap_labor.guard.decision import Decision, Revise
+from cheap_labor.history.advice import Suggestion
+from cheap_labor.history.pair_advisor import exists_in
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.change import Change
 from cheap_labor.project.project import Project
+from cheap_labor.redaction import scope
 
 if TYPE_CHECKING:
     from cheap_labor.findings.reader import Reading
@@ -26,9 +31,27 @@ def read(
     """None if none of `keys` has a diff to read. Waits up to `patience` seconds for the word index."""
     stored = stored or {}
     keys = [key for key in keys if key in change.files or key in stored]
+    if opened := _opened_subfolder(project):
+        keys = [key for key in keys if key.startswith(opened)]
     if not keys or change.baseline.base is None:
         return None
     return project.diff_reader.of_change(change.baseline.base, keys, change.files, stored, patience)
+
+
+def reviser(project: Project, reading: "Reading | None", keys: Sequence[str]) -> Revise | None:
+    """None unless every one of `keys` has a diff: a file that is only named says nothing yet."""
+    clues = reading and reading.clues
+    if not clues or not clues.changes.keys() >= set(keys) or _opened_subfolder(project):
+        return None
+
+    def revise(
+        suggestions: Sequence[Suggestion], judged: Sequence[str], covered: Collection[str]
+    ) -> list[Suggestion]:
+        from cheap_labor.history import diff_model  # numpy is slow to import
+
+        return diff_model.revised(suggestions, clues, judged, covered, partial(exists_in, project.root))
+
+    return revise
 
 
 def left_by_commit(change: Change, keys: Sequence[str]) -> Stored:
@@ -74,3 +97,10 @@ def restore_dismissed(project: Project) -> int:
     restored = dismissals.forget(project.root)
     project.changed.emit()
     return restored
+
+
+def _opened_subfolder(project: Project) -> str:
+    """The prefix of the keys that the current chat may read. Findings and clues mustn't quote the rest."""
+    current = scope.current()
+    below = current and paths.relative(project.root, str(current.folder))
+    return f"{below}/" if below else ""

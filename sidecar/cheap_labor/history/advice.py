@@ -37,6 +37,7 @@ class Suggestion:
     """A file that a change probably lacks. `source` is the changed file that points to it most.
 
     `partner` has the counts and the commits that `because` cites, if the two ever changed together.
+    It `is_unbroken` if it was in every one of the source's latest commits.
     """
 
     path: str
@@ -45,6 +46,7 @@ class Suggestion:
     source: str
     alarm: Alarm = "none"
     partner: Partner | None = None
+    is_unbroken: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,9 @@ class Fragility:
 
 
 class Advisor(Protocol):
+    # Whether its probabilities are those of our model, which the diff's model builds on.
+    is_fitted: bool
+
     @property
     def fragile(self) -> Mapping[str, Fragility]:
         """The few files that history flags."""

@@ -40,6 +40,8 @@ class _Lead(NamedTuple):
 
 
 class MinedAdvisor:
+    is_fitted = True
+
     def __init__(
         self,
         table: CommitTable,
@@ -134,7 +136,9 @@ class MinedAdvisor:
         alarm = self.thresholds.alarm(probability) if partner.together >= FEWEST_TOGETHER else "none"
         if unbroken and alarm == "none":
             alarm = "warn"
-        return Suggestion(path, round(probability, 3), because, self.table.paths[source], alarm, partner)
+        return Suggestion(
+            path, round(probability, 3), because, self.table.paths[source], alarm, partner, unbroken
+        )
 
     def _without_joint_changes(self, file: int, changed: Sequence[str]) -> tuple[str, str]:
         """The reason and the source, for a file that shares no recent commit with the change."""

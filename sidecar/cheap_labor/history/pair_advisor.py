@@ -38,6 +38,8 @@ def joint_changes(source: str, partner: Partner) -> str:
 
 
 class PairAdvisor:
+    is_fitted = False
+
     def __init__(
         self,
         counted: Iterable[tuple[str, Partner]],

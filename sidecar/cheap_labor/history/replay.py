@@ -1,10 +1,15 @@
 """Walks through a repository's recent commits, showing each only the history that came before it."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
+from cheap_labor.findings.commits import Past
+from cheap_labor.findings.comparison import Comparison
 from cheap_labor.git.gateway import Git
 from cheap_labor.history import calibration, gitlog
 from cheap_labor.history.advice import FEWEST_COMMITS
@@ -48,6 +53,19 @@ def blocks(commits: Array) -> list[list[int]]:
 def round_of(git: Git, journal: Journal, block: list[int]) -> tuple[CommitTable, list[Trial]]:
     trials = [trial for commit in block for trial in _trials(journal, commit)]
     return table_before(git, journal, block[0]), trials
+
+
+def comparisons(git: Git, journal: Journal, trials: list[Trial]) -> Iterator[Comparison | None]:
+    """Each trial's diff. The hidden file is as it was before the commit."""
+    for commit, its_trials in groupby(trials, lambda trial: trial.commit):
+        past = _past_of(git.folder).commit(journal.commit_id(commit))
+        yield from (past.comparison(trial.hidden) if past else None for trial in its_trials)
+
+
+@functools.lru_cache(1)
+def _past_of(root: Path) -> Past:
+    """Kept between rounds, so that the index of words is made only once."""
+    return Past(Git(root))
 
 
 def _trials(journal: Journal, commit: int) -> Iterator[Trial]:

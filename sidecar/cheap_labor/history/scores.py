@@ -43,9 +43,13 @@ class Weights:
         return probabilities
 
 
-@functools.cache
 def shipped_weights() -> Weights:
-    stored = json.loads(WEIGHTS_FILE.read_bytes())
+    return load_weights(WEIGHTS_FILE)
+
+
+@functools.cache
+def load_weights(path: Path) -> Weights:
+    stored = json.loads(path.read_bytes())
     inputs = np.array(list(stored["inputs"].values()))
     return Weights(
         inputs, np.array(stored["biases"]), np.array(stored["outputs"]), Thresholds(**stored["floor"])

@@ -53,6 +53,8 @@ def code_actions(
 
 def _line_fixes(folder: Folder, finding: LineFinding) -> Iterator[types.Command]:
     yield _command(f"Show the change to {finding.cause}", "openDiff", folder.target(path=finding.cause))
+    if finding.commit:
+        yield _command(f"Show commit {finding.commit[:8]}", "showCommit", folder.target(id=finding.commit))
     target = folder.target(path=finding.path, line=finding.line)
     yield _command("Dismiss: this line needs no change", "dismissLine", target)
 

@@ -14,7 +14,7 @@ from cheap_labor.project.baseline import Baseline, changed_contents
 
 # Past these, one `git status` of everything is quicker than asking about each file.
 _MOST_ASKED = 64
-_MOST_REMEMBERED = 1000
+_MOST_REMEMBERED = 1000  # or half of a larger project
 
 FileStatus = Literal["added", "modified", "deleted"]
 # What changed a file: recent work, only the old commits of a long branch, or nothing.
@@ -78,7 +78,7 @@ class ChangeCache:
 
     def among(self, baseline: Baseline, paths: Collection[str] | None) -> tuple[set[str], set[str]]:
         """The files of `paths` that recent work changed, and those that only earlier commits did."""
-        if paths is None or len(paths) > _MOST_REMEMBERED:
+        if paths is None or (len(paths) > _MOST_REMEMBERED and 2 * len(paths) > len(self.tracked())):
             change = scan(self._git, baseline)
             return change.files.keys() - change.earlier, change.earlier
         changed_by = self._changed_by(baseline, paths)

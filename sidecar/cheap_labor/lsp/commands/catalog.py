@@ -25,6 +25,7 @@ COMMANDS: dict[str, EditorCommand] = {
     "explain": explain.explain,
     "waive": rules.waive,
     "withdrawWaiver": rules.withdraw_waiver,
+    "showCommit": explain.show_commit,
     "dismissLine": line_findings.dismiss,
     "restoreDismissed": line_findings.restore,
     "verify": verify.verify,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from cheap_labor.base.errors import UserError
 from cheap_labor.git.gateway import Git
 from cheap_labor.git.log import Commit, commits_named, recent_commits
 from cheap_labor.git.revisions import commit_differences, existing_commits
@@ -113,6 +114,15 @@ def _cited_commits(git: Git, assessment: Assessment, mined: Sequence[Partner]) -
     cited = [commit for commit in latest if commit.subject in outputs]
     cited += commits_named(git, existing_commits(git, ids))
     return list(dict.fromkeys(cited or latest[:_MOST_UNCITED]))
+
+
+def show_commit(call: CommandCall) -> None:
+    git = call.project.require_git()
+    found = existing_commits(git, _COMMIT_ID.findall(call.target.id))
+    if not found:
+        raise UserError("Choose a commit from the quick fixes of a line finding.")
+    (commit,) = commits_named(git, found[:1])
+    _show_commit(call, commit.id, commit.subject)
 
 
 def _show_commit(call: CommandCall, commit: str, subject: str) -> None:
