@@ -77,6 +77,11 @@ class GuardedTurn:
         steps = self._job_steps
         return steps.before_tool(item, title, is_patch=is_patch) if steps else None
 
+    def note_patch(self, item: str, cwd: Path, operations: list[Operation]) -> None:
+        """Before it is judged. A job reports the patches that were never applied."""
+        if operations and (steps := self._job_steps):
+            steps.attempts.note_patch(item, [os.path.join(cwd, each.path) for each in operations])
+
     def before_edit(self, cwd: Path, operations: list[Operation]) -> list[JudgedEdit]:
         judged = []
         for project, edits in edits_by_project(self.sidecar.projects, self.project, cwd, operations):

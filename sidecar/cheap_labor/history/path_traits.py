@@ -36,6 +36,10 @@ def traits(paths: Sequence[str]) -> Array:
     return np.frombuffer(b"".join(map(row, paths)), np.uint64).reshape(-1, 8)
 
 
+def is_test(path: str) -> bool:
+    return bool(traits([path])[0, IS_TEST])
+
+
 def overlap(first: Array, second: Array) -> Array:
     """The share of their words that two sets of word bits have in common."""
     share: Array = np.bitwise_count(first & second) / np.maximum(np.bitwise_count(first | second), 1)

@@ -56,11 +56,15 @@ class _Event:
         self.turn = GuardedTurn(sidecar, sidecar.projects.open(self._cwd, client.env), session_id, turn_id)
 
     def before_tool(self) -> Output:
+        item = str(self._fields.get("tool_use_id", ""))
         if refusal := self.turn.refusal_of_masks(self._input_text()):
+            with suppress(UserError):
+                self.turn.note_patch(item, self._cwd, self._operations())
             return _denial(refusal)
         operations: list[Operation] = []
         try:
             operations = self._operations()
+            self.turn.note_patch(item, self._cwd, operations)
             judged = self.turn.before_edit(self._cwd, operations)
         except Exception as error:
             output = unavailable(_PRE_TOOL_USE, explain(error))
@@ -70,8 +74,7 @@ class _Event:
                     "\n".join(f"{messages.text(each)}\n{messages.way_out(each)}" for each in denials)
                 )
             output = _advice(judged)
-        item, title = str(self._fields.get("tool_use_id", "")), self._title(operations)
-        refusal = self.turn.begin_step(item, title, is_patch=bool(operations))
+        refusal = self.turn.begin_step(item, self._title(operations), is_patch=bool(operations))
         return _denial(refusal) if refusal else output
 
     def _title(self, operations: list[Operation]) -> str:

@@ -12,6 +12,7 @@ from dataclasses import replace
 from cheap_labor.app_server import Json
 from cheap_labor.base import paths, phrases
 from cheap_labor.base.errors import UserError
+from cheap_labor.codex.jobs.attempts import Attempts
 from cheap_labor.codex.jobs.escalation import changed_paths
 from cheap_labor.commands.recorder import Recorder
 from cheap_labor.timeline import own_work
@@ -30,6 +31,7 @@ class CodexSteps:
 
     def __init__(self, recorder: Recorder, start: Step) -> None:
         self.recorder = recorder
+        self.attempts = Attempts()
         self._start = self._turn_start = start
         self._read_only = set(recorder.unsaved())
         self._by_item: dict[str, OpenStep] = {}
@@ -51,6 +53,8 @@ class CodexSteps:
 
     def before_tool(self, item: str, title: str, *, is_patch: bool) -> str | None:
         """For the hook. Returns why the tool must not run, if it must not."""
+        if not is_patch:
+            self.attempts.note_command(item, title)
         if not self.reason_to_stop():
             try:
                 self._by_item[item] = self.recorder.begin("codex", title)
@@ -62,6 +66,10 @@ class CodexSteps:
 
     def notice(self, method: str, params: Json) -> None:
         """On the thread that reads from Codex, so it only takes note."""
+        self.attempts.notice(method, params)
+        self._note_times(method, params)
+
+    def _note_times(self, method: str, params: Json) -> None:
         item = params.get("item") or {}
         running = self._by_item.get(item.get("id", ""))
         if method == "thread/tokenUsage/updated":  # the model has the results of its calls
@@ -80,7 +88,7 @@ class CodexSteps:
         if method == "item/started" and item["id"] not in self._by_item:  # the hook didn't reach us
             self._by_item[item["id"]] = self.recorder.begin("codex", _title_of(item), has_started=True)
         if method == "item/completed":
-            self.notice(method, params)
+            self._note_times(method, params)
             self.recorder.settle()
 
     def before_question(self, item: str) -> None:

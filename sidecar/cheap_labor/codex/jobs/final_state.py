@@ -1,7 +1,10 @@
 """Decides, after each of Codex's turns, whether a job is done, incomplete, or worth another turn."""
 
+import os
+
 from cheap_labor.base import phrases
 from cheap_labor.codex.jobs import prompts
+from cheap_labor.codex.jobs.attempts import Failures
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.guard.decision import Decision
 from cheap_labor.jobs.state import JobOutcome
@@ -26,6 +29,24 @@ def after_turn(
     if turns >= max_turns:
         return JobOutcome("incomplete", f"{problem} after {phrases.count(max_turns, 'turn')}.")
     return None
+
+
+def after_failures(outcome: JobOutcome, failures: Failures, *, is_verified: bool) -> JobOutcome:
+    """A passing `verify` outweighs Codex's own commands, but may well pass without the rejected patch."""
+    if outcome.state != "done":
+        return outcome
+    causes = []
+    # A file that doesn't exist is most likely a wrong path, which a later patch put right.
+    if failures.ends_on_rejection or (not is_verified and any(map(os.path.exists, failures.unpatched))):
+        causes.append("a patch was rejected")
+    if failures.ends_on_failed_command and not is_verified:
+        causes.append("a command failed")
+    if not causes:
+        return outcome
+    return JobOutcome(
+        "incomplete",
+        f"Codex says that it has finished, but {' and '.join(causes)}, and nothing put that right.",
+    )
 
 
 def after_guard(outcome: JobOutcome, decision: Decision) -> JobOutcome:

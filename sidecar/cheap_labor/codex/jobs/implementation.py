@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from cheap_labor.base import phrases
 from cheap_labor.base.errors import UserError
-from cheap_labor.codex.jobs import final_state, prompts, reports
+from cheap_labor.codex.jobs import final_state, prompts, reports, turn_notes
 from cheap_labor.codex.jobs.codex_steps import CodexSteps
 from cheap_labor.codex.jobs.conversation import Conversation
 from cheap_labor.codex.jobs.run import CodexRun
+from cheap_labor.codex.jobs.turn_notes import Turn
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.recorder import Recorder
 from cheap_labor.commands.results import CommandResult
@@ -61,8 +62,11 @@ class Implementation(CodexRun):
         super().__init__(workdir, sandbox, prompt, model)
         self._jobs, self._assignment = jobs, assignment
         self._verify, self._max_turns = terms.verify, terms.max_turns
-        self._verification: CommandResult | None = None
-        self._summary = ""
+        self._turns: list[Turn] = []
+
+    @property
+    def _verification(self) -> CommandResult | None:
+        return self._turns[-1].verification if self._turns else None
 
     def run(self, job: Job) -> JobOutcome:
         workdir, timeline = self._workdir, self._assignment.timeline
@@ -84,14 +88,20 @@ class Implementation(CodexRun):
                 finally:
                     self._forget_if_unused(job, start)
         changes = conclude(recorder, unreported, first)
+        named = prompts.files_named(workdir, self._prompt, self._assignment.plan)
+        doubts = turn_notes.doubts(workdir.folder, self._turns, steps.attempts, named, changes.paths)
         report = reports.JobReport(
-            final_state.after_guard(outcome, changes.decision),
+            final_state.after_guard(self._after_failures(outcome, steps), changes.decision),
             changes,
             reports.verification(self._verify, self._verification),
-            [*quarantine.watch.notes, *self._plan_note(), *self._footer(job, conversation)],
-            self._summary,
+            [*doubts, *quarantine.watch.notes, *self._plan_note(), *self._footer(job, conversation)],
+            turn_notes.summaries(self._turns),
         )
         return report.deliver(job, workdir, timeline)
+
+    def _after_failures(self, outcome: JobOutcome, steps: CodexSteps) -> JobOutcome:
+        failures = steps.attempts.failures([file for turn in self._turns for file in turn.changed])
+        return final_state.after_failures(outcome, failures, is_verified=self._verification is not None)
 
     def _forget_if_unused(self, job: Job, start: Step) -> None:
         """A job that never reached Codex isn't what a rollback with no id means."""
@@ -132,20 +142,22 @@ class Implementation(CodexRun):
         return first, unreported
 
     def _converse(self, job: Job, conversation: Conversation, steps: CodexSteps, prompt: str) -> JobOutcome:
-        turns = 0
         try:
             while True:
-                turn = conversation.take_turn(prompt)
-                turns += 1
-                self._summary, self._verification = turn.message or self._summary, None
-                if turn.cut_short:
-                    return turn.cut_short
-                changed = bool(steps.changed_in_turn())
-                self._run_verify(job, steps.recorder, conversation.seconds_left)
+                taken = conversation.take_turn(prompt)
+                turn = Turn(taken.message, steps.changed_in_turn())
+                self._turns.append(turn)
+                if taken.cut_short:
+                    return taken.cut_short
+                turn.verification = self._run_verify(job, steps.recorder, conversation.seconds_left)
                 if reason := steps.reason_to_stop():
                     return JobOutcome("incomplete", reason)
                 outcome = final_state.after_turn(
-                    turn.message, self._verification, changed=changed, turns=turns, max_turns=self._max_turns
+                    turn.message,
+                    turn.verification,
+                    changed=bool(turn.changed),
+                    turns=len(self._turns),
+                    max_turns=self._max_turns,
                 )
                 if job.cancelled.is_set():
                     outcome = final_state.CANCELLED
@@ -156,15 +168,17 @@ class Implementation(CodexRun):
         except UserError as error:
             return JobOutcome("cancelled" if job.cancelled.is_set() else "failed", str(error))
 
-    def _run_verify(self, job: Job, recorder: Recorder, seconds: float) -> None:
-        if self._verify:
-            job.step(f"Verifying with {shlex.join(self._verify)}")
-            command = Command(self._verify, job.folder, seconds)
-            running = recorder.begin("codex", shlex.join(self._verify))
-            self._verification = run_writing(job, self._sandbox, recorder, command, _FAILURE_ROOM)
-            running.ended = time.time()
-            recorder.settle()
-            job.step(f"Verification {'passed' if self._verification.passed else 'failed'}")
+    def _run_verify(self, job: Job, recorder: Recorder, seconds: float) -> CommandResult | None:
+        if not self._verify:
+            return None
+        job.step(f"Verifying with {shlex.join(self._verify)}")
+        command = Command(self._verify, job.folder, seconds)
+        running = recorder.begin("codex", shlex.join(self._verify))
+        result = run_writing(job, self._sandbox, recorder, command, _FAILURE_ROOM)
+        running.ended = time.time()
+        recorder.settle()
+        job.step(f"Verification {'passed' if result.passed else 'failed'}")
+        return result
 
     def _next_step(self) -> str:
         if self._verify and self._verification and not self._verification.passed:

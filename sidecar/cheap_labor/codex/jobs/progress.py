@@ -32,9 +32,9 @@ def step(root: Path, method: str, params: Json) -> str | None:
     item = params.get("item") or {}
     match method, item.get("type"):
         case "item/started", "commandExecution":
-            return f"Running {_script(item['command'])}"
+            return f"Running {script_of(item['command'])}"
         case "item/completed", "commandExecution" if item.get("exitCode"):
-            return f"Exit code {item['exitCode']} from {_script(item['command'])}"
+            return f"Exit code {item['exitCode']} from {script_of(item['command'])}"
         case "item/completed", "fileChange" if item["status"] == "completed":
             names = [paths.relative(root, path) or path for path in changed_paths(item["changes"])]
             return f"Patched {phrases.listed(names)}"
@@ -81,7 +81,7 @@ def _said(hook_run: Json) -> str:
     return " ".join(entry["text"] for entry in hook_run["entries"])
 
 
-def _script(command: str) -> str:
+def script_of(command: str) -> str:
     """Without the `bash -c` that Codex wraps around it."""
     with suppress(ValueError):
         match shlex.split(command):

@@ -6,7 +6,9 @@ from contextlib import suppress
 
 from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import listed
 from cheap_labor.files import text
+from cheap_labor.guard import judge
 from cheap_labor.guard.file_notes import file_history
 from cheap_labor.plans import plan_files
 from cheap_labor.plans.named_files import named_files
@@ -46,11 +48,16 @@ def says(marker: str, message: str) -> bool:
     return re.search(_START_OF_STATEMENT + marker + ending, message, re.MULTILINE) is not None
 
 
+def files_named(workdir: Workdir, task: str, known: ChatsPlan) -> list[str]:
+    plan = (plan_files.shown(name, content) for name, content in known.files.items())
+    return named_files(workdir, "\n".join([task, *plan]))
+
+
 def for_implementing(
     workdir: Workdir, task: str, verify: list[str] | None, policy: Policy, known: ChatsPlan
 ) -> str:
     plan = {name: plan_files.shown(name, content) for name, content in known.files.items()}
-    named = named_files(workdir, "\n".join([task, *plan.values()]))[:_MOST_FILES]
+    named = files_named(workdir, task, known)[:_MOST_FILES]
     offline = _OFFLINE if policy.network == "loopback" and not policy.hosts else ""
     sections = [_EXECUTOR, offline, _tools(workdir, policy), f"# Task\n{redact(task)}"]
     if verify:
@@ -62,9 +69,7 @@ def for_implementing(
         by_path = {f".codex-bridge/{name}": str(content) for name, content in plan.items()}
         sections.append("# Plan\nFollow it where it concerns the task.\n" + _enclosed(by_path, _PLAN_BUDGET))
     if history := _history(workdir, named):
-        sections.append(
-            f"# History\nA patch to a fragile file is refused until its partners change too.\n{history}"
-        )
+        sections.append("\n".join(filter(None, ["# History", _refusals(workdir, named), history])))
     if contents := _contents(workdir, named):
         heading = "# Files\nAs they are now, so don't read them again. Never copy [REDACTED] into a patch.\n"
         sections.append(heading + _enclosed(contents, _FILES_BUDGET))
@@ -94,6 +99,20 @@ def _history(workdir: Workdir, paths: list[str]) -> str:
             break
         lines.append(line)
     return redact("\n".join(lines))
+
+
+def _refusals(workdir: Workdir, paths: list[str]) -> str:
+    """Told that a file is refused where it isn't, Codex would edit its partners for nothing."""
+    rules = workdir.project.evidence().rules
+    ruled = (path for path in paths if rules.partners(workdir.key(path)))
+    denied = [path for path in ruled if _is_denied_alone(workdir, workdir.key(path))]
+    if not denied:
+        return ""
+    return f"A patch to {listed(denied, 20)} is refused unless the partners change with it, or before."
+
+
+def _is_denied_alone(workdir: Workdir, key: str) -> bool:
+    return judge.judge_edits(workdir.project, [judge.ProposedEdit(key)]).action == "deny"
 
 
 def _contents(workdir: Workdir, paths: list[str]) -> dict[str, str]:

@@ -15,19 +15,16 @@ from cheap_labor.redaction.mask import Masked, redact
 from cheap_labor.timeline import compare
 from cheap_labor.timeline.timeline import Timeline
 
-_SUMMARY_ROOM = 3_000
 _ROOM = 15_500
 
 
 @dataclass(frozen=True)
 class JobReport:
-    """`summary` is Codex's last message."""
-
     outcome: JobOutcome
     changes: JobChanges
     verification: str
     notes: list[str]
-    summary: str
+    summaries: list[str]
 
     def deliver(self, job: Job, workdir: Workdir, timeline: Timeline) -> JobOutcome:
         """The job's outcome. The files that its text shows whole are stored, so a review can cover them."""
@@ -48,9 +45,7 @@ class JobReport:
         parts += [self.changes.verdict, self.verification, *self.notes, f"checkpoint: {since}"]
         if first_checkpoint != since:
             parts.append(f'With its earlier runs: git_diff(since="{first_checkpoint}")')
-        if self.summary:
-            parts.append(f"Codex's summary:\n{phrases.shortened(redact(self.summary), _SUMMARY_ROOM)}")
-        return lines(*parts, self.changes.summary)
+        return lines(*parts, *self.summaries, self.changes.summary)
 
 
 def verification(verify: list[str] | None, result: CommandResult | None) -> str:
