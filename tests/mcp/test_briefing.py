@@ -1,10 +1,14 @@
 """What `init` tells a chat, and that nothing is said twice."""
 
 import json
+import re
 
 import pytest
 
+from cheap_labor.demo.fake_model import shell
+from cheap_labor.mcp.catalog import BRIDGE_TOOLS
 from cheap_labor.project import check_commands
+from tests.support.codex import DONE, ended, implement
 from tests.support.doors import Bridge, StdioServer, cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
 
@@ -78,3 +82,31 @@ def test_an_assessment_is_short_on_the_bridge_and_whole_for_codex(guarded):
     assert (brief["action"], set(brief["assessments"][0]["missingPartners"])) == ("deny", {SCHEMA, FORMAT})
     assert len(brief["suggestions"]) <= 3 < len(whole["suggestions"])
     assert len(text) < 1000 < len(json.dumps(whole))
+
+
+def test_the_layout_names_the_files_of_small_folders_and_counts_the_rest(repo):
+    many = {f"fixtures/case{number}.txt": "" for number in range(400)}
+    repo.commit(many | {"src/shop/cart.py": "", "src/shop/tax/vat.py": "", ".github/ci.yml": "", "a.md": ""})
+    cli("allow", repo.root)
+    said = Bridge().init(project=str(repo.root)).text
+    assert "fixtures/ (400), src/ (2), .github/ (1), a.md\nsrc/shop/" in said
+    assert "src/shop/: tax/ (1), cart.py" in said and "src/shop/tax/: vat.py" in said
+    assert "case1" not in said and "ci.yml" not in said
+
+
+def test_the_workflow_names_only_tools_that_exist(guarded):
+    cli("allow", guarded.root)
+    workflow = re.search(
+        r"Workflow\..*instructions to you", Bridge().init(project=str(guarded.root)).text, re.S
+    )
+    offered = {name for each in BRIDGE_TOOLS for name in (each.name, *each.parameters.model_fields)}
+    assert set(re.findall(r"\b[a-z]+_[a-z_]+\b", workflow[0])) - offered == {"whole_word"}
+
+
+def test_commands_and_jobs_repeat_no_remark(codex, guarded, chat):
+    line = f"echo '# more' | tee -a {CORE} {SCHEMA} {FORMAT}"
+    codex.model.script(shell(line), DONE)
+    replies = [ended(chat, chat.run_command(command="sh", args=["-c", line + end])) for end in ("", " ")]
+    replies.append(implement(chat))
+    assert [reply.line("guard") for reply in replies] == ["warn"] * 3
+    assert [reply.text.count("rounding broke billing") for reply in replies] == [1, 0, 0]

@@ -60,7 +60,7 @@ def start_command(
             sandbox.prepare()
         except NoSandbox as cause:
             access, no_sandbox = "full", f"Why there is no sandbox: {cause}"
-    launch = Launch(jobs, sandbox, timeline, workdir, chat.id, command, access, network)
+    launch = Launch(jobs, sandbox, timeline, workdir, chat, command, access, network)
     request = _request(launch, no_sandbox, background=background)
     if access == "full":
         _refuse_if_ambiguous(launch)

@@ -36,6 +36,10 @@ class Chat:
         self.told.add(remark)
         return is_new
 
+    def once(self, note: str) -> str:
+        """`note`, or nothing if the chat has had it."""
+        return note if note and self.is_news(note) else ""
+
     def note_read(self, file: Path, content: bytes) -> None:
         contents = self.reads.contents
         contents.pop(str(file), None)

@@ -48,7 +48,7 @@ class Codex:
         self, workdir: Workdir, chat: Chat, task: str, terms: Terms, model: str | None, *, with_plan: bool
     ) -> Job:
         plan = plan_files.known_to(chat, workdir.folder) if with_plan else ChatsPlan()
-        assignment = Assignment(chat.id, self._timelines.of(workdir.folder), plan)
+        assignment = Assignment(chat, self._timelines.of(workdir.folder), plan)
         run = Implementation(
             self._jobs, workdir, self._sandboxes.of(workdir.folder), task, _unpinned(model), terms, assignment
         )
@@ -83,7 +83,7 @@ class Codex:
         model, writes = data.asked_model, job.record.kind == "implement"
         setup = workdir, self._sandboxes.of(workdir.folder), prompt, _unpinned(model)
         if writes:
-            assignment = Assignment(chat.id, self._timelines.of(workdir.folder), ChatsPlan())
+            assignment = Assignment(chat, self._timelines.of(workdir.folder), ChatsPlan())
             run = Implementation(self._jobs, *setup, Terms(data.verify, data.max_turns), assignment)
         else:
             run = Exploration(*setup)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cheap_labor.base import files, phrases
 from cheap_labor.commands.recorder import Recorder
-from cheap_labor.guard import judge, messages
+from cheap_labor.guard import judge
 from cheap_labor.guard.decision import Decision
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.timeline import compare, own_work
@@ -46,10 +46,6 @@ class JobChanges:
         else:
             lines.append("No file changed.")
         return "\n".join(lines)
-
-    @property
-    def verdict(self) -> str:
-        return messages.verdict(self.decision)
 
     def signatures(self, workdir: Workdir) -> dict[str, tuple[int, ...] | None]:
         """By key, to tell later which files are as the job left them. One edited since matches nothing."""

@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from cheap_labor.chats import guard_remarks
+from cheap_labor.chats.chat import Chat
 from cheap_labor.commands import results, secret_question
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.progress import ROOM, Progress
@@ -33,6 +35,7 @@ class Recording:
 
     recorder: Recorder
     step: Step
+    chat: Chat
 
     def take_notes(self) -> list[str]:
         """What the quarantine has done since this was last asked."""
@@ -43,7 +46,7 @@ class Recording:
         changes = conclude(self.recorder, self.step, first=self.step)
         if if_changed and not changes.paths and not changes.unsaved:
             return self.take_notes()
-        verdict = changes.verdict if changes.paths else ""
+        verdict = guard_remarks.verdict(self.chat, changes.decision) if changes.paths else ""
         return [*self.take_notes(), verdict, f"checkpoint: {self.step.id}", changes.summary]
 
 
@@ -57,13 +60,13 @@ class Started:
 
 @dataclass(frozen=True)
 class Launch:
-    """`author` is the chat. A command that is `online` is sandboxed, but has the machine's network."""
+    """A command that is `online` is sandboxed, but has the machine's network."""
 
     jobs: Jobs
     sandbox: Sandbox
     timeline: Timeline
     workdir: Workdir
-    author: str
+    chat: Chat
     command: Command
     access: AskedAccess
     online: bool
@@ -91,14 +94,14 @@ class Launch:
             if self.access == "write":
                 builder = self.sandbox.policy_builder
                 quarantine = stack.enter_context(quarantined(self.jobs, job, self.workdir, builder, make_way))
-            recorder = Recorder(self.timeline, self.workdir, self.author, job.id, quarantine)
+            recorder = Recorder(self.timeline, self.workdir, self.chat.id, job.id, quarantine)
             stack.enter_context(recorder.recording())
             step = recorder.begin("command", self.title).step
             with job.storing() as details:
                 details.checkpoint = details.checkpoint or step.id
             if quarantine:
                 keep_unsaved_read_only(self.sandbox, recorder)
-            yield Recording(recorder, step)
+            yield Recording(recorder, step, self.chat)
 
     def start(self, *, alone: bool = False) -> Started:
         """One that runs `alone` gets an `Execution.ancestor`."""

@@ -76,7 +76,7 @@ def prepare(
     if settings.current().strict and not project.await_history(judge.PATIENCE_SECONDS):
         raise UserError(f"{MINING} Strict mode needs it, so nothing was committed. Try again shortly.")
     if merge:  # what git merged by itself is committed work already
-        decision = judge.judge_finally(project, change, [key for key in choice.taken if key in change.files])
+        decision = judge.judge_finally(project, change, choice.taken)
     else:
         decision = judge.judge_commit(project, change, choice.taken)
     if decision.action == "deny":

@@ -106,15 +106,6 @@ def notes(decision: Decision) -> list[str]:
     return [stale, *decision.notes]
 
 
-def verdict(decision: Decision) -> str:
-    """The action and its findings, for a reply about a change."""
-    findings = text(decision, 2500, suggest=3)
-    if decision.action == "none" and decision.unavailable:
-        return findings
-    heading = "guard: none (nothing recorded)" if decision.action == "none" else f"guard: {decision.action}"
-    return f"{heading}\n{findings}".rstrip()
-
-
 def unavailable(cause: str) -> str:
     return f"Guard unavailable: {one_line(cause)}"
 

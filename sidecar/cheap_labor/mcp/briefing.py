@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from cheap_labor.base.bridge_folder import PLAN_FILES
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line, shortened
-from cheap_labor.files import file_list, folder_tree
+from cheap_labor.chats import guard_remarks
+from cheap_labor.files import file_list, layout
 from cheap_labor.git import branches, conflicts, operations
 from cheap_labor.git.background import background_pool
 from cheap_labor.git.status import read_status
 from cheap_labor.guard import judge
 from cheap_labor.guard.decision import fragile_files
-from cheap_labor.mcp import editor, notes
+from cheap_labor.mcp import agents_notes, editor
 from cheap_labor.mcp.tool import ToolCall
 from cheap_labor.plans import plan_files
 from cheap_labor.project import check_commands
@@ -21,6 +22,7 @@ from cheap_labor.project.workdir import Workdir
 
 _SECONDS_FOR_HISTORY = 4
 _MOST_BRANCHES = 6
+_ROOM_FOR_LAYOUT = 1500
 
 
 def briefing(call: ToolCall) -> list[str]:
@@ -111,15 +113,16 @@ def _git_state(call: ToolCall) -> str:
     lines.append(status(workdir, change, 12))
     if others := [name for name in latest.result() if name != change.baseline.branch]:
         lines.append(one_line(f"Other recent branches: {', '.join(others)}"))
-    if findings := notes.findings(call, decision, 1000):
+    if findings := guard_remarks.findings(call.chat, decision, 1000):
         lines.append(findings)
     return "\n".join(lines)
 
 
 def _layout(call: ToolCall) -> str:
-    entries = folder_tree.entries(call.workdir, "", 1, None)
-    entries.sort(key=lambda entry: ("/" not in entry, entry.startswith(".")))
-    return f"Layout: {listed(entries, 30) or 'empty'}"
+    top, *folders = layout.overview(call.workdir, _ROOM_FOR_LAYOUT)
+    return "\n".join(
+        [f"Layout, with each folder's count of files: {top}" if top else "The folder is empty.", *folders]
+    )
 
 
 def _commands(call: ToolCall) -> str:
@@ -154,4 +157,4 @@ def _open_plan(call: ToolCall) -> str:
 
 
 def _agents_files(call: ToolCall) -> str:
-    return notes.agents_files_for(call, [""])
+    return agents_notes.agents_files_for(call, [""])

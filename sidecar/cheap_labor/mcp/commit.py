@@ -2,8 +2,8 @@
 
 from cheap_labor.actions.commit import commit
 from cheap_labor.base.phrases import count, listed, one_line
+from cheap_labor.chats import guard_remarks
 from cheap_labor.edits.commit import MadeCommit
-from cheap_labor.mcp import notes
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
@@ -23,7 +23,7 @@ def _receipt(call: ToolCall, made: MadeCommit) -> Reply:
     files = f"{count(len(prepared.keys), 'file')}: {listed(prepared.keys, 12)}"
     reply = Reply(
         one_line(f"Committed {made.short_id} to {prepared.place} with {files}"),
-        warnings=[notes.findings(call, prepared.decision, 1500)],
+        warnings=[guard_remarks.findings(call.chat, prepared.decision, 1500)],
     )
     if prepared.merge:
         name = prepared.merge.operation.name

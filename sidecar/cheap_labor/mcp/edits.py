@@ -7,12 +7,13 @@ from pydantic import AliasChoices, BaseModel, Field
 from cheap_labor.actions.edit import AppliedEdit, edit
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import count, listed, one_line, shortened
+from cheap_labor.chats import guard_remarks
 from cheap_labor.commands.argv import checked_verify
 from cheap_labor.edits import glob_edit
 from cheap_labor.edits.draft import MOST_ITEMS, Draft
 from cheap_labor.edits.replace import Replacement
 from cheap_labor.files import text
-from cheap_labor.mcp import editor, notes
+from cheap_labor.mcp import agents_notes, editor
 from cheap_labor.mcp.commands import run_command
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
@@ -122,7 +123,7 @@ def _receipt(call: ToolCall, applied: AppliedEdit, remarks: Sequence[str]) -> Re
     paths = [file.path for file in applied.files]
     named = [file.summary for file in applied.files[:_MOST_NAMED]] + paths[_MOST_NAMED:]
     for path in paths:
-        notes.note_as_known(call, call.workdir.key(path))
+        agents_notes.note_as_known(call, call.workdir.key(path))
     in_other_encodings = [
         each.path for each in applied.files if text.is_in_unknown_encoding(each.after or b"")
     ]
@@ -130,9 +131,12 @@ def _receipt(call: ToolCall, applied: AppliedEdit, remarks: Sequence[str]) -> Re
         f'Changed {count(len(paths), "file")}. To undo: rollback(id="{applied.step_id}")',
         one_line(listed(named, _MOST_NAMED)),
         *dict.fromkeys(remarks),
-        *(notes.once(call, one_line(f"{path} {text.NOT_UTF8}.")) for path in in_other_encodings[:5]),
+        *(call.chat.once(one_line(f"{path} {text.NOT_UTF8}.")) for path in in_other_encodings[:5]),
         editor.after_edit(call, paths),
-        warnings=[notes.verdict(call, applied.decision), notes.agents_files_for(call, paths)],
+        warnings=[
+            guard_remarks.verdict(call.chat, applied.decision),
+            agents_notes.agents_files_for(call, paths),
+        ],
     )
 
 

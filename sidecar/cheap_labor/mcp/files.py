@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.files import digest_of
 from cheap_labor.base.phrases import count, listed, one_line
+from cheap_labor.chats import guard_remarks
 from cheap_labor.files import folder_tree, page, pictures, search, text
 from cheap_labor.files import outline as outlines
 from cheap_labor.files.page import Excerpt, LineRange
-from cheap_labor.mcp import notes
+from cheap_labor.mcp import agents_notes
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
@@ -75,9 +76,9 @@ def read_file(
         except (UserError, OSError) as error:
             reply.warnings.append(explain(error))
             continue
-        reply.warnings.append(notes.on_file(call, real))
+        reply.warnings.append(guard_remarks.on_file(call.chat, call.workdir, real))
         read.append(real)
-    reply.warnings.append(notes.agents_files_for(call, read))
+    reply.warnings.append(agents_notes.agents_files_for(call, read))
     fixed = [*reply.warnings, *(each for each in pieces if isinstance(each, str))]
     room = max(_LEAST_ROOM, PAGE - sum(map(len, fixed)))
     share = page.fair_share([each.size for each in pieces if isinstance(each, Excerpt)], room)
@@ -101,7 +102,7 @@ def _read(call: ToolCall, path: str, lines: LineRange, reply: Reply) -> Excerpt 
     key = call.workdir.key(path)
     call.shown.files[key] = digest_of(content)
     call.chat.note_read(call.workdir.folder / path, content)
-    notes.note_as_known(call, key)
+    agents_notes.note_as_known(call, key)
     return piece
 
 

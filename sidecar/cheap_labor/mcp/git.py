@@ -10,10 +10,11 @@ from cheap_labor.actions.branch import BranchChange
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count as counted
 from cheap_labor.base.phrases import listed, one_line
+from cheap_labor.chats import guard_remarks
 from cheap_labor.diff.pages import DiffPage
 from cheap_labor.git.log import recent_commits
 from cheap_labor.guard import judge
-from cheap_labor.mcp import briefing, editor, notes
+from cheap_labor.mcp import briefing, editor
 from cheap_labor.mcp.files import Positive
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import PAGE, Reply
@@ -31,7 +32,7 @@ def git_status(call: ToolCall) -> Reply:
     return Reply(
         briefing.status(call.workdir, change, 300),
         editor.overview(call),
-        warnings=[notes.verdict(call, decision), briefing.submodule_note(call.workdir)],
+        warnings=[guard_remarks.verdict(call.chat, decision), briefing.submodule_note(call.workdir)],
         rest="Use git_diff with `path`.",
     )
 
@@ -58,7 +59,7 @@ def git_diff(
             timeline, call.workdir, call.shown, path, since=since, cached=cached, offset=offset, room=PAGE
         )
         warnings = [briefing.submodule_note(call.workdir)]
-    warnings.insert(0, notes.verdict(call, shown.decision))
+    warnings.insert(0, guard_remarks.verdict(call.chat, shown.decision))
     return Reply(_page_heading(shown.page), Masked("\n".join(shown.page.lines)), warnings=warnings)
 
 

@@ -4,8 +4,8 @@ from cheap_labor.actions import plan
 from cheap_labor.base import bridge_folder
 from cheap_labor.base.bridge_folder import PLAN_FILES, PlanFile
 from cheap_labor.base.phrases import count
+from cheap_labor.chats import guard_remarks
 from cheap_labor.guard import messages
-from cheap_labor.mcp import notes
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.plans import plan_files
@@ -32,7 +32,7 @@ def plan_write(call: ToolCall, file: PlanFile, content: str) -> Reply:
     if written.backup:
         reply.parts.append(f"Its earlier text is in backup {written.backup}.")
     if written.decision is not None:
-        if findings := notes.findings(call, written.decision, 4000):
+        if findings := guard_remarks.findings(call.chat, written.decision, 4000):
             reply.warnings.append(f"If those files change:\n{findings}")
         if advice := messages.advice(written.decision):
             reply.parts.append(advice)

@@ -7,7 +7,6 @@ from pydantic import Field
 
 from cheap_labor.actions import review
 from cheap_labor.base.phrases import listed, one_line
-from cheap_labor.mcp import notes
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.replies import Reply
 from cheap_labor.mcp.tool import ToolCall, tool
@@ -30,7 +29,7 @@ def review_record(
     recorded = review.record(call.workdir, call.shown, given)
     return Reply(
         f"Recorded {recorded.review.headline}.",
-        notes.once(call, ADVISORY),
+        call.chat.once(ADVISORY),
         warnings=_doubts(call.workdir, recorded),
     )
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from cheap_labor.base import phrases
 from cheap_labor.base.errors import UserError
+from cheap_labor.chats import guard_remarks
+from cheap_labor.chats.chat import Chat
 from cheap_labor.codex.jobs import final_state, prompts, reports, turn_notes
 from cheap_labor.codex.jobs.codex_steps import CodexSteps
 from cheap_labor.codex.jobs.conversation import Conversation
@@ -43,7 +45,7 @@ class Terms:
 class Assignment:
     """Whose work one run is, where it is recorded, and the plan that goes with a job's first prompt."""
 
-    chat_id: str
+    chat: Chat
     timeline: Timeline
     plan: ChatsPlan
 
@@ -71,7 +73,7 @@ class Implementation(CodexRun):
     def run(self, job: Job) -> JobOutcome:
         workdir, timeline = self._workdir, self._assignment.timeline
         with quarantined(self._jobs, job, workdir, self._sandbox.policy_builder) as quarantine:
-            recorder = Recorder(timeline, workdir, self._assignment.chat_id, job.id, quarantine)
+            recorder = Recorder(timeline, workdir, self._assignment.chat.id, job.id, quarantine)
             with timeline.opened() as ledger:
                 start = ledger.mark(workdir, recorder.author, "job", self._prompt, job.id)
             with recorder.recording():
@@ -93,6 +95,7 @@ class Implementation(CodexRun):
         report = reports.JobReport(
             final_state.after_guard(self._after_failures(outcome, steps), changes.decision),
             changes,
+            guard_remarks.verdict(self._assignment.chat, changes.decision),
             reports.verification(self._verify, self._verification),
             [*doubts, *quarantine.watch.notes, *self._plan_note(), *self._footer(job, conversation)],
             turn_notes.summaries(self._turns),

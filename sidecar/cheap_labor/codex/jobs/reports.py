@@ -22,6 +22,7 @@ _ROOM = 15_500
 class JobReport:
     outcome: JobOutcome
     changes: JobChanges
+    verdict: str
     verification: str
     notes: list[str]
     summaries: list[str]
@@ -42,7 +43,7 @@ class JobReport:
         if reason:
             undo = f', and rollback(id="{since}") undoes the changes below' if self.changes.paths else ""
             parts.append(f"{reason} codex_reply continues the job{undo}.")
-        parts += [self.changes.verdict, self.verification, *self.notes, f"checkpoint: {since}"]
+        parts += [self.verdict, self.verification, *self.notes, f"checkpoint: {since}"]
         if first_checkpoint != since:
             parts.append(f'With its earlier runs: git_diff(since="{first_checkpoint}")')
         return lines(*parts, *self.summaries, self.changes.summary)

@@ -1,0 +1,60 @@
+"""A project's layout in a few lines, so that a chat's first read needs no listing before it."""
+
+import os
+from collections import deque
+
+from cheap_labor.base.phrases import listed, one_line
+from cheap_labor.files import file_list
+from cheap_labor.project.workdir import Workdir
+
+_MOST_AT_THE_TOP = 30
+
+
+def overview(workdir: Workdir, room: int) -> list[str]:
+    """The top folder's entries, then a line for each further folder that fits in `room`, nearest first."""
+    found = file_list.list_files(workdir.folder)
+    top = _Folder("", found.files)
+    lines = [listed([*(f"{name}/ (a repository)" for name in found.nested), *top.entries], _MOST_AT_THE_TOP)]
+    room -= len(lines[0])
+    waiting = deque(top.folders())
+    while waiting and room > 0:
+        folder = waiting.popleft()
+        line = f"{folder.path}: {', '.join(folder.entries)}"
+        if len(line) <= room // 2:
+            room -= len(line)
+            lines.append(line)
+            waiting += folder.folders()
+    return [one_line(line) for line in (lines[0], *sorted(lines[1:]))]
+
+
+class _Folder:
+    """`names` are the files below it. One that holds only a folder stands for that folder."""
+
+    def __init__(self, path: str, names: list[str]) -> None:
+        shared = os.path.commonprefix(names).rpartition("/")[0] if path else ""
+        self.path = f"{path}{shared}/" if shared else path
+        self._files: list[str] = []
+        self._below: dict[str, list[str]] = {}
+        for name in names:
+            first, slash, rest = name.removeprefix(f"{shared}/").partition("/")
+            if slash:
+                self._below.setdefault(first, []).append(rest)
+            else:
+                self._files.append(first)
+
+    @property
+    def entries(self) -> list[str]:
+        """Folders, then files; in each group the hidden ones last."""
+        folders = [f"{name}/ ({len(names):,})" for name, names in self._below.items()]
+        return [name for group in (folders, self._files) for name in sorted(group, key=_hidden_last)]
+
+    def folders(self) -> list["_Folder"]:
+        """Those that aren't hidden, the largest first."""
+        visible = sorted(
+            (each for each in self._below.items() if each[0][0] != "."), key=lambda each: -len(each[1])
+        )
+        return [_Folder(f"{self.path}{name}/", names) for name, names in visible]
+
+
+def _hidden_last(name: str) -> tuple[bool, str]:
+    return name.startswith("."), name
