@@ -60,7 +60,7 @@ def test_no_server_or_hook_of_a_trusted_repository_runs_in_a_job(bridge, codex, 
     assert codex.trust_hooks(guarded.root)
     codex.config.write_text(codex.config.read_text() + server("user.own"))
     codex.model.script(shell(visit), DONE)
-    assert implement(bridge).line("state") == "done"
+    assert implement(bridge, verify=["true"]).line("state") == "done"
     assert not list(home.glob("ran-*"))
     assert "was blocked" in codex.model.requests[1].latest
 
@@ -83,7 +83,8 @@ def test_an_unanswered_request_is_declined_and_the_job_goes_on(bridge, codex, ho
     cli("config", "approval_minutes", "0.02")
     codex.model.script(escalated(f"touch {home}/outside"), DONE)
     answer = implement(bridge)
-    assert answer.line("state") == "done" and "Refused approval: Nobody answered" in answer.text
+    assert answer.line("state") == "incomplete" and "Refused approval: Nobody answered" in answer.text
+    assert "Codex says that it has finished" in answer.text
     assert not (home / "outside").exists()
 
 

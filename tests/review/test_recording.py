@@ -138,6 +138,7 @@ def test_a_review_of_a_branch_is_bound_to_its_commits(guarded, chat, newest):
     chat.git_diff(rev="main...topic", path="src")
     assert 'new.py. Read git_diff(rev="main...topic")' in chat.review_record(verdict="PASS").text
     chat.git_diff(rev="main...topic")
+    assert chat.approved(chat.run_command(command="true", access="full")).line("state") == "done"
     reply = chat.review_record(verdict="BLOCK", findings=[finding("new.py", 2)])
     assert reply.text.startswith("Recorded BLOCK on main...topic.")
     review = newest()

@@ -31,7 +31,7 @@ class _Folder:
     """`names` are the files below it. One that holds only a folder stands for that folder."""
 
     def __init__(self, path: str, names: list[str]) -> None:
-        shared = os.path.commonprefix(names).rpartition("/")[0] if path else ""
+        shared = os.path.commonpath([os.path.dirname(name) for name in names]) if path else ""
         self.path = f"{path}{shared}/" if shared else path
         self._files: list[str] = []
         self._below: dict[str, list[str]] = {}
@@ -50,10 +50,8 @@ class _Folder:
 
     def folders(self) -> list["_Folder"]:
         """Those that aren't hidden, the largest first."""
-        visible = sorted(
-            (each for each in self._below.items() if each[0][0] != "."), key=lambda each: -len(each[1])
-        )
-        return [_Folder(f"{self.path}{name}/", names) for name, names in visible]
+        by_size = sorted(self._below.items(), key=lambda each: -len(each[1]))
+        return [_Folder(f"{self.path}{name}/", names) for name, names in by_size if name[0] != "."]
 
 
 def _hidden_last(name: str) -> tuple[bool, str]:

@@ -120,9 +120,7 @@ def _git_state(call: ToolCall) -> str:
 
 def _layout(call: ToolCall) -> str:
     top, *folders = layout.overview(call.workdir, _ROOM_FOR_LAYOUT)
-    return "\n".join(
-        [f"Layout, with each folder's count of files: {top}" if top else "The folder is empty.", *folders]
-    )
+    return "\n".join([f"Layout (with counts of files): {top or 'empty'}", *folders])
 
 
 def _commands(call: ToolCall) -> str:

@@ -1,5 +1,7 @@
 """`write_file`, `edit_file` and `edit_pack`."""
 
+import dataclasses
+import time
 from collections.abc import Sequence
 
 from pydantic import AliasChoices, BaseModel, Field
@@ -98,9 +100,13 @@ def _change(
     result = edit(call.sidecar, call.workdir, call.chat, fill)
     if result is None:
         return _with_command(call, Reply("Nothing changed: the result is the same as before."), command)
-    return reply_or_ask(
-        call, result, lambda done: _with_command(call, _receipt(call, done, remarks), command)
-    )
+
+    def worded(applied: AppliedEdit) -> Reply:
+        # After the human's answer, the command gets a call's whole time.
+        timed = call if applied is result else dataclasses.replace(call, began=time.monotonic())
+        return _with_command(timed, _receipt(call, applied, remarks), command)
+
+    return reply_or_ask(call, result, worded)
 
 
 def _add_edit(call: ToolCall, draft: Draft, given: EditArgument) -> list[str]:
@@ -149,5 +155,10 @@ def _with_command(call: ToolCall, receipt: Reply, words: Sequence[str]) -> Reply
     except Exception as error:
         ran = Reply(f"It wasn't run: {explain(error)}")
     return Reply(
-        *receipt.parts, "--- then ---", *ran.warnings, *ran.parts, warnings=receipt.warnings, rest=ran.rest
+        *receipt.parts,
+        "--- then, the command ---",
+        *ran.warnings,
+        *ran.parts,
+        warnings=receipt.warnings,
+        rest=ran.rest,
     )

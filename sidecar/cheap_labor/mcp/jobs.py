@@ -1,5 +1,6 @@
 """Calls that wait for the human or outlast a reply, and the two tools that follow them."""
 
+import time
 from collections.abc import Callable
 
 from cheap_labor.actions.approval import Done, NeedsApproval
@@ -10,8 +11,8 @@ from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
 
 _LONGEST_WAIT = 40.0
-# Starting may have taken a few of the call's seconds already.
-_FIRST_WAIT = 35.0
+# From the start of the call, which may have made an edit first.
+_FIRST_WAIT = 38.0
 _MOST_STEPS = 12
 
 
@@ -44,7 +45,8 @@ def job_reply(job: Job) -> Reply:
 
 def first_reply(call: ToolCall, job: Job) -> Reply:
     """For the call that started `job`."""
-    return _follow(call, job, 0 if job.approvals else _FIRST_WAIT)
+    seconds_left = max(0.0, call.began + _FIRST_WAIT - time.monotonic())
+    return _follow(call, job, 0 if job.approvals else seconds_left)
 
 
 def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
@@ -53,7 +55,7 @@ def _follow(call: ToolCall, job: Job, seconds: float) -> Reply:
     # Read first: a job that ends in between has then been shown more than is noted, and never less.
     result, data = job.record.result, job.record.data
     reply = job_reply(job)
-    if result:
+    if result and data.shown_whole:
         call.shown.note_diff(call.workdir, data.shown_whole, data.signatures)
     return reply
 

@@ -1,8 +1,9 @@
 """How a tool is declared: a typed function whose docstring is what the model reads."""
 
 import inspect
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, create_model
@@ -28,6 +29,7 @@ class ToolCall:
     sidecar: SidecarState
     session: Workdir | None = None
     token: str = ""
+    began: float = field(default_factory=time.monotonic)
 
     @property
     def workdir(self) -> Workdir:
