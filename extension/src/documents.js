@@ -1,15 +1,47 @@
 const vscode = require("vscode");
 
+const REFRESH_MS = 1000;
+
 /**
  * Read-only documents that the sidecar serves, such as a file as it was at the base.
- * @param {import("./sidecar").Sidecar} sidecar
+ * @implements {vscode.TextDocumentContentProvider}
  */
-function provideDocuments(sidecar) {
-  return vscode.workspace.registerTextDocumentContentProvider("cheap-labor", {
-    async provideTextDocumentContent(uri) {
-      return (await sidecar.request("workspace/textDocumentContent", { uri: uri.toString() })).text;
-    },
-  });
+class Documents {
+  #request;
+  /** @type {string[]} */
+  #live = [];
+  #timer;
+  #changed = new vscode.EventEmitter();
+  onDidChange = this.#changed.event;
+  #registration = vscode.workspace.registerTextDocumentContentProvider("cheap-labor", this);
+
+  /** @param {import("./sidecar").Sidecar["request"]} request */
+  constructor(request) {
+    this.#request = request;
+  }
+
+  /** @param {vscode.Uri} uri */
+  async provideTextDocumentContent(uri) {
+    return (await this.#request("workspace/textDocumentContent", { uri: uri.toString() })).text;
+  }
+
+  /** @param {string[]} [live] the documents that are still changing. VS Code reads again only those that are open */
+  draw(live) {
+    if (!live) return; // there is no sidecar to ask, and the next one says how they ended
+    this.#refresh();
+    this.#live = live;
+    clearInterval(this.#timer);
+    if (live.length) this.#timer = setInterval(() => this.#refresh(), REFRESH_MS);
+  }
+
+  dispose() {
+    clearInterval(this.#timer);
+    this.#registration.dispose();
+  }
+
+  #refresh() {
+    this.#live.forEach((uri) => this.#changed.fire(vscode.Uri.parse(uri)));
+  }
 }
 
 /**
@@ -26,4 +58,4 @@ async function showChanges({ title, single, files }) {
   else await vscode.commands.executeCommand("vscode.open", before ?? after);
 }
 
-module.exports = { provideDocuments, showChanges };
+module.exports = { Documents, showChanges };

@@ -1,6 +1,6 @@
 const vscode = require("vscode");
 const { Decorations } = require("./decorations");
-const { provideDocuments, showChanges } = require("./documents");
+const { Documents, showChanges } = require("./documents");
 const { installSidecar, offerUpdate } = require("./install");
 const { provideMcpServer } = require("./mcp");
 const { confirm, input, pick, reportingErrors } = require("./prompts");
@@ -18,6 +18,8 @@ const { WindowReporter } = require("./window");
  * @property {import("./tree").View} [work]
  * @property {import("./tree").View} [timeline]
  * @property {import("./tree").View} [fragile]
+ * @property {import("./tree").View} [permissions]
+ * @property {string[]} [documents]
  * @property {import("./decorations").Mark[]} [decorations]
  * @property {import("./status").Item[]} [status]
  */
@@ -32,6 +34,8 @@ async function activate(context) {
     work: new Tree("cheapLabor.work"),
     timeline: new Tree("cheapLabor.timeline"),
     fragile: new Tree("cheapLabor.fragile"),
+    permissions: new Tree("cheapLabor.permissions"),
+    documents: new Documents((method, params) => sidecar.request(method, params)),
     decorations: new Decorations(),
     status: new StatusBar(),
   };
@@ -64,7 +68,6 @@ async function activate(context) {
       vscode.commands.registerCommand(`cheapLabor.${name}`, reportingErrors(run)),
     ),
     reporter,
-    provideDocuments(sidecar),
     provideMcpServer(sidecar),
     sidecar.onDidChangeProgram(() => addToTerminals(context, sidecar.program)),
     vscode.workspace.onDidChangeConfiguration((change) => {

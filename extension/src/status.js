@@ -9,7 +9,13 @@ const vscode = require("vscode");
  * @property {"error" | "warning"} [alarm]
  */
 
-const NAMES = { decision: "Decision", approval: "Approvals", job: "Running Job", quota: "Codex Quota" };
+const NAMES = {
+  decision: "Decision",
+  approval: "Approvals",
+  job: "Running Job",
+  process: "Background Processes",
+  quota: "Codex Quota",
+};
 
 class StatusBar {
   #items = new Map(

@@ -14,6 +14,7 @@ from unittest import mock
 import pytest
 
 from cheap_labor.demo.fake_model import FakeModel, shell
+from cheap_labor.lsp.views.timeline import MOST_STEPS
 from scripts.benchmarks import inputs
 from scripts.benchmarks.lab import Action, Lab, git_floor, open_lab
 from tests.support.codex import DONE, implement, real_codex
@@ -84,7 +85,7 @@ def run(lab: Lab) -> None:
         _committed(window)
         _asked_inside_a_file(window)
         chat = Bridge.armed(lab.large.root)
-        for timing in (_approval, _task, _review):
+        for timing in (_approval, _task, _review, _step):
             timing(window, chat)
     with _window(lab, "large artifact", lab.large_artifact) as window:
         _saved(window)
@@ -201,6 +202,24 @@ def _review(window: Window, chat: Bridge) -> None:
 
     window.time("`review_record`", partial(chat.review_record, verdict="PASS"), is_current, change_again)
     window.restore()
+
+
+def _step(window: Window, chat: Bridge) -> None:
+    """With a full view: as many steps as it shows."""
+    names = [f"made{number}.txt" for number in range(MOST_STEPS)]
+    for name in names:
+        chat.write_file(path=name, content="x")
+
+    def next_name() -> None:
+        names.append(f"made{len(names)}.txt")
+
+    def write() -> None:
+        chat.write_file(path=names[-1], content="x")
+
+    window.time(
+        "`write_file`, on the timeline,", write, lambda: window.shows("timeline", names[-1]), next_name
+    )
+    window.repo.git("clean", "-qf", "made*.txt")
 
 
 def _job_step(window: Window, model: FakeModel) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cheap_labor.base.events import Signal
-from cheap_labor.base.phrases import one_line, shortened
+from cheap_labor.base.phrases import flattened, one_line, shortened
 from cheap_labor.redaction.mask import redact
 
 _MOST_RECENT = 200
@@ -22,14 +22,19 @@ _log = logging.getLogger("cheap_labor.calls")
 
 @dataclass
 class CallRecord:
-    """`outcome` is None while the call runs, then "ok" or the first line of the refusal."""
+    """`outcome` is None while the call runs, then "ok" or the first line of the refusal.
+
+    `subject` is the values of its arguments. `job` is the job that its reply was about.
+    """
 
     tool: str
-    arguments: str
+    subject: str
     door: str
     folder: Path | None = None
     received: float = field(default_factory=time.time)
     outcome: str | None = None
+    job: str | None = None
+    exit_code: int | None = None
 
 
 class CallLog:
@@ -40,8 +45,9 @@ class CallLog:
 
     def received(self, door: str, tool: str, arguments: Mapping[str, Any]) -> CallRecord:
         shown = {name: value for name, value in arguments.items() if name != "session_token"}
-        summary = shortened(one_line(json.dumps(_summary(shown), ensure_ascii=False)), 400)
-        record = CallRecord(shortened(one_line(tool), 60), summary, door)
+        brief = _summary(shown)
+        summary = shortened(one_line(json.dumps(brief, ensure_ascii=False)), 400)
+        record = CallRecord(shortened(one_line(tool), 60), shortened(flattened(_values(brief)), 400), door)
         self._recent.append(record)
         self.last_by_door[door] = record.received
         _log.info("%s call %s %s", door, record.tool, summary)
@@ -65,6 +71,14 @@ class CallLog:
             for each in reversed(list(self._recent))
             if each.folder and each.folder.is_relative_to(folder)
         ]
+
+
+def _values(summary: Any) -> str:
+    if isinstance(summary, dict):
+        return " ".join(_values(item) for name, item in summary.items() if name not in _CONTENT)
+    if isinstance(summary, list):
+        return ", ".join(map(_values, summary))
+    return summary if isinstance(summary, str) else ""
 
 
 def _summary(value: Any, name: str = "", depth: int = 0) -> Any:

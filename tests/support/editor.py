@@ -121,6 +121,7 @@ class Editor:
 
     def __init__(self, page):
         self.page = page
+        self.dialog = page.locator(".monaco-dialog-box")
 
     def status(self, name):
         return self.page.locator(f'[id="cheap-labor.cheap-labor.{name}"]')

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cheap_labor.actions.approval import NeedsApproval
 from cheap_labor.edits import commit as commits
+from cheap_labor.edits import commit_question
 from cheap_labor.edits.commit import MadeCommit
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.state import SidecarState
@@ -23,5 +24,5 @@ def commit(
             return commits.perform(workdir, prepared)
 
     if sidecar.gate.needs_answer(prepared.request):
-        return NeedsApproval("commit", prepared.request, perform)
+        return NeedsApproval("commit", commit_question.described(workdir.project, prepared), perform)
     return perform()

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 from cheap_labor.actions.approval import NeedsApproval
 from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.paths import is_below
-from cheap_labor.base.phrases import count
+from cheap_labor.base.phrases import count, one_line
 from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.consent.proposal import Content, ProposedFile, Remark
+from cheap_labor.files import text
 from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.state import SidecarState
 from cheap_labor.timeline.ledger import Ledger
 from cheap_labor.timeline.rollback import Rollback, RollbackPlanner
 from cheap_labor.timeline.steps import Step
+from cheap_labor.timeline.versions import Version
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,16 @@ class RollbackAction:
                 self.only_author is None or planned.head_moved or self._writes_protected(planned)
             ),
             fingerprint=self._fingerprint,
+            remarks=tuple(Remark(one_line(each), "warning") for each in planned.remarks),
+            files=tuple(
+                ProposedFile(Path(path), self._content(before), self._content(after))
+                for path, before, after in planned.changes
+            ),
         )
+
+    def _content(self, version: Version | None) -> Content | None:
+        timeline = self.sidecar.timelines.of(self.workdir.folder)
+        return partial(timeline.read, version.content, text.LARGEST) if version else None
 
     def _fingerprint(self) -> object:
         try:

@@ -13,6 +13,7 @@ from cheap_labor.commands.background import BackgroundProcess
 from cheap_labor.commands.launch import AskedAccess, Launch, outcome
 from cheap_labor.commands.results import CommandResult
 from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.consent.proposal import Remark
 from cheap_labor.consent.remembered import CommandRule
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.state import JobOutcome
@@ -100,6 +101,7 @@ def _request(launch: Launch, remark: str, *, background: bool) -> ApprovalReques
         return None
     lasting = "It goes on in the background." if background else ""
     warning = "\n".join(filter(None, [_WARNINGS[leave], lasting, remark]))
+    place = "" if command.cwd == root else f"In {command.cwd}"
     return ApprovalRequest(
         root,
         f"Run with {_TITLES[leave]}: {phrases.shortened(launch.title, 120)}",
@@ -107,6 +109,7 @@ def _request(launch: Launch, remark: str, *, background: bool) -> ApprovalReques
         only_if_careful=leave == "write",
         remember_as=CommandRule(leave, paths.relative(root, str(command.cwd)), tuple(command.words)),
         fingerprint=command.cwd.resolve,
+        remarks=(Remark(launch.title, "command"), Remark(place), Remark(warning, "warning")),
     )
 
 

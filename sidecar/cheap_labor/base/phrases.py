@@ -22,6 +22,11 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def flattened(prose: str) -> str:
+    """With a space for each line end. Never for a command or a file name, in which one matters."""
+    return " ".join(prose.split())
+
+
 def one_line(text: str) -> str:
     """`text` with anything that could steer a terminal or start a new line spelled out."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

@@ -100,15 +100,8 @@ def grant(
         extra_access.clear(root)
     if wanted != extra_access.ExtraAccess():
         extra_access.add(root, wanted)
-    granted = extra_access.of(root)
-    lines = [
-        *(f"read {name}" for name in granted.folders),
-        *(f"write {name}" for name in granted.writable),
-        *(f"read the secret {name}" for name in granted.secrets),
-        *(f"reach {host}" for host in granted.hosts),
-    ]
-    if granted.network:
-        lines.append("use the network, this machine's servers included")
+    control.call_if_running(Calls.settings_changed)
+    lines = list(map(str, extra_access.listed(root)))
     if not lines:
         say(one_line(f"Commands in {root} see only it and its toolchains."))
         return

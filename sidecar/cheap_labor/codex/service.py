@@ -54,7 +54,12 @@ class Codex:
         )
         request = _job_request(workdir, model, task)
         return self._jobs.start(
-            workdir.folder, "implement", task, self._work(run, model), writes=True, request=request
+            workdir.folder,
+            "implement",
+            _title(task),
+            self._work(run, model),
+            writes=True,
+            request=request,
         )
 
     def explore(self, workdir: Workdir, question: str, path: str, model: str | None) -> Job:
@@ -65,7 +70,9 @@ class Codex:
             _unpinned(model),
         )
         request = _job_request(workdir, model, question)
-        return self._jobs.start(workdir.folder, "explore", question, self._work(run, model), request=request)
+        return self._jobs.start(
+            workdir.folder, "explore", _title(question), self._work(run, model), request=request
+        )
 
     def reply(self, workdir: Workdir, chat: Chat, job_id: str, prompt: str) -> Job:
         job, prompt = self._jobs.find(job_id, workdir.folder), redact(prompt)
@@ -118,13 +125,19 @@ class Codex:
         return work
 
 
+def _title(prompt: str) -> str:
+    """Masked first, as some patterns need their line ends."""
+    return phrases.flattened(redact(prompt))
+
+
 def _unpinned(model: str | None) -> str | None:
     return model if model and model != settings.current().model else None
 
 
 def _job_request(workdir: Workdir, model: str | None, prompt: str) -> ApprovalRequest:
     if not _unpinned(model):
-        title = f"Spend quota on a Codex job: {phrases.shortened(phrases.one_line(prompt), 100)}"
+        gist = phrases.shortened(phrases.one_line(phrases.flattened(prompt)), 100)
+        title = f"Spend quota on a Codex job: {gist}"
         return ApprovalRequest(
             workdir.folder, title, f"Codex would be told:\n\n{prompt}", only_if_careful=True
         )

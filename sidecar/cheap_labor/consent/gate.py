@@ -1,5 +1,6 @@
 """The approval gate. Only a human's door calls `answer`: no tool can."""
 
+import math
 import secrets
 import threading
 import time
@@ -14,6 +15,7 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.events import Signal
 from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.consent import desktop, remembered
+from cheap_labor.consent.proposal import ProposedFile, Remark
 from cheap_labor.consent.remembered import CommandRule
 
 MOST_WAITING = 50
@@ -36,6 +38,7 @@ class ApprovalRequest:
     `remember_as` is the command, where the human may approve it from now on.
     `fingerprint` describes what the action would touch. If that changes, the approval lapses.
     Of several `choices`, the human picks one in approving. The chat is shown only the title.
+    `remarks` and `files`, if there are any, say what `detail` says, in parts that an editor can lay out.
     """
 
     folder: Path
@@ -46,6 +49,8 @@ class ApprovalRequest:
     remember_as: CommandRule | None = None
     fingerprint: Callable[[], object] | None = field(default=None, compare=False)
     choices: tuple[str, ...] = ()
+    remarks: tuple[Remark, ...] = ()
+    files: tuple[ProposedFile, ...] = field(default=(), compare=False)
 
 
 @dataclass(eq=False)
@@ -72,6 +77,7 @@ class Approval:
 class Gate:
     def __init__(self) -> None:
         self.changed = Signal()
+        self.last_settled_at = -math.inf  # on the monotonic clock
         self._waiting: dict[str, Approval] = {}
         self._attendants = 0
         self._lock = threading.Lock()
@@ -110,6 +116,7 @@ class Gate:
             self._settle(approval.id, "expired")
         request = approval.request
         if approval.answer == "lapsed" or (approval.answer == "approved" and approval.has_lapsed()):
+            approval.answer = "lapsed"
             raise Declined(f"{_LAPSED} Ask again.")
         if approval.answer != "approved":
             why = _WHY_NOT.get(approval.answer, "Withdrawn")
@@ -169,7 +176,7 @@ class Gate:
     def _settle(self, approval_id: str, answer: Answer) -> None:
         with self._lock:
             if approval := self._waiting.pop(approval_id, None):
-                approval.answer = answer
+                approval.answer, self.last_settled_at = answer, time.monotonic()
                 approval.answered.set()
         self.changed.emit()
 

@@ -85,9 +85,11 @@ class Control(Calls):
     def allow(self, *, folder: str) -> None:
         environment.remember(self._client.env)
         grants.allow(Path(folder))
+        self._sidecar.changed.emit()
 
     def revoke(self, *, folder: str) -> RevokeSummary:
         revoked = revoke(Path(folder), self._sidecar.jobs)
+        self._sidecar.changed.emit()
         above = revoked.still_allowed_by
         return {
             "grants": revoked.grants,
@@ -96,6 +98,7 @@ class Control(Calls):
         }
 
     def settings_changed(self) -> None:
+        self._sidecar.changed.emit()
         for project in self._sidecar.projects.listed():
             project.changed.emit()
 

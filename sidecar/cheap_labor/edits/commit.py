@@ -10,6 +10,7 @@ from cheap_labor.base import files, settings
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.consent.proposal import Remark
 from cheap_labor.edits import replace, stopped_merge
 from cheap_labor.edits.commit_choice import CommitChoice, by_authors
 from cheap_labor.edits.commit_secrets import possible_secrets
@@ -83,7 +84,7 @@ def prepare(
         raise UserError(f"{messages.text(decision)}\nNothing was committed. {messages.way_out(decision)}")
     untracked = [key for key in choice.taken if change.uncommitted[key].code[1] == "?"]
     place = change.baseline.branch or "a detached HEAD"
-    request = _request(workdir, change, message, choice, merge, place)
+    request = _request(workdir, change, choice, merge, place)
     return PreparedCommit(message, choice, untracked, merge, place, decision, request)
 
 
@@ -157,12 +158,11 @@ def _all_keys(choice: CommitChoice, merge: StoppedMerge | None) -> list[str]:
 def _request(
     workdir: Workdir,
     change: Change,
-    message: str,
     choice: CommitChoice,
     merge: StoppedMerge | None,
     place: str,
 ) -> ApprovalRequest:
-    """With any caution, the human is asked in every mode."""
+    """With any caution, the human is asked in every mode. commit_question.py adds the rest."""
     git, keys = workdir.project.require_git(), _all_keys(choice, merge)
     title = f"Commit {count(len(keys), 'file')} to {place}"
     restaged = [key for key in choice.taken if change.uncommitted[key].has_other_version_staged]
@@ -182,9 +182,8 @@ def _request(
         "These are staged, so they go in too": unrelated,
         "These are outside the folder that the chat opened": outside,
     }
-    detail = [one_line(f"{caution}: {listed(names, 30)}") for caution, names in cautions.items() if names]
-    detail.append(f"Message: {message.strip()}")
-    detail += [one_line(f"{change.uncommitted[key].code} {key}") for key in keys]
+    lines = (one_line(f"{caution}: {listed(names, 30)}") for caution, names in cautions.items() if names)
+    remarks = tuple(Remark(line, "warning") for line in lines)
 
     def fingerprint() -> object:
         baseline, operation = workdir.project.baseline(), operations.under_way(git)
@@ -194,5 +193,5 @@ def _request(
         return baseline.head, baseline.branch, operation, contents, at_stake
 
     return ApprovalRequest(
-        workdir.folder, title, "\n".join(detail), even_in_auto=any(cautions.values()), fingerprint=fingerprint
+        workdir.folder, title, even_in_auto=bool(remarks), fingerprint=fingerprint, remarks=remarks
     )

@@ -42,6 +42,8 @@ class JobDetails:
     tokens: Tokens | None = None
     verify: list[str] | None = None
     max_turns: int = 1
+    # How the request ended that the job itself began with: approved, denied, expired and so on.
+    answer: str | None = None
     # Of a command that ended by itself.
     exit_code: int | None = None
     # Where the user's browser reaches a background process, for as long as its job is active.

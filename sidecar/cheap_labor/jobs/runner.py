@@ -124,6 +124,7 @@ class Jobs:
             outcome = JobOutcome("cancelled", str(error))
         except Exception as error:
             outcome = JobOutcome("cancelled" if job.cancelled.is_set() else "failed", explain(error))
+        job.record.data.answer = approval.answer if approval else None  # stored as the job finishes
         self._finish(job, outcome)
 
     def _finish(self, job: Job, outcome: JobOutcome) -> None:

@@ -67,6 +67,13 @@ class Dialogs:
             raise Dismissed
         return str(chosen.title)
 
+    def say_with_button(self, message: str, button: str, kind: types.MessageType) -> None:
+        """Returns if it is pressed. Other editors make a prompt of any button, so they get none."""
+        if not self._connection.has_extension:
+            self.say(message, kind)
+            raise Dismissed
+        self.offer(message, [button], kind)
+
     def confirm(self, message: str, detail: str, action: str) -> None:
         if self._connection.has_extension:
             question = {"message": inert(message), "detail": printable(detail), "action": action}
@@ -130,10 +137,17 @@ class Dialogs:
         if not self._connection.has_extension and not path_of(uri):
             uri = self._as_file(self._text_of(uri), ".txt")
         place = types.Range(types.Position(line - 1, 0), types.Position(line - 1, 0)) if line else None
-        params = types.ShowDocumentParams(uri, take_focus=True, selection=place)
+        self._show(
+            types.ShowDocumentParams(uri, take_focus=True, selection=place), path_of(uri) or "that document"
+        )
+
+    def open_in_browser(self, url: str) -> None:
+        self._show(types.ShowDocumentParams(url, external=True), url)
+
+    def _show(self, params: types.ShowDocumentParams, name: Path | str) -> None:
         can_show = self._connection.supports("window.showDocument.support")
         if not (can_show and self._ask(types.WINDOW_SHOW_DOCUMENT, params).success):
-            raise UserError(f"The editor couldn't open {path_of(uri) or 'that document'}. Open it by hand.")
+            raise UserError(f"The editor couldn't open {name}. Open it by hand.")
 
     def save(self, uris: Sequence[str]) -> None:
         """Only our extension reports unsaved files, so only it is asked this."""

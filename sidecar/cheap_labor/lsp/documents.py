@@ -8,8 +8,8 @@ from urllib.parse import quote, urlsplit
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.phrases import count, printable
-from cheap_labor.consent.gate import Approval
+from cheap_labor.base.phrases import count
+from cheap_labor.consent.gate import Approval, ApprovalRequest
 from cheap_labor.files import text
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.lsp import pages
@@ -58,12 +58,18 @@ def as_text(diff: VersionUris) -> VersionUris:
 
 
 def of_approval(approval: Approval) -> str:
-    return _uri(f"/Approval {approval.id}.diff", "approval", approval.id)
+    return _uri(f"/Request {approval.id}.diff", "approval", approval.id)
+
+
+def of_proposed_file(approval: Approval, position: int) -> VersionUris:
+    proposed = approval.request.files[position]
+    uri = proposed.file.as_uri()
+    before, after = (_uri(uri, "proposed", approval.id, str(position), side) for side in ("before", "after"))
+    return VersionUris(uri, proposed.before and before, proposed.after and after)
 
 
 def of_job(record: JobRecord) -> str:
-    # An editor keeps a document for as long as its URI stays the same.
-    return _uri(f"/Job {record.id}.txt", "job", record.id, f"{record.step_count} {record.state}")
+    return _uri(f"/Job {record.id}.txt", "job", record.id)
 
 
 def text_of(sidecar: SidecarState, uri: str) -> str:
@@ -75,7 +81,7 @@ def text_of(sidecar: SidecarState, uri: str) -> str:
             case ["commit", root, commit, path]:
                 return _decoded(sidecar.projects.open(Path(root)).content_at(commit, path) or b"")
             case ["version", workdir, content]:
-                return _saved_text(sidecar, Path(workdir), content)
+                return _decoded(sidecar.timelines.of(Path(workdir)).read(content, _LARGEST_SHOWN))
             case ["file", file_uri, _]:
                 return text_of(sidecar, file_uri)
             case ["receipt", root, name]:
@@ -83,13 +89,13 @@ def text_of(sidecar: SidecarState, uri: str) -> str:
                 if receipt := next((each for each in listed if each.folder.name == name), None):
                     return pages.of_receipt(receipt)
             case ["approval", approval_id]:
-                request = sidecar.gate.find(approval_id).request
-                return printable(f"{request.title}\nin {request.folder}\n\n{request.detail}")
-            case ["job", job_id, _]:
-                record = sidecar.jobs.find(job_id).record
-                return printable(
-                    "\n".join([f"{record.title}: {record.state}", "", *record.steps, "", record.result])
-                )
+                return pages.of_request(_request(sidecar, approval_id))
+            case ["proposed", approval_id, position, side]:
+                proposed = _request(sidecar, approval_id).files[int(position)]
+                read = proposed.before if side == "before" else proposed.after
+                return _decoded((read and read()) or b"")
+            case ["job", job_id, *_]:
+                return pages.of_job(sidecar.jobs.find(job_id))
         raise UserError("There is no such document.")
     except Exception as error:
         return explain(error)
@@ -101,12 +107,10 @@ def _uri(name: str, *source: str) -> str:
     return f"cheap-labor:{path}?{base64.b16encode(json.dumps(source).encode()).decode()}"
 
 
-def _saved_text(sidecar: SidecarState, workdir: Path, content: str) -> str:
-    with sidecar.timelines.of(workdir).opened() as ledger:
-        size = ledger.contents.size(content)
-        if size is None or size > _LARGEST_SHOWN:
-            return "This version is too large to show, or is no longer kept."
-        return _decoded(ledger.contents.read(content))
+def _request(sidecar: SidecarState, approval_id: str) -> ApprovalRequest:
+    if approval := next((each for each in sidecar.gate.waiting() if each.id == approval_id), None):
+        return approval.request
+    raise UserError("This request has been answered, or has lapsed.")
 
 
 def _starts_as_text(file: Path) -> bool:

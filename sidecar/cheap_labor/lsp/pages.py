@@ -1,10 +1,46 @@
-"""The read-only pages that the editor opens: an approval, a job and a review."""
+"""The read-only pages that the editor opens: a request, a job and a review."""
 
 from collections.abc import Iterator, Sequence
 
-from cheap_labor.base.phrases import one_line, printable
+from cheap_labor.base.errors import UserError, explain
+from cheap_labor.base.phrases import count, one_line, printable
+from cheap_labor.consent.gate import ApprovalRequest
+from cheap_labor.consent.proposal import ProposedFile
+from cheap_labor.files import diffs
+from cheap_labor.jobs.job import Job
+from cheap_labor.lsp.views import approvals, outcomes
+from cheap_labor.lsp.views import jobs as view
+from cheap_labor.lsp.views.rows import clock
 from cheap_labor.review.receipts import Receipt
 from cheap_labor.review.verdict import ADVISORY
+
+_MOST_DIFFS = 200
+
+
+def of_request(request: ApprovalRequest) -> str:
+    parts = [f"{request.title}\nin {request.folder}", request.detail]
+    parts += [_diff(approvals.name_of(request, each), each) for each in request.files[:_MOST_DIFFS]]
+    if len(request.files) > _MOST_DIFFS:
+        parts.append(f"The diffs of {count(len(request.files) - _MOST_DIFFS, 'more file')} are not shown.")
+    return printable("\n\n".join(parts))
+
+
+def of_job(job: Job) -> str:
+    record = job.record
+    times = f"began at {clock(record.started)}" + (
+        f", ended at {clock(record.ended)}" if record.ended else ""
+    )
+    lines = [view.title_of(record), f"{outcomes.mark_of(record).word}; {times}"]
+    if record.data.tokens:
+        lines.append(f"Tokens: {record.data.tokens}")
+    if record.is_active:
+        lines += record.data.urls
+    lines += _section("Steps", record.steps)
+    if record.state == "lost":
+        lines += ["", f"{outcomes.cause_of(record)} The timeline can undo what it changed."]
+    elif output := job.output():
+        lines += ["", "Output so far" if record.is_active else "The report, as ChatGPT gets it", "", output]
+    return printable("\n".join(lines))
 
 
 def of_receipt(receipt: Receipt) -> str:
@@ -26,6 +62,14 @@ def of_receipt(receipt: Receipt) -> str:
         f"The request and the reply are kept in {receipt.folder}",
     ]
     return printable("\n".join(lines))
+
+
+def _diff(name: str, proposed: ProposedFile) -> str:
+    try:
+        before, after = (read and read() for read in (proposed.before, proposed.after))
+    except (UserError, OSError) as error:
+        return f"{name}: {explain(error)}"
+    return diffs.between(name, before, after, masked=False).rstrip("\n")
 
 
 def _section(heading: str, entries: Sequence[str]) -> Iterator[str]:

@@ -9,12 +9,12 @@ from anyio.to_thread import run_sync
 from lsprotocol import types
 
 from cheap_labor.base.errors import log
-from cheap_labor.lsp import diagnostics
+from cheap_labor.lsp import diagnostics, documents
 from cheap_labor.lsp.connection import Connection
 from cheap_labor.lsp.folders import Folder, Folders, path_of
 from cheap_labor.lsp.project_view import ProjectView, read_project_view
 from cheap_labor.lsp.trigger import Trigger
-from cheap_labor.lsp.views import changes, decorations, fragile, status, timeline, work
+from cheap_labor.lsp.views import changes, decorations, fragile, permissions, status, timeline, work
 from cheap_labor.state import SidecarState
 
 # After each redraw, so that a build that writes files, or a job that streams steps, can't keep us busy.
@@ -149,7 +149,12 @@ class Publisher:
 
     def _draw_work(self) -> dict[str, Any]:
         folders = self.folders.current
-        return {"work": work.draw(self._sidecar, folders), "status": status.of_work(self._sidecar, folders)}
+        return {
+            "work": work.draw(self._sidecar, folders),
+            "permissions": permissions.draw(self._sidecar, folders),
+            "documents": [documents.of_job(job.record) for job in self._sidecar.jobs.active()],
+            "status": status.of_work(self._sidecar, folders),
+        }
 
     def _send_state(self, source: str, state: dict[str, Any]) -> None:
         self._status[source] = state["status"]

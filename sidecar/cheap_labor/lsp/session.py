@@ -15,16 +15,18 @@ from lsprotocol import types
 
 from cheap_labor.actions.editor_save import note_save
 from cheap_labor.base.errors import explain
+from cheap_labor.base.events import Signal
 from cheap_labor.consent.gate import MOST_WAITING
 from cheap_labor.lsp import documents, lenses_and_actions, window_reports
 from cheap_labor.lsp.commands.call import CommandCall, Target
 from cheap_labor.lsp.commands.catalog import COMMANDS, EditorCommand
 from cheap_labor.lsp.commands.unsaved import offer_to_save
-from cheap_labor.lsp.commands.work import announce_approval
 from cheap_labor.lsp.connection import Connection, converter
 from cheap_labor.lsp.dialogs import Dialogs, Dismissed
 from cheap_labor.lsp.folders import path_of
+from cheap_labor.lsp.notices import Notices
 from cheap_labor.lsp.publisher import Publisher
+from cheap_labor.lsp.views.outcomes import for_a_person
 from cheap_labor.state import Client, SidecarState
 from cheap_labor.windows.window import Window
 
@@ -52,7 +54,7 @@ class _Session:
         self._publisher = Publisher(sidecar, client.env, connection)
         self._dialogs = Dialogs(connection, functools.partial(documents.text_of, sidecar))
         self._window = Window(self._offer_to_save)
-        self._announced: set[str] = set()
+        self._notices = Notices(sidecar, self._publisher.folders, self._start)
         self._command_threads = anyio.CapacityLimiter(_COMMAND_THREADS)
         self._cleanup = ExitStack()
 
@@ -95,17 +97,12 @@ class _Session:
         self._publisher.change_folders(added=uris)
 
     def _initialized(self, _: object) -> None:
-        gate = self._sidecar.gate
-
-        def on_approvals() -> None:
-            self._connection.call_soon(self._announce_approvals)
-
-        self._cleanup.enter_context(gate.attended())
-        self._cleanup.callback(gate.changed.subscribe(on_approvals))
+        self._cleanup.enter_context(self._sidecar.gate.attended())
         self._cleanup.enter_context(self._sidecar.windows.attached(self._window))
         self._connection.tell_extension("cheapLabor/report")
         self._background.start_soon(self._publisher.run)
-        self._announce_approvals()
+        self._background.start_soon(self._announce_failures)
+        self._follow(self._sidecar.gate.changed, self._notices.announce_requests)
 
     def _shutdown(self, _: object) -> None:
         self._cleanup.close()
@@ -136,12 +133,13 @@ class _Session:
     async def _document(self, params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
         return types.TextDocumentContentResult(await run_sync(documents.text_of, self._sidecar, params.uri))
 
-    def _announce_approvals(self) -> None:
-        waiting = [approval.id for approval in self._sidecar.gate.waiting()]
-        for approval_id in waiting:
-            if approval_id not in self._announced:
-                self._start(announce_approval, {"id": approval_id})
-        self._announced = set(waiting)
+    async def _announce_failures(self) -> None:
+        await self._publisher.first_drawn()  # which tells whose failures are this window's
+        self._follow(self._sidecar.jobs.changed, self._notices.announce_failures)
+
+    def _follow(self, changed: Signal, react: Callable[[], None]) -> None:
+        self._cleanup.callback(changed.subscribe(lambda: self._connection.call_soon(react)))
+        react()
 
     def _offer_to_save(self, files: Sequence[Path]) -> None:
         """From any thread."""
@@ -166,6 +164,6 @@ class _Session:
                     around = self._sidecar, self._client, self._publisher.folders, self._window
                     command(CommandCall(*around, self._dialogs, Target.of(target)))
             except Exception as error:
-                self._dialogs.say(explain(error), types.MessageType.Error)
+                self._dialogs.say(for_a_person(explain(error)), types.MessageType.Error)
 
         await run_sync(run, abandon_on_cancel=True, limiter=self._command_threads)

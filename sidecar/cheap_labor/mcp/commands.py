@@ -51,7 +51,9 @@ def run_command(
     started = start_command(
         call.sidecar, call.workdir, call.chat, wanted, access, network=network, background=background
     )
-    return first_reply(call, started) if isinstance(started, Job) else Reply(str(started))
+    if isinstance(started, Job):
+        return first_reply(call, started)
+    return Reply(str(started), exit_code=started.exit_code)
 
 
 class PageAction(BaseModel):

@@ -54,6 +54,7 @@ class Dispatcher:
                 reply = future.result()
             else:
                 reply = await run_sync(self._as_job, name, future, record)
+            record.job, record.exit_code = reply.job, reply.exit_code
             refusal = reply.render() if reply.is_error else None
         finally:
             self._sidecar.calls.finished(record, refusal)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cheap_labor.base import sensitive, settings
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import count, listed, one_line, shortened
+from cheap_labor.base.phrases import count, flattened, listed, one_line, shortened
 from cheap_labor.files import text
 from cheap_labor.mcp.tool import ToolCall
 from cheap_labor.redaction.find import find_secrets
@@ -113,7 +113,7 @@ def _new_and_old(call: ToolCall, errors: Sequence[Problem]) -> tuple[list[Proble
 
 def _worded(call: ToolCall, error: Problem) -> str:
     path = error.file.relative_to(call.workdir.folder).as_posix()
-    message = shortened(" ".join(_masked_message(call, path, error.message).split()), _LONGEST_MESSAGE)
+    message = shortened(flattened(_masked_message(call, path, error.message)), _LONGEST_MESSAGE)
     source = f" [{shortened(error.source, 30)}]" if error.source else ""
     return one_line(redact(f"{path}:{error.line}: {message}{source}"))
 

@@ -35,12 +35,12 @@ def job_reply(job: Job) -> Reply:
         skipped = f"({len(steps) - _MOST_STEPS} earlier steps)" if len(steps) > _MOST_STEPS else ""
         asks = [approval.instructions for approval in approvals]
         news = live.take_news() if (live := job.live) else ["Call job_wait to follow it."]
-        return Reply(*lines, *asks, skipped, *steps[-_MOST_STEPS:], *news)
+        return Reply(*lines, *asks, skipped, *steps[-_MOST_STEPS:], *news, job=job.id)
     rest = ""
     if len(record.result) > PAGE:
         bridge_folder.write(job.folder, f"jobs/{job.id}.md", record.result)
         rest = f'All of it: read_file(path="{bridge_folder.NAME}/jobs/{job.id}.md").'
-    return Reply(*lines, Masked(record.result), rest=rest, is_error=state == "failed")
+    return Reply(*lines, Masked(record.result), rest=rest, is_error=state == "failed", job=job.id)
 
 
 def first_reply(call: ToolCall, job: Job) -> Reply:

@@ -15,6 +15,7 @@ class Reply:
     """`parts` become lines. `rest` says how to get more, if the reply must be cut.
 
     `data` is the result as JSON, and `brief_data` a shorter form for the bridge, where context is scarce.
+    `job` and `exit_code` are for the call log, so that the editor can show how the call really went.
     """
 
     def __init__(
@@ -26,6 +27,8 @@ class Reply:
         brief_data: dict[str, Any] | None = None,
         is_error: bool = False,
         pictures: Iterable[Picture] = (),
+        job: str | None = None,
+        exit_code: int | None = None,
     ) -> None:
         self.parts = list(parts)
         self.warnings = list(warnings)
@@ -34,6 +37,8 @@ class Reply:
         self.brief_data = brief_data
         self.is_error = is_error
         self.pictures = list(pictures)
+        self.job = job
+        self.exit_code = exit_code
 
     def render(self) -> str:
         text = "\n".join(redact(part) for part in (*self.warnings, *self.parts) if part)

@@ -5,12 +5,20 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cheap_labor.base import paths, sensitive
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.storage import Store
 
 _HOST = re.compile(r"(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*")
+_IN_WORDS = {
+    "folders": "read {}",
+    "writable": "write {}",
+    "secrets": "read the secret {}",
+    "hosts": "reach {}",
+    "network": "use the network, this machine's servers included",
+}
 
 
 @dataclass
@@ -31,6 +39,16 @@ class ExtraAccess:
         )
 
 
+class Grant(NamedTuple):
+    """One entry of an `ExtraAccess`, whose field is `kind`."""
+
+    kind: str
+    name: str = ""
+
+    def __str__(self) -> str:
+        return _IN_WORDS[self.kind].format(self.name)
+
+
 @dataclass
 class _Granted:
     projects: dict[str, ExtraAccess] = field(default_factory=dict)
@@ -41,6 +59,25 @@ _store = Store("sandbox-grants.json", _Granted)
 
 def of(root: Path) -> ExtraAccess:
     return _store.read().projects.get(str(root)) or ExtraAccess()
+
+
+def projects() -> list[Path]:
+    return [Path(root) for root in _store.read().projects]
+
+
+def listed(root: Path) -> list[Grant]:
+    access = of(root)
+    grants = [Grant(kind, name) for kind in _IN_WORDS if kind != "network" for name in getattr(access, kind)]
+    return [*grants, Grant("network")] if access.network else grants
+
+
+def withdraw(root: Path, grant: Grant) -> None:
+    with _store.edit(withdraws=True) as stored:
+        access = stored.projects.get(str(root)) or ExtraAccess()
+        if grant.kind == "network":
+            access.network = False
+        else:
+            setattr(access, grant.kind, [name for name in getattr(access, grant.kind) if name != grant.name])
 
 
 def writable_anywhere() -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import listed, one_line, shortened
+from cheap_labor.base.phrases import flattened, listed, one_line, shortened
 from cheap_labor.files import transaction
 from cheap_labor.files.transaction import Write
 from cheap_labor.git import operations
@@ -47,7 +47,8 @@ class Ledger:
     def mark(self, workdir: Workdir, author: str, kind: StepKind, title: str, job: str | None = None) -> Step:
         """A step that changes nothing: a checkpoint, or the start of a job."""
         self.catch_up(workdir.folder)
-        return self.log.add(author, kind, _tidied(title), workdir.folder, git_state(workdir), job=job)
+        title = _tidied(flattened(redact(title)))  # masked first, as some patterns need their line ends
+        return self.log.add(author, kind, title, workdir.folder, git_state(workdir), job=job)
 
     def begin(self, workdir: Workdir, author: str, kind: StepKind, title: str, job: str) -> OpenStep:
         """What changes from now until `end` is this step's. Catch up first."""

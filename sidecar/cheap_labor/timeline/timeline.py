@@ -77,6 +77,14 @@ class Timeline:
             with self.opened() as ledger:
                 ledger.note_editor_save(str(file))
 
+    def read(self, content: str, largest: int) -> bytes:
+        """A saved version, for the human to see."""
+        with self.opened() as ledger:
+            size = ledger.contents.size(content)
+            if size is None or size > largest:
+                raise UserError("This version is too large to show, or is no longer kept.")
+            return ledger.contents.read(content)
+
     def abandon(self, running: OpenStep) -> None:
         """For a step whose end couldn't be recorded. The next opening closes it."""
         with self._lock:

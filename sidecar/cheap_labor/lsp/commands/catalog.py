@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 from cheap_labor.lsp.commands import (
+    approvals,
     explain,
+    jobs,
     line_findings,
     open_files,
+    permissions,
     project,
     reviews,
     rules,
     timeline,
     verify,
-    work,
 )
 from cheap_labor.lsp.commands.call import CommandCall
 
@@ -32,12 +34,16 @@ COMMANDS: dict[str, EditorCommand] = {
     "verifyAll": verify.verify_all,
     "markFragile": rules.mark_fragile,
     "keepPair": rules.keep_pair,
-    "showApproval": work.show_approval,
-    "approve": work.approve,
-    "approveAlways": work.approve_always,
-    "deny": work.deny,
-    "showJob": work.show_job,
-    "cancelJob": work.cancel_job,
+    "showApproval": approvals.show,
+    "approve": approvals.approve,
+    "approveAlways": approvals.approve_always,
+    "deny": approvals.deny,
+    "answer": approvals.answer,
+    "withdrawPermission": permissions.withdraw,
+    "showJob": jobs.show,
+    "cancelJob": jobs.cancel,
+    "stopProcess": jobs.cancel,
+    "openUrl": jobs.open_url,
     "openJobChange": timeline.open_job_change,
     "checkpoint": timeline.take,
     "showStep": timeline.show_step,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any, TypeVar
 
-from cheap_labor.base.phrases import one_line, printable, shortened
+from cheap_labor.base.phrases import flattened, one_line, printable, shortened
 
 Row = dict[str, Any]
 _Item = TypeVar("_Item")
@@ -42,7 +42,9 @@ def file_row(path: str, *remarks: str | None, **fields: Any) -> Row:
 
 def wrapped(text: str, icon: str, *, depth: int, most: int = 4, key: str = "", **fields: Any) -> list[Row]:
     """`text` over a few rows, since a row can't wrap. `depth` is 1 at the top of the tree."""
-    lines = textwrap.wrap(one_line(text[:2000]), room_at(depth), max_lines=most, placeholder="…") or [""]
+    lines = textwrap.wrap(one_line(text[:2000]), room_at(depth), break_on_hyphens=False) or [""]
+    if len(lines) > most:  # the last row takes the rest, which a wider view can show
+        lines[most - 1 :] = [" ".join(lines[most - 1 :])]
     key, fields = key or text, {"tooltip": text, **fields}
     rows = [row(lines[0], key=key, icon=icon, spoken=shortened(one_line(text), 500), **fields)]
     fields.pop("actions", None)
@@ -92,7 +94,7 @@ def clock(moment: float, *, with_seconds: bool = False) -> str:
 
 def plain(prose: str) -> str:
     """What a model wrote, on one line and without Markdown's emphasis. Never for a command or a file name."""
-    return " ".join(_EMPHASIS.sub(r"\1", prose).split())
+    return flattened(_EMPHASIS.sub(r"\1", prose))
 
 
 def inert(text: str) -> str:

@@ -7,7 +7,7 @@ from cheap_labor.guard import messages
 from cheap_labor.guard.decision import SEVERITY
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.project_view import ProjectView
-from cheap_labor.lsp.views import changes
+from cheap_labor.lsp.views import changes, jobs
 from cheap_labor.lsp.views.rows import inert
 from cheap_labor.state import SidecarState
 
@@ -39,11 +39,18 @@ def of_work(sidecar: SidecarState, folders: Sequence[Folder]) -> list[StatusItem
         titles = "\n".join(approval.request.title for approval in waiting[:10])
         text = f"$(bell-dot) {count(len(waiting), 'approval')} waiting"
         items.append(_item("approval", text, titles, "work", "warning"))
-    jobs = dict.fromkeys(job for folder in folders for job in sidecar.jobs.listed(folder.root))
-    if running := [job.record for job in jobs if job.record.state == "running"]:
-        label = inert(shortened(running[0].title, 32)) if len(running) == 1 else f"{len(running)} jobs"
+    listed = dict.fromkeys(job for folder in folders for job in sidecar.jobs.listed(folder.root))
+    records = [job.record for job in listed if job.record.state == "running"]
+    if running := [each for each in records if not jobs.is_process(each)]:
+        label = shortened(jobs.title_of(running[0]), 32) if len(running) == 1 else f"{len(running)} jobs"
         tooltip = "\n".join(line for record in running for line in (record.title, *record.steps[-1:]))
-        items.append(_item("job", f"$(sync~spin) {label}", tooltip, "work"))
+        items.append(_item("job", f"$(sync~spin) {inert(label)}", tooltip, "work"))
+    if processes := [each for each in records if jobs.is_process(each)]:
+        label = (
+            len(processes) == 1 and jobs.address_of(processes[0])
+        ) or f"{len(processes)} in the background"
+        tooltip = "\n".join(record.title for record in processes)
+        items.append(_item("process", f"$(server-process) {inert(label)}", tooltip, "work"))
     if windows := sidecar.codex.quota.current_windows:
         left = max(0, 100 - max(window.used_percent for window in windows))
         tooltip = "\n".join(["Codex quota, as last reported:", *map(str, windows)])

@@ -1,0 +1,76 @@
+"""A request that waits for the human, with all that they need to answer it."""
+
+from collections.abc import Sequence
+
+from cheap_labor.base import paths
+from cheap_labor.consent.gate import Approval, ApprovalRequest
+from cheap_labor.consent.proposal import ProposedFile, Remark
+from cheap_labor.lsp.folders import Folder
+from cheap_labor.lsp.views.rows import ERROR, MUTED, WARNING, Row, capped, file_row, row, wrapped
+
+_MOST_ROWS, _MOST_FILES = 16, 8
+_LOOKS = {
+    "command": ("terminal", ""),
+    "info": ("info", MUTED),
+    "warning": ("warning", WARNING),
+    "error": ("error", ERROR),
+}
+
+
+def draw(approval: Approval, folders: Sequence[Folder]) -> Row:
+    request = approval.request
+    leads: Row = {"target": {"id": approval.id}, "click": "showApproval"}
+    children = []
+    if [folder.root for folder in folders] != [request.folder]:
+        children += wrapped(f"in {request.folder}", "folder", depth=2, **leads)
+    words = _rows_of_words(request)
+    children += [each | leads for each in words[:_MOST_ROWS]]
+    if len(words) > _MOST_ROWS:
+        children.append(row("Show the rest…", icon="ellipsis", **leads))
+    children += capped(request.files, _MOST_FILES, lambda each: _file(approval, each))
+    return row(
+        request.title,
+        key=approval.id,
+        tooltip=f"{request.title}\nin {request.folder}\n\n{request.detail}".strip(),
+        icon="bell-dot",
+        color=WARNING,
+        actions=["approve", "deny", "approveAlways"] if request.remember_as else ["approve", "deny"],
+        children=[leads | each for each in children],
+        expanded=True,
+        **leads,
+    )
+
+
+def is_shown_whole(request: ApprovalRequest) -> bool:
+    return len(_rows_of_words(request)) <= _MOST_ROWS
+
+
+def remarks_of(request: ApprovalRequest) -> list[Remark]:
+    """A line each. A request that has only its `detail` is given by that, less the header of a diff."""
+    if request.remarks or request.files:
+        return [
+            Remark(line, kind) for text, kind in request.remarks for line in text.split("\n") if line.strip()
+        ]
+    lines = request.detail.split("\n")
+    if len(lines) > 2 and lines[0].startswith("--- ") and lines[2].startswith("@@ "):
+        lines = lines[3:]
+    return [Remark(line) for line in lines if line.strip()]
+
+
+def name_of(request: ApprovalRequest, proposed: ProposedFile) -> str:
+    return paths.relative(request.folder, str(proposed.file)) or str(proposed.file)
+
+
+def _rows_of_words(request: ApprovalRequest) -> list[Row]:
+    """One row more than is shown, if there is more."""
+    rows: list[Row] = []
+    for text, kind in remarks_of(request)[: _MOST_ROWS + 1]:
+        icon, color = _LOOKS[kind] if request.remarks else ("blank", "")
+        rows += wrapped(text, icon, depth=2, most=_MOST_ROWS + 1, color=color)
+    return rows
+
+
+def _file(approval: Approval, proposed: ProposedFile) -> Row:
+    name = name_of(approval.request, proposed)
+    status = None if proposed.status == "modified" else proposed.status
+    return file_row(name, status, icon="diff", target={"id": approval.id, "path": name}, click="showApproval")
