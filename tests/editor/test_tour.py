@@ -28,8 +28,8 @@ def test_deny_waive_approve_watch_a_job_review_and_restore(home, codex):
         expect(editor.row(CHANGES, "DENY")).to_contain_text("2 partners missing")
         waive(editor)
         approve_a_command(editor, chat, shop)
-        deny_one_from_the_keyboard(editor, chat)
         watch_a_job(editor, chat, codex)
+        deny_one_from_the_keyboard(editor, chat)
         see_a_finding_go_stale(editor, chat, shop)
         restore(editor, shop)
 
@@ -43,7 +43,7 @@ def waive(editor):
 
 
 def approve_a_command(editor, chat, shop):
-    waiting = chat.run_command(command="touch", args=["made.txt"], access="write")
+    waiting = chat.run_command(command="touch", args=["made.txt"], access="full")
     expect(editor.notification("touch made.txt")).to_be_visible()
     expect(editor.status("approval")).to_contain_text("1 approval waiting")
     assert not (shop.root / "made.txt").exists()
@@ -53,7 +53,7 @@ def approve_a_command(editor, chat, shop):
 
 
 def deny_one_from_the_keyboard(editor, chat):
-    waiting = chat.run_command(command="touch", args=["unwanted.txt"], access="write")
+    waiting = chat.run_command(command="touch", args=["unwanted.txt"], access="full")
     row = editor.row(WORK, "touch unwanted.txt")
     expect(row).to_be_visible()
     editor.command("Focus on Work in Progress View")
@@ -73,7 +73,7 @@ def watch_a_job(editor, chat, codex):
     ).start()
     expect(editor.status("job")).to_contain_text("Label the charge")
     expect(editor.row(WORK, INVOICE)).to_be_visible()
-    expect(editor.row(WORK, "running")).to_contain_text("120 tokens")
+    expect(editor.row(WORK, "Running since")).to_contain_text("120 tokens")
     expect(editor.status("decision")).to_contain_text("WARN")
     editor.press_button(editor.row(WORK, "Label the charge"), "Open the Job's Changes")
     expect(editor.page.locator(".multiDiffEntry:visible")).to_have_count(1)
@@ -84,20 +84,21 @@ def watch_a_job(editor, chat, codex):
 
 def see_a_finding_go_stale(editor, chat, shop):
     chat.git_diff()
-    chat.review_record(verdict="BLOCK", findings=[finding(PRICING, 14, "error", "Delivery is not taxed")])
+    chat.review_record(verdict="BLOCK", findings=[finding(PRICING, 14, "error", "Not taxed")])
     editor.page.keyboard.press("ControlOrMeta+Shift+M")
-    expect(editor.problem("Delivery is not taxed")).to_contain_text("Ln 14")
-    editor.row(CHANGES, "Delivery is not taxed").click()
+    expect(editor.problem("Not taxed")).to_contain_text("Ln 14")
+    editor.row(CHANGES, "Not taxed").click()
     expect(editor.page.locator('[id="status.editor.selection"]')).to_contain_text("Ln 14")
     shop.touch_up(PRICING)
     expect(editor.row(CHANGES, "Review: BLOCK")).to_contain_text("stale")
-    expect(editor.row(CHANGES, "Delivery is not taxed")).to_contain_text("Stale")
-    expect(editor.problem("Delivery is not taxed")).to_be_hidden()
+    expect(editor.row(CHANGES, "Not taxed")).to_contain_text("Stale")
+    expect(editor.problem("Not taxed")).to_be_hidden()
 
 
 def restore(editor, shop):
-    editor.row(WORK, "Checkpoints").click()
-    editor.press_button(editor.row(WORK, "All well"), "Restore")
+    editor.command("cheap-labor: Go Back in the Timeline")
+    editor.answer("Go back to which step?", "All well")
+    editor.answer("What about the checkpoint", "Restore everything")
     editor.confirm("Restore")
     eventually(lambda: not shop.git("status", "--short"))
     expect(editor.view(CHANGES)).to_contain_text("No changes")

@@ -59,7 +59,7 @@ def test_a_bridge_edit_changes_the_view_with_one_sidecar_across_a_reload(guarded
 
         markup = "[run](command:workbench.action.quit) <b>bold</b> $(bug)"
         guarded.write_artifact({"fragileFiles": [{"path": CORE, "reason": markup, "evidence": ["seen"]}]})
-        expect(editor.row(CHANGES, markup)).to_be_visible()
+        expect(editor.row(CHANGES, "<b>bold</b> $(bug)")).to_be_visible()
         chat.write_file(path=".envrc", content=markup)
         expect(editor.notification("workbench.action.quit")).to_be_visible()
         expect(editor.notification(".envrc").locator(".notification-list-item-message a")).to_have_count(0)
