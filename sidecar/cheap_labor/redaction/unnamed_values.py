@@ -67,8 +67,9 @@ def _is_generated(word: str) -> bool:
 
 def _is_in_use(text: str, word: re.Match[str], place: Place) -> bool:
     before, after = _around(text, *word.span(1))
-    if _SOMETHING_ELSE.search(before[-40:]):
-        return False
+    if others := list(_SOMETHING_ELSE.finditer(before, max(0, len(before) - 40))):
+        since = before[others[-1].end() :]  # as in `client_id=shop secret …`, where the nearer word counts
+        return bool(_OF_A_PASSWORD.search(since))
     if _OF_A_PASSWORD.search(before) or _OF_A_KEY.search(f"{before} {after}"):
         return True
     if place.at(text, word.start()).purpose != "real":
