@@ -41,6 +41,18 @@ def test_a_value_from_history_or_from_a_new_secret_file_is_masked_too(guarded, c
     assert "is [REDACTED]" in chat.read_file(path="a.txt").text
 
 
+def test_a_secret_file_is_learnt_however_it_was_saved(guarded, chat):
+    forms = [
+        ("utf-8-sig", "A_KEY={}\r\n"),
+        ("utf-16", "A_KEY={}\r\n"),
+        ("latin-1", "# é\rexport A_KEY='{}' # x\r"),
+    ]
+    for number, (codec, line) in enumerate(forms):
+        (guarded.root / f".env.{number}").write_bytes(line.format(f"{OLD}{number}").encode(codec))
+    guarded.write({"a.txt": f"{OLD}0 {OLD}1 {OLD}2\n"})
+    assert chat.read_file(path="a.txt").text.endswith("\t[REDACTED] [REDACTED] [REDACTED]")
+
+
 def test_a_common_value_masks_nothing_elsewhere(guarded, chat):
     guarded.write({"db.py": "import postgres\nport, debug = 5432, 'true'\n"})
     assert "REDACTED" not in chat.read_file(path="db.py").text

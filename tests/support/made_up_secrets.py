@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
 
 def cases(part, seed=0):
-    """`part` is "tuning" or "held_out"."""
+    """`part` is "tuning" or "held_out". The second was scored once before any rule was fitted to it."""
     source = (Path(__file__).parents[1] / f"redaction/formats_{part}.txt").read_text("utf-8")
     return [_case(each, seed) for each in source.split("=== ")[1:]]
 

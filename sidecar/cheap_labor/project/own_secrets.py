@@ -1,5 +1,6 @@
 """The values in a project's secret files, now and in its history. They are kept in memory only."""
 
+import json
 import os
 import threading
 import time
@@ -136,8 +137,7 @@ class OwnSecrets:
         # What a chat wrote is left out, and what is already known can add nothing.
         with scope.using(Scope(self._root, lambda _: KnownValues(), self._chat)):
             for key, content in contents:
-                if b"\0" not in content and len(content) <= _LARGEST_FILE:
-                    text = content.decode(errors="surrogateescape")
+                if text := _as_text(content):
                     more_values, more_names = learning.values_and_names(text, key, find_secrets(text, key))
                     values.update(sorted(more_values)[: _MOST_VALUES // 5])
                     names |= more_names
@@ -146,3 +146,14 @@ class OwnSecrets:
             if not (values <= known.values and names <= known.names):
                 kept = [*values, *(known.values - values)][:_MOST_VALUES]
                 self._known = KnownValues(kept, known.names | names)
+
+
+def _as_text(content: bytes) -> str:
+    """Empty for what is too large or no text. PowerShell saves a `.env` as UTF-16."""
+    if len(content) > _LARGEST_FILE:
+        return ""
+    try:
+        text = content.decode(json.detect_encoding(content), errors="surrogateescape")
+    except UnicodeError:
+        return ""
+    return "" if "\0" in text else text

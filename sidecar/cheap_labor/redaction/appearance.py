@@ -36,7 +36,8 @@ _NO_VALUE = lazy(
       |int|integer|number
       |bool|boolean|any|object|text
       |read|write|inherit|required|optional|hidden|enabled|disabled|auto|redacted
-      |masked|filtered|same-origin|include|omit|basic|bearer|digest|oauth2?|jwt)
+      |masked|filtered|same-origin|include|omit|basic|
+      utf-?8|latin-?1|ascii|base64|hex|bearer|digest|oauth2?|jwt)
     """
 )
 _LOCATION = lazy(

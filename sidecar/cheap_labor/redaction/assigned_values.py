@@ -86,7 +86,7 @@ def _role_in_context(text: str, name: VariableName, lead: str, syntax: Syntax) -
             return "password"
     # Outside code, GITHUB_TOKEN and `pass:` are no lexer's.
     is_setting = syntax != "code" and (name.text.isupper() or name.text.lower() in ("pass", "pw", "token"))
-    if name.text in ("pass", "pw") and syntax == "code" and text[name.end : name.end + 1] != ":":
+    if name.text in ("pass", "pw") and syntax == "code" and not lead.endswith(("'", '"')):
         return "password"
     if name.role == "token" and is_setting and _LINE_LEAD.fullmatch(lead) and not lead.endswith('"'):
         return "password"

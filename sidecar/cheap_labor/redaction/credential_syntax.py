@@ -10,6 +10,7 @@ from cheap_labor.redaction.variable_names import Role
 _WORD = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`-][^\s"'`]*))"""
 _STRING = r"""b?(?:"([^"\n]+)"|'([^'\n]+)')"""
 _ARGUMENT = r"""(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|\{[^{}\n]{0,200}\}|[\w.$]{1,60}), ?"""
+_AUTHORIZATION = r"""authorization["'\]]{0,2}[ \t]*[:=,][ \t]*["']?"""
 _FLAGS = r"(?:[^\n|;&]{0,200}? )?"
 
 
@@ -31,6 +32,9 @@ _RULES = [
         r"curl curl [^\n]{0,200}?(?:-u|--user) ?[\"']?[^\s:]{1,100}:([^\s\"']+)",
         rf"mysql mysql\w{{0,8}} {_FLAGS}-p(?!\d+\s){_WORD}",
         rf"login login {_FLAGS}(?:-p|--password) {_WORD}",
+        rf"zip zip {_FLAGS}-p (?=\S*\d){_WORD}",
+        r"oracle oracle(?:db)?\.connect\([\"']\w+/([^\s@\"']+)@",
+        rf"cookieparser( cookieparser\({_STRING}",
         rf"sshpass sshpass -p ?{_WORD}",
         rf"mongo mongo(?:sh|dump|restore|export|import)? {_FLAGS}-p (?!\d+[:\s]){_WORD}",
         rf"sqlcmd sqlcmd {_FLAGS}-p {_WORD}",
@@ -49,8 +53,7 @@ _RULES = [
         rf"createhmac( createhmac\({_ARGUMENT}{_STRING}",
         rf"mysqli mysqli(?:_connect)?\({_ARGUMENT}{_ARGUMENT}{_STRING}",
         rf"pdo( pdo\({_ARGUMENT}{_ARGUMENT}{_STRING}",
-        r"authorization authorization[\"'\]]{0,2}[ \t]*[:=,][ \t]*[\"']?"
-        r"(?:bearer|basic|token) +([\w.~+/=-]{6,})",
+        rf"authorization {_AUTHORIZATION}(?:bearer|basic|token) +([\w.~+/=-]{{6,}})",
     ),
     *_rules(
         "token",
@@ -61,6 +64,7 @@ _RULES = [
     *_rules(
         "hint",
         r"@ ://([\w-]{16,200})(?::x-oauth-basic|:)?@\w",
+        rf"authorization {_AUTHORIZATION}[\w-]{{2,20}} +([\w.~+/=:-]{{16,}})",
         r"bearer bearer ([\w.~+/=-]{16,})",
         r"hook hook[\w.-]{0,40}/(?:[a-z\d]{1,12}/){0,2}([\w/@-]{20,})",
         r"/v ://[\w.-]{1,80}\.(?:infura\.io|alchemy\.com|alchemyapi\.io)/v\d/([\w-]{20,})",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from cheap_labor.redaction import appearance
 from cheap_labor.redaction.assigned_values import indented_lines
 from cheap_labor.redaction.candidates import Candidate, SecretSpan
 from cheap_labor.redaction.lazy_pattern import lazy
@@ -177,5 +178,12 @@ def in_kubernetes_secrets(text: str) -> Iterator[Candidate]:
             else:
                 lines = indented_lines(text, data.end(), len(data[1]))
                 entries = (_YAML_ENTRY.fullmatch(text, *line) for line in lines if text[line[0]] != "#")
-                values = [entry for entry in entries if entry]
+                values = [entry for entry in entries if entry and not _is_a_setting(entry[0], entry[1])]
             yield from (Candidate(*value.span(1), "password") for value in values)
+
+
+def _is_a_setting(line: str, value: str) -> bool:
+    """As `host: db` is. An encoded address may hold a password."""
+    name, is_named, _ = line.partition(": ")
+    is_opaque = appearance.decoded(value) or appearance.is_random(value)
+    return bool(is_named) and (is_descriptive(name) or name == "database") and not is_opaque

@@ -25,20 +25,21 @@ _IN_TEXT = lazy(
     r"""(?<![^\s"'`=,;<>()\[\]|])([^\s"'`=,;<>()\[\]|\\]{8,300}+={0,2}+)(?![^\s"'`,;<>()\[\]|\\])"""
 )
 _IN_QUERY = lazy(r"[?&][\w-]+=([\w.~%-]{20,200}+={0,2})")
-_USER = lazy(r"[\w.@-]{1,60}[:/](?!/)")
+_USER = lazy(r"[\w.@-]{1,60}[:/%](?!/)")
 _GENERATED = lazy(r"[A-Za-z\d+/_-]{20,200}={0,2}|[\w-]{8,40}:[A-Za-z\d+/_-]{20,200}={0,2}")
 _ONE_CASE = lazy(r"(?:0x)?[a-f\d-]+|[A-F\d-]+")
-_PATH = lazy(r".*(?:[a-z]{4}/[a-z]{3}|/[a-z]{4,}/|[-_][a-z]{4,}[-_]|\A[a-z]{4,}[-_/])")
+_PATH = lazy(r".*(?:[a-z]{4}/[a-z]{3}|/[a-z]{4,}/|[-_][a-z]{4,}[-_]|\A[a-z]{4,}[-_/](?!\w{24}))")
 
 _SOMETHING_ELSE = lazy(
-    r"(?i:hash|sha\d*(?![a-z])|md5|digest|checksum|sum\b|integrity|commit|\brev|fingerprint|thumbprint|publi[cs]|"
-    r"pubkey|etag|[ug]uid|nonce|version|ssh-|ecdsa-|alphabet|char|cert|verif|address|\bref\b|boundary|image|"
+    r"(?i:hash|sha\d*(?![a-z])|md5|digest|checksum|sum\b|integrity|commit|\brev(?:ision)?\b|"
+    r"fingerprint|thumbprint|publi[cs]|"
+    r"pubkey|etag|[ug]uid|nonce|version|ssh-|ecdsa-|alphabet|char(?!ge|t)|cert|verif|address|\bref\b|boundary|image|"
     r"site_?key|recv-key|keyserver|gpg|(?<![a-z])(?:k?ids?|class|name)(?![a-z]))|[a-z]I[dD]s?(?![a-z])"
 )
 _OF_A_PASSWORD = lazy(r"(?i)pass(?![eia])|pwd?(?![a-z])|secret|credential|psk|kennwort")
 _OF_A_KEY = lazy(r"(?i)key(?![a-z])|token|auth(?!or)|login|wallet|private|client\(|sign(?:er|ing)")
 _OF_LOGGING_IN = lazy(
-    r"(?i)log_?[io]n|user(?!s)|admin|\broot\b|connect|community|smtp|ftp|sql|ldap|mongo|redis|wi-?fi|ssid|"
+    r"(?i)log_?[io]n|user(?!s)|admin|\broot\b|connect|community|smtp|smb|ftp|sql|ldap|mongo|redis|wi-?fi|ssid|"
     r"account|@[\w.-]+(?:[\"'],| /)"
 )
 

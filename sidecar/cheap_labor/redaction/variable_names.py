@@ -40,7 +40,8 @@ _HINT = lazy(r"\w*keys?|tokens|salt|seed|sig|signature|cookie|\w*session(?:id)?|
 _QUALIFIER = lazy(
     r"api|access|secret|private|priv|auth|encryption|encrypt|crypto|signing|sign|master|license|client|account|"
     r"app|admin|deploy|subscription|hmac|jwt|aes|shared|preshared|refresh|bearer|bot|webhook|security|"
-    r"db|database|smtp|mail|redis|mysql|ssh|ftp|root|user|become|wifi|proxy"
+    r"db|database|smtp|mail|redis|mysql|ssh|ftp|root|user|become|wifi|proxy|"
+    r"imap|pop|ldap|sasl|mqtt|rpc|vpn|email|key|store|login"
 )
 _NEUTRAL = lazy(
     r"\d+|b|base|value|val|data|string|str|text|plain|raw|hex|prod|production|dev|test|staging|live|old|new|"
