@@ -1,6 +1,7 @@
 """The VSIX alone, on a machine that has no sidecar."""
 
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -58,6 +59,8 @@ def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(h
         expect(editor.page.locator(".xterm-rows")).to_contain_text(f"started tunnel setup from {private}")
 
         editor.command("Terminal: Create New Terminal")
-        expect(editor.page.locator(".xterm-rows:visible")).to_contain_text(guarded.root.name)
+        terminal = editor.page.locator(".xterm-rows:visible")
+        expect(terminal).not_to_contain_text("started")
+        expect(terminal).to_contain_text(re.compile("[#$%>]"))
         editor.page.keyboard.type("cheap-labor tunnel status\n")
-        expect(editor.page.locator(".xterm-rows:visible")).to_contain_text("started tunnel status")
+        expect(terminal).to_contain_text("started tunnel status")

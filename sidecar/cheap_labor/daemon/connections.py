@@ -14,7 +14,7 @@ from anyio.to_thread import run_sync
 
 from cheap_labor.base import environment
 from cheap_labor.base.errors import UserError, explain, log
-from cheap_labor.daemon import check, control
+from cheap_labor.daemon import control
 from cheap_labor.daemon.lifetime import Lifetime
 from cheap_labor.hooks import codex
 from cheap_labor.launch import wire
@@ -93,6 +93,8 @@ class Doors:
         await stream.send(json.dumps(output).encode() if output else b" ")
 
     async def _serve_check(self, client: Client, stream: BufferedByteStream) -> None:
+        from cheap_labor.daemon import check  # the hook that starts a sidecar shouldn't wait for click
+
         fields = os.fsdecode(await _read_sized(stream)).split("\0")
         answer = await run_sync(check.answer, self._sidecar, client, fields, await _read_sized(stream))
         if answer and not self._lifetime.reason:  # stopping cuts the reading of history short
