@@ -23,6 +23,11 @@ def forget_unused() -> None:
                 _delete(layer)
 
 
+def forget_all() -> None:
+    for layer in storage.state_path("caches").glob("[0-9a-f]" * 16):
+        _delete(layer)
+
+
 def _delete(layer: Path) -> None:
     # Go's modules and an overlay's work folder are read-only.
     for folder, below, _ in os.walk(layer):

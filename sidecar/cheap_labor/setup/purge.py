@@ -12,6 +12,7 @@ from cheap_labor.base.phrases import listed
 from cheap_labor.consent import grants, tokens
 from cheap_labor.launch import control
 from cheap_labor.launch.control_calls import Calls
+from cheap_labor.sandbox import cache_layer
 from cheap_labor.setup import installed, trust
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 from cheap_labor.setup.install import Consent
@@ -33,7 +34,7 @@ _STATE = (
     "sidecar.log",
     "sidecar.log.1",
 )
-_FOLDERS = ("projects", "jobs", "chats", "watches", "bin")
+_FOLDERS = ("projects", "jobs", "chats", "watches", "caches", "bin")
 _SOCKETS = ("sidecar.lock", "sidecar.sock", "bridge.sock", "tunnel.lock", "tunnel.sock", "tunnel-health.sock")
 
 
@@ -118,6 +119,7 @@ def _delete_state(state: Path) -> CheckResult:
     documents = [f"{path.name}*" for path in state.glob("*.json") if storage.is_document(path)]
     for pattern in (*documents, *_STATE):
         files.delete(*state.glob(pattern))
+    cache_layer.forget_all()
     files.delete(*(sockets / name for name in _SOCKETS))
     if (state / "venv/installed-wheel").exists():
         files.delete(state / "venv")
