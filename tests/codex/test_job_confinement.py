@@ -105,12 +105,12 @@ def test_a_patch_to_files_that_tools_run_asks_with_the_diff_or_names_the_tool_th
     bridge, codex, guarded
 ):
     names = ".envrc", ".vscode/tasks.json"
-    guarded.commit(dict.fromkeys(names, "old\n"))
-    codex.model.script(*(patch(envelope(update(name, "old", "new"))) for name in names), DONE)
+    guarded.commit(dict.fromkeys(names, "# old\n"))
+    codex.model.script(*(patch(envelope(update(name, "# old", "# new"))) for name in names), DONE)
     waiting = bridge.implement(task="Change them.")
-    assert "+new" in cli("approve").stdout
+    assert "+# new" in cli("approve").stdout
     assert "can't patch .envrc. Change it with edit_file" in ended(bridge, bridge.approved(waiting)).text
-    assert [guarded.read(name) for name in names] == ["old\n", "new\n"]
+    assert [guarded.read(name) for name in names] == ["# old\n", "# new\n"]
 
 
 def test_a_new_file_that_tools_run_is_set_aside_unless_the_user_made_it(bridge, codex, guarded):

@@ -6,12 +6,14 @@ import socket
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
-from tests.support.codex import ended, processes_in, running_job
-from tests.support.doors import cli, eventually, sidecar_pid
+from cheap_labor.demo.fake_model import shell
+from tests.support.codex import DONE, ended, implement, processes_in, running_job
+from tests.support.doors import Bridge, cli, eventually, sidecar_pid
 from tests.support.repos import CORE
-from tests.support.sandbox_fixtures import free_port, serve
+from tests.support.sandbox_fixtures import free_port, put, serve
 
 
 def fetched(url):
@@ -48,8 +50,6 @@ def test_a_server_is_reached_by_the_user_and_by_later_commands_while_edits_go_on
 
 
 def test_a_port_that_the_user_has_taken_stays_theirs_and_only_loopback_is_served(bridge):
-    import psutil
-
     with socket.create_server(("127.0.0.1", 0)) as users:
         started = serve(bridge, users.getsockname()[1])
         assert "is taken" in started.text and "README.md" in fetched(started.line("url"))
@@ -162,3 +162,34 @@ def test_an_approved_change_to_a_protected_file_waits_for_a_running_command(brid
         guarded.write({CORE: "rate = 2\n"})
         assert command.result().text.endswith("unseen")
     assert ended(bridge, waiting).line("state") == "done" and guarded.read(".envrc") == "# approved\n"
+
+
+@pytest.mark.parametrize("is_in_repository", [True, False])
+def test_a_folder_without_a_git_of_its_own_stays_what_it_is_while_it_is_served(
+    codex, guarded, home, is_in_repository
+):
+    folder = guarded.root / "src" if is_in_repository else put(home / "work/plain/a.txt", "").parent
+    bridge = Bridge.armed(folder)
+    before, step = set(os.listdir(folder)), bridge.checkpoint().line("checkpoint")
+    job = serve(bridge).line("job")
+    assert "1 file changed: new" in bridge.run_command(command="touch", args=["new"]).text
+    assert ("?? new" in bridge.call("git_status").text) == is_in_repository
+    assert "Rolled back 1 file" in bridge.rollback(id=step).text
+    assert "started again" not in bridge.job_cancel(job=job).text
+    assert ".git" not in cli("checkpoints", cwd=folder).stdout
+    assert set(os.listdir(folder)) == before | {".codex-bridge"}
+
+
+def test_commands_and_jobs_that_end_around_it_leave_it_alone(bridge, codex, guarded):
+    script = "touch began; until [ -e go ]; do sleep 0.1; done"
+    with ThreadPoolExecutor() as pool:
+        earlier = pool.submit(bridge.run_command, command="sh", args=["-c", script])
+        eventually((guarded.root / "began").exists)
+        job = serve(bridge).line("job")
+        guarded.write({"go": ""})
+        ended(bridge, earlier.result())
+    codex.model.script(shell("touch by-codex"), DONE)
+    assert "1 file changed: by-codex" in implement(bridge).text
+    assert "started again" not in bridge.job_wait(job=job).text
+    bridge.job_cancel(job=job)
+    assert not {".codex", ".aws"} & set(os.listdir(guarded.root))

@@ -170,13 +170,15 @@ def test_gits_hook_folder_is_read_only_whatever_its_name(bridge, guarded):
     [
         ("python3 -c \"open('site.p12')\"", "cheap-labor grant --secret site.p12"),
         ("git add -A", "Use git_commit"),
+        ("git switch -c new", "git_branch"),
+        ("cat .env; exit 1", "each secret in .env reads as [REDACTED]"),
         ("touch /usr/new", "grant --writable"),
         ("ls ../other", "grant --folder"),
         ("echo 'GET /api/users not found' >&2; cat nothing.txt", None),
     ],
 )
 def test_a_failure_names_the_access_to_ask_for(bridge, guarded, script, advice):
-    guarded.write({"site.p12": "\0"})
+    guarded.write({"site.p12": "\0", ".env": "DB_PASSWORD=kq83-Zr71-mmw2\n"})
     text = sh(bridge, script, "write").text
     assert advice in text if advice else "sandbox" not in text
 

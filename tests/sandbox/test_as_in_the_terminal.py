@@ -8,11 +8,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from cheap_labor.demo.fake_model import shell
+from cheap_labor.base import environment
+from cheap_labor.demo.fake_model import patch, shell
 from cheap_labor.process.namespace_keeper import can_scope_sockets
 from cheap_labor.sandbox import bubblewrap
-from tests.support.codex import DONE, implement
-from tests.support.doors import cli, eventually
+from tests.support.codex import DONE, ended, envelope, implement, update
+from tests.support.doors import Bridge, cli, eventually
 from tests.support.sandbox_fixtures import on_path, put
 
 SECRET = "DB_PASSWORD=kq83-Zr71-mmw2\n"
@@ -224,3 +225,40 @@ def test_a_job_reaches_the_hosts_that_were_granted(bridge, codex, guarded, visit
     codex.model.script(shell(visit), DONE)
     implement(bridge)
     assert codex.model.requests[1].latest.count("reached") == 1
+
+
+def test_a_gradle_wrapper_finds_its_distribution_and_can_lock_it(sh, home, guarded):
+    put(home / ".gradle/wrapper/dists/gradle", "started\n")
+    put(home / ".gradle/gradle.properties", "private\n")
+    script = "#!/bin/sh\ncd ~/.gradle; touch wrapper/dists/lock && cat wrapper/dists/gradle *.properties 2>&-"
+    put(guarded.root / "gradlew", script, 0o755)
+    assert sh("./gradlew", "write") == "started\n"
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="no Chromium here")
+def test_headless_chromium_runs(sh, guarded):
+    guarded.write({"a.html": "<script>document.write('drawn ' + 6 * 7)</script>"})
+    quiet = "--disable-background-networking --disable-component-update --disable-sync --no-first-run"
+    flags = f"--headless --no-sandbox --disable-gpu {quiet} --user-data-dir=$TMPDIR/profile"
+    assert "drawn 42" in sh(f"chromium {flags} --dump-dom a.html")
+
+
+def test_a_mirror_comes_along_unless_its_address_could_hold_a_token(sh, monkeypatch):
+    monkeypatch.setenv("GOPROXY", "https://mirror.example:8443/go/v2,direct")
+    monkeypatch.setenv("PIP_INDEX_URL", "https://me:abc@mirror.example/simple")
+    monkeypatch.setenv("npm_config_registry", "https://mirror.example/k3Jq8Zr71mmw/npm/")
+    environment.remember(os.environ)
+    assert sh("env | grep mirror.example") == "GOPROXY=https://mirror.example:8443/go/v2,direct\n"
+
+
+def test_a_generator_that_wants_an_empty_folder_is_told_what_is_there(codex, repo):
+    script = '[ "$(ls -A)" = .git ] || echo Operation cancelled'
+    assert "make a subfolder" in Bridge.armed(repo.root).run_command(command="sh", args=["-c", script]).text
+
+
+def test_no_patch_of_codexs_puts_a_stand_in_over_the_real_file(bridge, codex, guarded):
+    guarded.write({".env": "# old\n" + SECRET})
+    codex.model.script(patch(envelope(update(".env", "# old", "# new"))), DONE)
+    answer = bridge.implement(task="Change it.")
+    assert answer.line("state") != "waiting" and "can't patch .env" in ended(bridge, answer).text
+    assert guarded.read(".env") == "# old\n" + SECRET

@@ -1,4 +1,7 @@
-"""A small project for each toolchain that this machine has: its tests pass through `run_command`, unasked."""
+"""A small project for each toolchain that this machine has: its tests pass through `run_command`, unasked.
+
+TESTED_TOOLCHAINS may name more folders of programs.
+"""
 
 import os
 import shutil
@@ -61,6 +64,8 @@ PROJECTS = {
 
 @pytest.mark.parametrize("program", PROJECTS)
 def test_a_toolchain_runs_at_default_access_with_no_question(program, codex, repo, monkeypatch):
+    if more := os.environ.get("TESTED_TOOLCHAINS"):
+        monkeypatch.setenv("PATH", f"{more}{os.pathsep}{os.environ['PATH']}")
     if program != "pytest" and not shutil.which(program):
         pytest.skip(f"no {program} here")
     if (REAL_HOME / ".rustup").exists():
@@ -72,3 +77,7 @@ def test_a_toolchain_runs_at_default_access_with_no_question(program, codex, rep
     assert "state: waiting" not in answer.text
     answer = ended(bridge, answer)
     assert answer.line("exit code") == "0" and expected in answer.text, answer.text
+    if program == "uv":
+        repo.write({"pyproject.toml": files["pyproject.toml"].replace('"1"', '"2"')})
+        answer = ended(bridge, bridge.run_command(command=command, args=[*args, "-v"]))
+        assert expected in answer.text and "uv.lock" in answer.text, answer.text

@@ -58,7 +58,7 @@ def start_command(
     no_sandbox = ""
     if access != "full":
         try:
-            sandbox.prepare()
+            sandbox.require()
         except NoSandbox as cause:
             access, no_sandbox = "full", f"Why there is no sandbox: {cause}"
     launch = Launch(jobs, sandbox, timeline, workdir, chat, command, access, network)

@@ -6,6 +6,7 @@ the user take their environment from here, and never from the sidecar's own.
 
 import functools
 import os
+import re
 import shutil
 import tomllib
 from collections.abc import Mapping
@@ -23,12 +24,19 @@ REMEMBERED = (
     *("PYENV_ROOT", "NVM_DIR", "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "GOROOT", "JAVA_HOME"),
     *("GOCACHE", "GOMODCACHE", "GOFLAGS", "GOPRIVATE", "MAVEN_HOME", "GRADLE_USER_HOME", "BUN_INSTALL"),
     *("UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "PIP_CACHE_DIR", "PNPM_HOME", "COREPACK_HOME"),
-    *("PLAYWRIGHT_BROWSERS_PATH", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
+    *("PLAYWRIGHT_BROWSERS_PATH", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT"),
+    *("npm_config_cache", "NPM_CONFIG_CACHE", "GOTOOLCHAIN", "GONOSUMDB"),
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR"),
     *("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "SSH_AUTH_SOCK", "GNUPGHOME"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM"),
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
+# Without these an install would ask the public registry. One is kept only if it has no room for a token.
+_MIRRORS = (
+    *("PIP_INDEX_URL", "UV_INDEX_URL", "UV_DEFAULT_INDEX", "GOPROXY"),
+    *("npm_config_registry", "NPM_CONFIG_REGISTRY", "COREPACK_NPM_REGISTRY"),
+)
+_PLAIN_URLS = r"(?:(?:https?://[\w.:-]+(?:/[a-z_.+-]*\d?)*|direct|off)(?:[,|]|$))+"
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _GIT_SETTINGS = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM")
 _USUAL_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin")
@@ -48,6 +56,7 @@ _connection: dict[str, str] = {}
 def remember(variables: Mapping[str, str], *, replace: bool = True) -> None:
     """Keep the variables of the user's terminal or editor. Without `replace`, only gaps are filled."""
     sent = {name: variables[name] for name in REMEMBERED if name in variables}
+    sent |= {name: variables[name] for name in _MIRRORS if re.fullmatch(_PLAIN_URLS, variables.get(name, ""))}
     known = _store.read()
     proxies = {name: value for name, value in variables.items() if name.upper() in _PROXIES}
     keys = {name: variables[name] for name in _connection_names(variables) if name in variables}

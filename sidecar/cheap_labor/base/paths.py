@@ -16,7 +16,7 @@ def relative(root: str | Path, real: str) -> str | None:
 
 
 def is_within(real: str, folders: Iterable[str]) -> bool:
-    return any(relative(folder, real) is not None for folder in folders)
+    return (real + "/").startswith(tuple(folder.rstrip("/") + "/" for folder in folders))
 
 
 def is_below(path: str, tops: Container[str]) -> bool:

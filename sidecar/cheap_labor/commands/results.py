@@ -66,11 +66,12 @@ def collect(
     if rest is not None:
         output = f"[Earlier output is left out. {_whereabouts(pages)}]\n{rest}".rstrip("\n")
     result = CommandResult(code, execution.stopped_because, output)
-    if code and within:
-        examined = f"{start}\n{end}"
-        obstacle = diagnose(examined, execution.command.cwd, *within)
-        return replace(result, obstacle=obstacle, differences=tuple(differences(examined, within[1])))
-    return result
+    if within is None:
+        return result
+    examined = f"{start}\n{end}"
+    obstacle = diagnose(examined, execution.command.cwd, *within) if code else None
+    noted = differences(examined, within[1], has_failed=code != 0)
+    return replace(result, obstacle=obstacle, differences=tuple(noted))
 
 
 def _not_started(program: str, reason: str, root: Path, cwd: Path) -> CommandResult:

@@ -68,11 +68,15 @@ class CommandServer:
     def pid(self) -> int:
         return self._codex.pid
 
+    @property
+    def is_alive(self) -> bool:
+        return self._codex.alive and not self._retired
+
     def claim(self, policy: Policy) -> bool:
         """Whether this server can run a command under `policy`. If so, it isn't idle."""
         with self._activity:
             self._activity.notify()
-            return self._codex.alive and not self._retired and policy == self._policy
+            return self.is_alive and policy == self._policy
 
     def retire(self) -> None:
         with self._activity:

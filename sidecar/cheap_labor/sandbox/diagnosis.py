@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from cheap_labor.base import paths, phrases, sensitive
+from cheap_labor.base import bridge_folder, paths, phrases, sensitive
 from cheap_labor.git import gateway
 from cheap_labor.redaction.mask import MASK
 from cheap_labor.sandbox.policy import GUARDED_BY_CODEX, Access, Policy
@@ -33,6 +33,7 @@ _NO_NETWORK = re.compile(
 _PLACES_FOR_FILES = ("/opt", "/mnt", "/srv", "/var/lib", "/Volumes", "/Applications")
 # Tools warn that they can't write their caches, and then fail for reasons of their own.
 _HARMLESS = re.compile(r"warning|couldn't create cache file .*xcrun_db", re.IGNORECASE)
+_REFUSED_FOLDER = re.compile(r"not empty|could conflict|operation cancell?ed", re.IGNORECASE)
 _WORD = re.compile(r"""[^\s'"`‘’“”:;,()]+""")  # noqa: RUF001  (coreutils quotes names so)
 _QUOTED = re.compile(r"""['"‘]([^'"’\n]+)['"’]""")  # noqa: RUF001
 
@@ -64,8 +65,16 @@ def diagnose(output: str, cwd: Path, access: Access, policy: Policy) -> Obstacle
     return None
 
 
-def differences(output: str, policy: Policy) -> list[str]:
-    """What isn't as in the user's terminal, where a failed command's output touches on it."""
+def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
+    """What isn't as in the user's terminal, where a command's output touches on it."""
+    # Some generators give up with exit code 0.
+    if _REFUSED_FOLDER.search(output) and _holds_only_ours(policy.root):
+        return [
+            "In the sandbox even an empty project holds a few read-only folders. Have the generator make a "
+            'subfolder, or make the app in "$TMPDIR/app" and then run: cp -R "$TMPDIR/app/." .'
+        ]
+    if not has_failed:
+        return []
     found = []
     if f"{policy.scratch}/cache" in output and not policy.caches:
         found.append("In this sandbox XDG_CACHE_HOME and other cache variables point into $TMPDIR.")
@@ -76,6 +85,10 @@ def differences(output: str, policy: Policy) -> list[str]:
             f"the real one, ask the user to run `{_grant('--secret FILE', policy.root)}` in the project."
         )
     return found
+
+
+def _holds_only_ours(root: str) -> bool:
+    return set(os.listdir(root)) <= {*GUARDED_BY_CODEX, bridge_folder.NAME}
 
 
 def _offline(policy: Policy) -> Obstacle:

@@ -1,20 +1,28 @@
 """Finds the Unix sockets that a sandbox would show although their servers run outside it."""
 
 import errno
+import functools
 import os
 import re
 import socket
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-_BOUND_PATH = re.compile(rb"^\S+(?: +\S+){6} (/.*)$", re.MULTILINE)
+# The inode and path of each socket that isn't a stream's connection, which shares its server's path.
+_BOUND = re.compile(rb"^\S+(?: +\S+){3} (?!000[15] 03)\S+ \S+ +(\d+) (/.*)$", re.MULTILINE)
 
 
 def find(seen: Iterable[str], shows: Callable[[str], bool]) -> list[str]:
     """`seen` are those that a scan met. The system's list adds the ones in folders that aren't scanned."""
-    listed = set(map(os.fsdecode, _BOUND_PATH.findall(Path("/proc/net/unix").read_bytes())))
-    candidates = {*seen, *map(os.path.realpath, listed)}
+    listed = _BOUND.findall(Path("/proc/net/unix").read_bytes())
+    candidates = {*seen, *(_real_path(inode, path) for inode, path in listed)}
     return sorted(path for path in candidates if shows(path) and _is_served(path))
+
+
+@functools.lru_cache(maxsize=1024)
+def _real_path(inode: bytes, path: bytes) -> str:
+    """`inode` is only a part of the cache's key."""
+    return os.path.realpath(os.fsdecode(path))
 
 
 def _is_served(path: str) -> bool:

@@ -99,8 +99,8 @@ class PolicyBuilder:
         )
         policy, stand_ins = self._with_sensitive_files(policy, found, granted)
         policy = _with_network(policy, means.enclosure)
-        if means.can_mount and (program := _bubblewrap(policy)):
-            policy = self._with_mounts(policy, program, tools, stand_ins, means.enclosure)
+        if means.can_mount and tools.bubblewrap:
+            policy = self._with_mounts(policy, tools.bubblewrap, tools, stand_ins, means.enclosure)
         else:
             policy = self._without_mounts(policy, tools, stand_ins)
         return self._with_git_shim(policy)
@@ -169,7 +169,7 @@ class PolicyBuilder:
             caches=caches or [],
             settings=[self._file_mount(path, text) for path, text in settings.items()],
             stand_ins=[self._file_mount(path, stand_in.content) for path, stand_in in stand_ins.items()],
-            programs=[*toolchains.project_programs(self._root, self._root), *policy.writable_programs],
+            programs=[*toolchains.project_programs(self._root, self._root), *tools.writable_programs],
         )
         return replace(
             policy,
@@ -228,12 +228,6 @@ def _with_network(policy: Policy, enclosure: Enclosure | None) -> Policy:
     else:
         added = {}  # Codex names its own proxy
     return replace(policy, launcher=tuple(launcher), variables=policy.variables | added)
-
-
-def _bubblewrap(policy: Policy) -> str | None:
-    codex = environment.find_program("codex")
-    program = bubblewrap.find(codex, policy.outer_path) if codex else None
-    return None if program is None or policy.can_change(program) else program
 
 
 def _shows_from_outside(policy: Policy, path: str) -> bool:

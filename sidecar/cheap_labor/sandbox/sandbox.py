@@ -33,6 +33,11 @@ class Sandbox:
         self._is_loopback_proven = False
         self._lock = threading.Lock()
 
+    def require(self) -> None:
+        """Raises `NoSandbox` unless one can start. A server that is running has shown that."""
+        if not any(server.is_alive for server in list(self._servers.values())):
+            self.prepare()
+
     def prepare(self, *, online: bool = False) -> Policy:
         """The policy of a command now. Raises `NoSandbox` unless one can really start in it."""
         with self._lock:

@@ -113,7 +113,10 @@ def _browsers(terminal: _Terminal) -> list[str]:
 
 
 def _pnpm(terminal: _Terminal) -> ToolFolders:
-    found = ToolFolders(downloads={f"{terminal.cache}/pnpm"})
+    data = f"{terminal.home}/Library" if sys.platform == "darwin" else f"{terminal.home}/.local/share"
+    own = terminal.folder("PNPM_HOME", terminal.folder("XDG_DATA_HOME", data) + "/pnpm")
+    # It keeps the versions of itself that projects pin in `.tools`.
+    found = ToolFolders(downloads={f"{terminal.cache}/pnpm", f"{own}/.tools"})
     for store in map(os.path.dirname, terminal.ask("pnpm", "store", "path")):
         found.downloads.add(store)
         # Or pnpm, which can't link across mounts, starts a store in the project and disowns node_modules.
@@ -145,7 +148,6 @@ def _poetry(terminal: _Terminal) -> ToolFolders:
 
 def _maven(terminal: _Terminal) -> ToolFolders:
     # Asking Maven takes seconds and a plugin from the network, so its settings are read instead.
-
     top = f"{terminal.home}/.m2"
     repository = f"{top}/repository"
     if os.path.isfile(f"{top}/settings.xml"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cheap_labor.base import environment, paths
 from cheap_labor.git import gateway
-from cheap_labor.sandbox import tool_folders, tool_settings, toolchains
+from cheap_labor.sandbox import bubblewrap, tool_folders, tool_settings, toolchains
 from cheap_labor.sandbox.hidden_files import SensitivePaths
 from cheap_labor.sandbox.policy import lies_in
 
@@ -25,6 +25,9 @@ class UserTools:
     variables: dict[str, str]
     settings: dict[str, bytes]
     git_settings: bytes
+    # The folders of the PATH that sandboxed code can change, and a bubblewrap that it can't.
+    writable_programs: list[str]
+    bubblewrap: str | None
 
 
 @dataclass(frozen=True)
@@ -56,8 +59,10 @@ class UserToolsFinder:
 
     def _look(self, found: SensitivePaths, around: Surroundings) -> UserTools:
         terminal, can_change = around.terminal, around.can_change
-        safe_path = [folder for folder in terminal["PATH"].split(os.pathsep) if not can_change(folder)]
-        reported = tool_folders.find(found.manifests, terminal | {"PATH": os.pathsep.join(safe_path)})
+        on_path = terminal["PATH"].split(os.pathsep)
+        writable_programs = list(filter(can_change, on_path))
+        safe_path = os.pathsep.join(folder for folder in on_path if folder not in writable_programs)
+        reported = tool_folders.find(found.manifests, terminal | {"PATH": safe_path})
         git_settings, git_files = tool_settings.of_git(terminal, around.scratch)
         codex = environment.find_program("codex")
         of_codex = toolchains.of_codex(codex) if codex else set()
@@ -69,6 +74,7 @@ class UserToolsFinder:
         # Any tool may keep a cache in the cache home. An empty folder there mustn't cover a toolchain.
         builds = {*reported.builds, tool_folders.cache_home(terminal)}
         settings = tool_settings.of_package_managers(terminal)
+        wrapped = bubblewrap.find(codex, safe_path) if codex else None
         return UserTools(
             visible,
             toolchains.outermost(downloads),
@@ -76,6 +82,8 @@ class UserToolsFinder:
             reported.variables,
             {path: text for path, text in settings if not can_change(path)},
             git_settings,
+            writable_programs,
+            wrapped if wrapped and not can_change(wrapped) else None,
         )
 
     def _git_folders(self) -> set[str]:

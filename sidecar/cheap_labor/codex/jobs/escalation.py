@@ -38,7 +38,8 @@ class Escalations:
         if network := params.get("networkApprovalContext"):
             raise UserError(
                 f"Codex's command was kept from reaching {network['host']}. "
-                "If it needs the network, ask the user to run `cheap-labor grant --network` in the project."
+                "To install something, use run_command with network=true. If the job itself needs that host, "
+                "ask the user to run `cheap-labor grant --network HOST` in the project."
             )
         command = params.get("command")
         if not command:
@@ -80,9 +81,9 @@ class Escalations:
             ) from None
         if sensitive.protected_name(name):
             raise UserError(f"Refused without asking: Codex's patch to {name}, which no model may write.")
-        if str(self._job.folder / name) in self._policy.guarded:
+        if str(self._job.folder / name) in (*self._policy.guarded, *self._policy.hidden):
             # A file with a rule of its own stays read-only to Codex's patches even after a yes.
-            raise UserError(f"Codex can't patch {name}. Change it with edit_file, which asks the user.")
+            raise UserError(f"Codex can't patch {name}. Change it with edit_file.")
         return name
 
 
