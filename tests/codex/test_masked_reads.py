@@ -102,3 +102,19 @@ def test_a_commands_output_and_diff_are_masked_for_the_chat(project, bridge, cod
     report = implement(bridge).text
     assert "+connect [REDACTED] now" in report
     assert not re.search("Kiosk|Otter|sunshine|=4821", "\n".join([*shown, report]))
+
+
+def test_a_command_runs_as_it_would_unmasked(project, bridge, codex):
+    codex.model.script(
+        shell("trap 'echo bye' EXIT; echo \"é ${BASH_ENV-unset}\"; sleep 0.1 & wait; printf end"),
+        shell("seq 300000; exec sh -c 'exit 7'"),
+        shell("echo 'unclosed"),
+        shell(f"apply_patch <<'EOF'\n{envelope(update('config.yml', '  pool: 5', '  pool: 9'))}EOF"),
+        DONE,
+    )
+    implement(bridge, verify=["true"])
+    trapped, long, broken, _ = results(codex)
+    assert '"output":"é unset\\nendbye\\n"' in trapped
+    assert "299999\\n300000\\n" in long and '"exit_code":7' in long
+    assert "unexpected EOF" in broken and '"exit_code":2' in broken
+    assert project.read("config.yml") == CONFIG.replace("5", "9")

@@ -12,6 +12,7 @@ from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import listed
 from cheap_labor.guard import codex_patch, messages
 from cheap_labor.guard.codex_patch import Operation
+from cheap_labor.redaction import scope
 from cheap_labor.redaction.mask import redact
 from cheap_labor.state import Client, SidecarState
 
@@ -27,11 +28,13 @@ def answer(sidecar: SidecarState, client: Client, raw: bytes) -> Output:
     try:
         event = _Event(sidecar, client, raw)
         name = event.name
-        if name == _PRE_TOOL_USE:
-            return event.before_tool()
-        if name == "UserPromptSubmit":
-            event.turn.start()
-        return event.at_stop() if name == "Stop" else {}
+        project = event.turn.project
+        with scope.using(project.secrets.scope(project.root)):  # a finding quotes only what isn't masked
+            if name == _PRE_TOOL_USE:
+                return event.before_tool()
+            if name == "UserPromptSubmit":
+                event.turn.start()
+            return event.at_stop() if name == "Stop" else {}
     except Exception as error:
         return unavailable(name, explain(error))
 
