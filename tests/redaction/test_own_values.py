@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from cheap_labor.base import storage
-from tests.support.doors import Bridge, cli
+from tests.support.doors import Bridge, cli, eventually
 from tests.support.repos import Repo
 
 VALUE, WRONG, OLD = "plum&Otter-7731", "pear&Otter-7731", "zebra-Kiosk-4408"
@@ -39,6 +39,24 @@ def test_a_value_from_history_or_from_a_new_secret_file_is_masked_too(guarded, c
     assert "Stop using [REDACTED]" in chat.git_log().text
     guarded.write({"src/new/secrets.json": json.dumps({"relay": "heron-Lamp-5512"})})
     assert "is [REDACTED]" in chat.read_file(path="a.txt").text
+
+
+def test_history_is_searched_once_and_a_stash_too(guarded, chat):
+    guarded.commit({"ci.env": f"RELAY={OLD}\n"})
+    guarded.commit({"ci.env": "RELAY=\n", "a.txt": f"was {OLD} and heron-Lamp-5512\n"})
+    guarded.write({"ci.env": "RELAY=heron-Lamp-5512\n"})
+    guarded.git("stash", "-q")
+
+    def is_masked():
+        return "was [REDACTED] and [REDACTED]" in chat.read_file(path="a.txt").text
+
+    searched = storage.project_state(guarded.root, "secret-files.json")
+    eventually(is_masked)
+    eventually(lambda: searched.exists() and guarded.git("rev-parse", "stash") in searched.read_text())
+    cli("stop"), cli("base", cwd=guarded.root)
+    saved = searched.stat().st_mtime_ns
+    eventually(is_masked)
+    assert searched.stat().st_mtime_ns == saved and OLD not in searched.read_text()
 
 
 def test_a_secret_file_is_learnt_however_it_was_saved(guarded, chat):

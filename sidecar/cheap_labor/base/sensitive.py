@@ -73,7 +73,7 @@ TEMPLATE_FILES = (
     *("*.example.*", "*.sample.*", "example.tfvars", ".env*.[jt]s", ".env*.md"),
 )
 # Other people's code. A `cacert.pem` there is no secret of the user's, and hiding it breaks the package.
-DEPENDENCY_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
+_DEPENDENCY_FOLDERS = frozenset({"node_modules", "site-packages", "__pycache__"})
 # What editors and people add to the name of a copy.
 _COPY_SUFFIX = re.compile(r"(?:\.(?:bak|backup|old|orig|save)|~)\Z")
 
@@ -91,6 +91,10 @@ def protected_name(path: str) -> str | None:
 
 def is_inside_git(path: str) -> bool:
     return ".git" in folded_parts(path)
+
+
+def may_hold_own_files(folder_name: str) -> bool:
+    return folder_name not in _DEPENDENCY_FOLDERS and not is_inside_git(folder_name)
 
 
 def runs_unasked(path: str) -> bool:

@@ -1,11 +1,14 @@
 """Every version that files of certain names have had, on any branch or in the stash."""
 
-from collections.abc import Collection, Iterable
+import functools
+import os
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
-from cheap_labor.git.gateway import LONG_TIMEOUT, Git, split_paths
+from cheap_labor.git.gateway import Git, GitError
 
 _REF_PLACES = ("packed-refs", "refs", "refs/heads", "refs/tags", "refs/remotes", "reftable")
+_RAW = ("--format=", "--raw", "-z", "--no-abbrev", "--no-renames", "--root", "--ignore-missing", "--stdin")
 
 
 def ref_files(git: Git) -> list[Path]:
@@ -16,34 +19,44 @@ def ref_files(git: Git) -> list[Path]:
 
 def tips(git: Git) -> set[str]:
     """The commits that the refs, HEAD and each stash point at."""
-    found = git.text("rev-parse", "--revs-only", "--all", "HEAD").split()
-    stashes = git.text("rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--", ok=(0, 128))
-    return {*found, *stashes.split()}
+    return {*git.text("rev-parse", "--revs-only", "--all", "HEAD").split(), *_stashes(git)}
 
 
-def versions(git: Git, globs: Iterable[str], new: Collection[str], old: Collection[str]) -> dict[str, str]:
-    """The path of each blob whose name matches, in commits that `new` reach and `old` don't. Newest first."""
-    request = "".join(f"{each}\n" for each in [*new, *(f"^{tip}" for tip in old)])
-    flags = (
-        "--format=",
-        "--raw",
-        "-z",
-        "--no-abbrev",
-        "--no-renames",
-        "--root",
-        "--diff-merges=first-parent",
-    )
-    output = git.run(
-        *("log", *flags, "--full-history", "--no-follow", "--ignore-missing", "--stdin", "--"),
-        *(f":(glob,icase)**/{glob}" for glob in globs),
-        stdin=request.encode(),
-        env={"GIT_LITERAL_PATHSPECS": "0"},
-        timeout=LONG_TIMEOUT,
-    )
-    fields = split_paths(output)
+def versions(
+    git: Git, is_wanted: Callable[[str], bool], new: Collection[str], old: Collection[str]
+) -> dict[str, str]:
+    """The path of each wanted blob, in commits that `new` reach and `old` don't. Newest first.
+
+    Git is given no pathspecs: matching them against every tree takes many times as long as this.
+    """
+    is_wanted = functools.cache(is_wanted)
+    walks = [([*new, *(f"^{tip}" for tip in old)], ["--diff-merges=off"])]
+    if stashes := [each for each in _stashes(git) if each in new]:  # each is stored as a merge
+        walks.insert(0, (stashes, ["--no-walk", "--diff-merges=first-parent"]))
     found = {}
-    for change, path in zip(fields[::2], fields[1::2], strict=True):
-        _, mode, _, blob, _ = change.split()
-        if mode.startswith("100"):
-            found[blob] = path
+    for revisions, flags in walks:
+        fields = _logged_fields(git, revisions, flags)
+        for change, path in zip(fields, fields, strict=False):
+            if is_wanted(path):
+                _, mode, _, blob, _ = change.split()
+                if mode.startswith("100"):
+                    found[blob] = path
     return found
+
+
+def _stashes(git: Git) -> list[str]:
+    return git.text("rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--", ok=(0, 128)).split()
+
+
+def _logged_fields(git: Git, revisions: list[str], flags: list[str]) -> Iterator[str]:
+    """Git prints for every commit, so it ends at once if we do."""
+    with git.stream("log", *_RAW, *flags, "--", stdin=True) as process:
+        assert process.stdin and process.stdout
+        with process.stdin:
+            process.stdin.write("".join(f"{each}\n" for each in revisions).encode())
+        rest = b""
+        while chunk := process.stdout.read(1 << 16):
+            *whole, rest = (rest + chunk).split(b"\0")
+            yield from map(os.fsdecode, whole)
+        if process.wait():
+            raise GitError(f"`git log` failed in {git.folder}.")

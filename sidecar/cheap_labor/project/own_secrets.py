@@ -1,11 +1,13 @@
 """The values in a project's secret files, now and in its history. They are kept in memory only."""
 
+import itertools
 import json
 import os
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +22,7 @@ from cheap_labor.redaction.find import find_secrets
 from cheap_labor.redaction.known_values import KnownValues
 from cheap_labor.redaction.scope import Scope
 
+_NAMES = " ".join([*sensitive.SECRET_FILES, *sensitive.TEMPLATE_FILES])
 _LARGEST_FILE = 4 << 20
 _MOST_VALUES = 5000
 _MOST_VERSIONS = 2000
@@ -37,6 +40,15 @@ class _Folder(NamedTuple):
     secret_files: list[str]
 
 
+@dataclass
+class _SearchedHistory:
+    """Up to `tips`, the path of each blob of a secret file, by the `names` of the time. It holds no value."""
+
+    names: str = ""
+    tips: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+
+
 class OwnSecrets:
     """A value stays known after it has left its file, as logs and copies may still hold it."""
 
@@ -48,7 +60,8 @@ class OwnSecrets:
         self._files: dict[str, files.Signature | None] = {}
         self._next_walk = 0.0
         self._refs: object = None
-        self._tips: set[str] = set()
+        self._searched: _SearchedHistory | None = None
+        self._searched_path = storage.project_state(root, "secret-files.json")
         self._history_started = 0.0
         self._history_is_read = threading.Event()
         self._history_is_read.set()
@@ -108,29 +121,34 @@ class OwnSecrets:
                 if not child.is_dir(follow_symlinks=False):
                     if sensitive.is_secret_file(child.name):
                         found.secret_files.append(folder + child.name)
-                elif child.name not in sensitive.DEPENDENCY_FOLDERS and not sensitive.is_inside_git(
-                    child.name
-                ):
+                elif sensitive.may_hold_own_files(child.name):
                     found.folders.append(f"{folder}{child.name}/")
         return found
 
     def _read_history(self, git: Git) -> None:
         try:
-            tips = secret_history.tips(git)
-            if new := tips - self._tips:
-                versions = secret_history.versions(git, sensitive.SECRET_FILES, new, self._tips)
-                blobs = [blob for blob, key in versions.items() if sensitive.is_secret_file(key)][
-                    :_MOST_VERSIONS
-                ]
-                for start in range(0, len(blobs), _VERSIONS_AT_ONCE):
-                    some = blobs[start : start + _VERSIONS_AT_ONCE]
-                    contents = zip(some, git.blobs(some), strict=True)
-                    self._learn([(versions[blob], content) for blob, content in contents if content])
-            self._tips = tips
+            if self._searched is None:
+                stored = storage.load(self._searched_path, _SearchedHistory)
+                self._searched = stored if stored and stored.names == _NAMES else _SearchedHistory(_NAMES)
+                self._learn_versions(git, self._searched.versions)
+            tips, old = secret_history.tips(git), set(self._searched.tips)
+            if new := tips - old:
+                versions = secret_history.versions(git, sensitive.is_secret_file, new, old)
+                self._learn_versions(git, versions)
+                newest = itertools.islice((versions | self._searched.versions).items(), _MOST_VERSIONS)
+                self._searched = _SearchedHistory(_NAMES, sorted(tips), dict(newest))
+                storage.save(self._searched_path, self._searched)
         except (UserError, OSError) as error:
             log().warning("the history of secret files in %s wasn't read: %s", self._root, error)
         finally:
             self._history_is_read.set()
+
+    def _learn_versions(self, git: Git, versions: dict[str, str]) -> None:
+        blobs = list(versions)[:_MOST_VERSIONS]
+        for start in range(0, len(blobs), _VERSIONS_AT_ONCE):
+            some = blobs[start : start + _VERSIONS_AT_ONCE]
+            contents = zip(some, git.blobs(some), strict=True)
+            self._learn([(versions[blob], content) for blob, content in contents if content])
 
     def _learn(self, contents: list[tuple[str, bytes]]) -> None:
         values, names = set[str](), set[str]()

@@ -5,16 +5,14 @@ Ignored folders count too: that is where `.env` files live. A folder is listed a
 """
 
 import os
-import threading
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cheap_labor.base import files, sensitive
+from cheap_labor.base import sensitive
+from cheap_labor.base.folder_walk import FolderWalk
 from cheap_labor.sandbox.tool_folders import MANIFESTS
 
-# Other people's code. A `cacert.pem` there is no secret of the user's, and hiding it breaks the package.
 _PACKAGE_FOLDERS = ("node_modules", "site-packages")
-DEPENDENCY_FOLDERS = frozenset({*_PACKAGE_FOLDERS, "__pycache__"})
 
 
 @dataclass(frozen=True)
@@ -44,31 +42,17 @@ class SensitiveScan:
         """`hooks` are the case-folded paths of git's hook scripts, which may have any name."""
         self.hooks = hooks
         self._root = str(root)
-        self._listings: dict[str, tuple[files.Signature, _FolderContents]] = {}
-        self._lock = threading.Lock()
+        self._walk = FolderWalk(root, self._list)
 
     def look(self) -> SensitivePaths:
-        found, unseen = SensitivePaths(), [""]
-        with self._lock:
-            known, self._listings = self._listings, {}
-            while unseen:
-                folder = unseen.pop()
-                seen = files.signature(f"{self._root}/{folder}")
-                if seen is None:
-                    continue
-                settled = files.is_settled(seen)
-                seen_before, listing = known.get(folder, (None, None))
-                if listing is None or seen_before != seen:
-                    listing = self._list(folder, inode=seen.inode)
-                if settled:
-                    self._listings[folder] = seen, listing
-                found.secrets |= listing.secrets
-                found.guarded |= listing.guarded
-                found.venvs += listing.venvs
-                found.packages += listing.packages
-                found.sockets += listing.sockets
-                found.manifests += listing.manifests
-                unseen += listing.folders
+        found = SensitivePaths()
+        for listing in self._walk.listings():
+            found.secrets |= listing.secrets
+            found.guarded |= listing.guarded
+            found.venvs += listing.venvs
+            found.packages += listing.packages
+            found.sockets += listing.sockets
+            found.manifests += listing.manifests
         return found
 
     def _list(self, folder: str, inode: int) -> _FolderContents:
@@ -84,7 +68,7 @@ class SensitiveScan:
                 if child.is_dir(follow_symlinks=False):
                     if name in _PACKAGE_FOLDERS:
                         listing.packages.append(path)
-                    elif name not in DEPENDENCY_FOLDERS and not sensitive.is_inside_git(name):
+                    elif sensitive.may_hold_own_files(name):
                         listing.folders.append(path + "/")
                 elif sensitive.is_secret_file(name) and not os.path.isdir(child):
                     listing.secrets[path] = _entry(child, inode)
