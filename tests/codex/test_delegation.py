@@ -219,7 +219,7 @@ def test_a_job_is_lost_with_the_sidecar_and_can_be_resumed_still_guarded(bridge,
     assert "lost" in cli("jobs").stdout
     assert bridge.job_wait(job=job).line("state") == "lost"
 
-    codex.model.script(patch(ALONE), shell("touch finished"), DONE)
+    codex.model.script(patch(ALONE), patch(envelope("*** Add File: finished\n+yes\n")), DONE)
     answer = ended(bridge, bridge.codex_reply(job=job, prompt="Go on."))
     assert (answer.line("job"), answer.line("state"), answer.line("verify")) == (job, "done", "passed")
     assert "Remember the marmalade." in codex.model.requests[1].text
