@@ -4,7 +4,7 @@ from cheap_labor.git.gateway import Git
 from cheap_labor.history.cache import cache_file
 from tests.support.doors import Bridge, cli
 from tests.support.histories import API, CLIENT, commits
-from tests.support.repos import CORE, FORMAT, SCHEMA
+from tests.support.repos import CORE, FORMAT, SCHEMA, Repo
 
 
 def committed(repo):
@@ -164,3 +164,31 @@ def test_an_edit_that_was_committed_or_undone_claims_none_of_the_humans_later_on
     chat.edit_file(path="c", search="1", replace="one")
     chat.git_commit(message="Only c")
     assert committed(guarded) == ["c"]
+
+
+def test_a_move_takes_none_of_the_humans_text_along_unasked(guarded, chat):
+    guarded.write({"notes.md": "private\n"})
+    chat.edit_pack(moves=[{"from": "notes.md", "to": "docs/notes.md"}])
+    assert chat.git_commit(message="x").line("state") == "waiting"
+    assert "your own edits: docs/notes.md" in cli("approve").stdout
+
+
+def test_the_humans_move_of_an_edited_file_isnt_committed_as_a_deletion(guarded, chat):
+    chat.edit_file(path="README.md", search="Shop", replace="Store")
+    guarded.git("mv", "README.md", "ABOUT.md")
+    chat.approved(chat.git_commit(message="x"))
+    assert guarded.git("show", "HEAD:ABOUT.md") == "# Store" and guarded.git("status", "--porcelain") == ""
+
+
+def test_the_reply_names_another_chats_files_a_large_one_and_a_submodule(guarded, chat, home):
+    library = Repo.create(home / "library")
+    library.commit({"lib.py": "x = 1\n"})
+    guarded.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(library.root), "lib")
+    guarded.commit()
+    Bridge.armed(guarded.root).write_file(path="half.py", content="x")
+    chat.edit_file(path="lib/lib.py", search="1", replace="2")
+    chat.write_file(path="dump.sql", content="x")
+    (guarded.root / "dump.sql").write_bytes(bytes(6 << 20))
+    reply = chat.git_commit(message="x").text
+    assert "only another chat changed them: half.py" in reply and "over 5 MB: dump.sql" in reply
+    assert "Not committed: changes inside lib" in reply

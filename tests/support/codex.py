@@ -97,3 +97,13 @@ def implement(bridge, task="Do the task.", **options):
 def running_job():
     """The id of the newest job that runs, as the user finds it."""
     return eventually(lambda: re.search(r"(\w{8}) .* running", cli("jobs").stdout))[1]
+
+
+def meanwhile(action, then=DONE):
+    """A step of the model's script, in which the human acts while it thinks."""
+
+    def step(_):
+        action()
+        return then
+
+    return step

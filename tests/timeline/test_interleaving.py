@@ -39,7 +39,11 @@ def test_changes_to_neighbouring_lines_merge(base, ours, theirs, merged):
 
 @pytest.mark.parametrize(
     ("base", "ours", "theirs"),
-    [("a\nb\n", "a\nx\n", "a\ny\n"), ("a\nb\nc\nd\n", "a\nd\n", "a\nb\ninside\nc\nd\n")],
+    [
+        ("a\nb\n", "a\nx\n", "a\ny\n"),
+        ("a\nb\n", "a\nx\n", "a\nb\nx\n"),
+        ("a\nb\nc\nd\n", "a\nd\n", "a\nb\ninside\nc\nd\n"),
+    ],
 )
 def test_changes_to_the_same_lines_conflict(base, ours, theirs):
     with pytest.raises(merge.Conflict):

@@ -1,13 +1,14 @@
 """Real Codex and sandboxed commands, with a human working beside them."""
 
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 
 from cheap_labor.demo.fake_model import patch, shell
-from tests.support.codex import DONE, ended, envelope, implement, update
+from tests.support.codex import DONE, ended, envelope, implement, meanwhile, update
 from tests.support.doors import Bridge, cli, eventually
 from tests.support.lsp import LspClient
 from tests.support.repos import CORE, Repo
@@ -20,16 +21,6 @@ UNTIL_GO = "touch $TMPDIR/x began; until [ -e began.go ]; do sleep 0.05; done; r
 def sh(bridge, script):
     cli("mode", "auto")
     return ended(bridge, bridge.run_command(command="sh", args=["-c", script], access="write"))
-
-
-def meanwhile(action, then=DONE):
-    """The human acts while the model thinks."""
-
-    def step(_):
-        action()
-        return then
-
-    return step
 
 
 @contextmanager
@@ -211,3 +202,35 @@ def test_a_job_gets_only_the_plan_that_its_chat_knows(bridge, codex, guarded):
     bridge.plan_read()
     implement(bridge, "Fourth")
     assert ["purple" in request.text for request in codex.model.requests] == [False, True, False, True]
+
+
+def test_saves_beside_a_server_that_codex_left_running_are_the_humans(bridge, codex, guarded):
+    def save():
+        time.sleep(0.3)
+        guarded.write({"notes.md": "mine\n"})
+
+    codex.model.script(shell("touch made; sleep 60", yield_time_ms=1000), meanwhile(save, RENAME), DONE)
+    assert "2 files changed: README.md, made" in implement(bridge).text
+    bridge.rollback()
+    assert guarded.git("status", "--porcelain") == "?? notes.md"
+
+
+def test_a_long_command_that_ends_by_itself_is_codexs_to_the_end(bridge, codex, guarded):
+    def let_it_end():
+        guarded.write({".git/go": ""})
+        eventually((guarded.root / "late").exists)
+        time.sleep(0.5)
+
+    slow = shell("until [ -e .git/go ]; do sleep 0.05; done; sleep 0.3; touch late", yield_time_ms=300)
+    codex.model.script(slow, meanwhile(let_it_end))
+    assert "1 file changed: late" in implement(bridge).text
+
+
+def test_removed_tool_output_is_named_and_data_beside_a_venv_comes_back(bridge, guarded):
+    guarded.commit({".gitignore": "analysis/\nout/\n"})
+    names = ("analysis/pyvenv.cfg", "analysis/lib/x.py", "analysis/results.csv", "out/CMakeCache.txt")
+    guarded.write(dict.fromkeys(names, "x"))
+    cleaned = sh(bridge, "git clean -qfdx")
+    assert "not saved, as a tool makes it: analysis/lib, out" in cleaned.text
+    bridge.rollback(id=cleaned.line("checkpoint"))
+    assert guarded.read("analysis/results.csv") == "x"

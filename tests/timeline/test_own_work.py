@@ -1,8 +1,14 @@
 """A chat's rollback takes that chat's work, and nobody else's."""
 
+import sqlite3
 import subprocess
+from contextlib import closing
 
+import pytest
+
+from cheap_labor.timeline import stores
 from tests.support.doors import Bridge, cli
+from tests.support.repos import Repo
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 9))
 
@@ -132,3 +138,64 @@ def test_a_plan_that_the_human_edited_isnt_overwritten_unread(guarded, chat):
     assert "plan_read" in chat.refused("plan_write", file="PLAN.md", content="third\n")
     chat.plan_read()
     chat.plan_write(file="PLAN.md", content="third\n")
+
+
+def test_an_ignored_report_that_both_rewrote_holds_up_nothing(guarded, author):
+    guarded.commit({".gitignore": ".coverage\n"})
+    chat = author(guarded.root)
+    step = chat.run({"README.md": "new\n", ".coverage": "\0the chat's"})
+    guarded.write({".coverage": "\0the human's"})
+    assert "someone else has changed it since): .coverage" in str(chat.undo(step))
+    assert (guarded.read("README.md"), guarded.read(".coverage")) == ("# Shop\n", "\0the human's")
+
+
+def test_an_undo_follows_the_humans_move_and_new_line_ends(guarded, author):
+    guarded.commit({"text.txt": TEXT})
+    chat = author(guarded.root)
+    step = chat.replace("text.txt", "line 2", "by the chat")
+    guarded.git("mv", "text.txt", "moved.txt")
+    chat.checkpoint()
+    moved = guarded.root / "moved.txt"
+    moved.write_bytes(moved.read_bytes().replace(b"\n", b"\r\n"))
+    chat.undo(step)
+    assert moved.read_bytes() == TEXT.replace("\n", "\r\n").encode()
+    assert not (guarded.root / "text.txt").exists()
+
+
+@pytest.mark.parametrize("journal", ["wal", "delete"])
+def test_a_database_that_a_server_holds_open_is_never_broken(guarded, chat, journal):
+    with closing(sqlite3.connect(guarded.root / "dev.db", isolation_level=None)) as server:
+        server.executescript(f"PRAGMA journal_mode = {journal}; CREATE TABLE t (x); INSERT INTO t VALUES (1)")
+        chat.checkpoint()
+        server.execute("INSERT INTO t VALUES (2)")
+        reply = cli("rollback", cwd=guarded.root).stdout
+        server.execute("INSERT INTO t VALUES (3)")
+    with closing(sqlite3.connect(guarded.root / "dev.db")) as later:
+        rows = [x for (x,) in later.execute("SELECT x FROM t")]
+    if journal == "wal":
+        assert "a running program has it locked" in reply and rows == [1, 2, 3]
+    else:
+        assert "restore dev.db" in reply and rows == [1, 3]
+
+
+def test_neither_a_partial_read_nor_a_move_gets_past_a_stale_one(guarded, chat):
+    guarded.commit({"text.txt": TEXT})
+    chat.read_file(path="text.txt")
+    guarded.write({"text.txt": f"{TEXT}by hand\n"})
+    chat.read_file(paths=["text.txt:1-3"])
+    assert "changed by the user" in chat.refused("edit_pack", deletes=["text.txt"])
+    assert "changed by the user" in chat.refused("edit_pack", moves=[{"from": "text.txt", "to": "x.txt"}])
+
+
+def test_projects_that_were_opened_first_join_the_timeline_of_their_folder(home, author):
+    inner = [Repo.create(home / "both" / name) for name in ("api", "web")]
+    chats, steps = [author(repo.root, repo.root.name) for repo in inner], []
+    for repo, chat in zip(inner, chats, strict=True):
+        repo.commit({"text.txt": TEXT})
+        steps.append(chat.replace("text.txt", "line 2", f"by {chat.name}"))
+    outer = author(home / "both", "outer")
+    outer.replace("web/text.txt", "line 5", "by outer")
+    assert list(stores.sizes()) == [str(home / "both")]
+    assert "Kept what chat oute changed" in str(chats[1].undo(steps[1]))
+    chats[0].undo(steps[0])
+    assert [repo.read("text.txt") for repo in inner] == [TEXT, TEXT.replace("line 5", "by outer")]

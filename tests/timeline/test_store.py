@@ -51,6 +51,31 @@ def test_the_oldest_steps_go_first_and_checkpoints_stay(repo, author):
     assert f"Timeline of {repo.root}: " in cli("status").stdout
 
 
+def test_a_changing_database_doesnt_cost_the_history_of_the_source(guarded, author):
+    settings.change("timeline_mb", "8")
+    seeded, chat = random.Random(3), author(guarded.root)
+    steps = []
+    for number in range(12):
+        guarded.write({"dev.db": seeded.randbytes(1_100_000)})
+        steps.append(chat.write(f"{number}.py", "x"))
+    assert size_of(guarded.root) < 9 << 20
+    assert (
+        "dropped to fit `timeline_mb`): dev.db" in chat.action(steps[0], everyone=True).preview().describe()
+    )
+    chat.undo(steps[0])
+    assert guarded.git("status", "--porcelain") == "?? dev.db"
+
+
+def test_a_file_that_outgrew_the_limit_comes_back_once_it_is_moved_away(guarded, author):
+    settings.change("timeline_mb", "4")
+    chat = author(guarded.root)
+    step = chat.run({"README.md": "x" * 2_000_000})
+    assert "move it away" in str(chat.undo(step))
+    (guarded.root / "README.md").unlink()
+    chat.undo(step)
+    assert guarded.read("README.md") == "# Shop\n"
+
+
 def test_memory_doesnt_grow_with_a_files_size(repo, author):
     with open(repo.root / "large.bin", "wb") as file:
         file.truncate(60 << 20)
@@ -71,7 +96,7 @@ def test_memory_doesnt_grow_with_a_files_size(repo, author):
     [
         (["package.json", "node_modules/x"], False),
         (["out/CACHEDIR.TAG", "out/x"], False),
-        (["env/pyvenv.cfg", "env/x"], False),
+        (["env/pyvenv.cfg", "env/lib/x"], False),
         (["node_modules/x"], True),
         (["target/x"], True),
         (["build/x"], True),

@@ -14,10 +14,10 @@ from cheap_labor.state import SidecarState
 
 
 def commit(
-    sidecar: SidecarState, workdir: Workdir, message: str, files: Sequence[str] | None
+    sidecar: SidecarState, workdir: Workdir, chat_id: str, message: str, files: Sequence[str] | None
 ) -> MadeCommit | NeedsApproval[MadeCommit]:
     with sidecar.jobs.writing(workdir.folder):
-        prepared = commits.prepare(sidecar.timelines.of(workdir.folder), workdir, message, files)
+        prepared = commits.prepare(sidecar.timelines.of(workdir.folder), workdir, chat_id, message, files)
 
     def perform() -> MadeCommit:
         with sidecar.jobs.writing(workdir.folder):

@@ -40,8 +40,10 @@ class Chat:
         """`note`, or nothing if the chat has had it."""
         return note if note and self.is_news(note) else ""
 
-    def note_read(self, file: Path, content: bytes) -> None:
+    def note_read(self, file: Path, content: bytes, *, is_part: bool = False) -> None:
         contents = self.reads.contents
+        if is_part and str(file) in contents:  # what has changed since may be in another part
+            return
         contents.pop(str(file), None)
         contents[str(file)] = content_id(content)
         if len(contents) > _MOST_READS:

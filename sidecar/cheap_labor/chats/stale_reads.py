@@ -31,5 +31,5 @@ def changed_by(ledger: Ledger, chat: Chat, file: Path, content: bytes) -> str | 
 def refusal(name: str, author: str, chat: Chat, tool: str) -> str:
     return (
         f"{name} was changed by {author_name(author, chat.id)} since this chat last saw it, so nothing was "
-        f"written. Read it again with {tool}, and keep what is new."
+        f"written. Read all of it again with {tool}, and keep what is new."
     )

@@ -21,7 +21,8 @@ _MOST_SIGNED = 500
 class JobChanges:
     """The job's own `changes` from the step `since` on, as they stood at the nanosecond `taken`.
 
-    `overtaken` are those of its `paths` that someone else changed afterwards. `unsaved` can't be undone.
+    `overtaken` are those of its `paths` that someone else changed afterwards. `unsaved` can't be undone,
+    nor can the removal of `removed_output`.
     """
 
     since: Step
@@ -30,6 +31,7 @@ class JobChanges:
     paths: list[str]
     overtaken: list[str]
     unsaved: list[str]
+    removed_output: list[str]
     decision: Decision
 
     @property
@@ -39,11 +41,13 @@ class JobChanges:
             lines.append(
                 f"Too large to save or unreadable, so read-only in the sandbox: {_named(self.unsaved)}"
             )
+        if self.removed_output:
+            lines.append(f"Removed, and not saved, as a tool makes it: {_named(self.removed_output)}")
         if self.overtaken:
             lines.append(f"Changed by someone else afterwards: {_named(self.overtaken)}")
         if self.paths:
             lines.append(f"{phrases.count(len(self.paths), 'file')} changed: {_named(self.paths)}")
-        else:
+        elif not self.removed_output:
             lines.append("No file changed.")
         return "\n".join(lines)
 
@@ -63,8 +67,8 @@ def conclude(recorder: Recorder, since: Step, first: Step) -> JobChanges:
     with recorder.timeline.opened() as ledger:
         changes = own_work.of_job(ledger, recorder.job, since)
         of_the_job = changes if first == since else own_work.of_job(ledger, recorder.job, first)
-        left = {change.path: change.after for change in changes}
-        overtaken = [path for path in left if ledger.present.version(path) != left[path]]
+        overtaken = own_work.overtaken(ledger, recorder.job, since) & {change.path for change in changes}
+        removed_output = ledger.present.output_removed_since(since.created, workdir.folder)
         unsaved = ledger.present.unsaved_in(workdir.folder)
     decision = Decision([])
     if of_the_job:
@@ -77,8 +81,9 @@ def conclude(recorder: Recorder, since: Step, first: Step) -> JobChanges:
         taken,
         changes,
         own_work.names(workdir.folder, changes),
-        list(map(recorder.name_of, overtaken)),
+        list(map(recorder.name_of, sorted(overtaken))),
         list(map(recorder.name_of, unsaved)),
+        list(map(recorder.name_of, removed_output)),
         decision,
     )
 

@@ -3,7 +3,7 @@
 What else is staged stays staged, unless the commit finishes a merge: git then takes all of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from cheap_labor.base import files, settings
@@ -28,6 +28,8 @@ from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import MASK
 from cheap_labor.timeline.timeline import Timeline
+
+_Chooser = Callable[[Change, Sequence[str]], CommitChoice]
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class MadeCommit:
 
 
 def prepare(
-    timeline: Timeline, workdir: Workdir, message: str, typed: Sequence[str] | None
+    timeline: Timeline, workdir: Workdir, chat_id: str, message: str, typed: Sequence[str] | None
 ) -> PreparedCommit:
     """Raises if the guard denies the commit, or if it would add a secret."""
     project = workdir.project
@@ -70,10 +72,15 @@ def prepare(
         )
     change = project.change()
     merge = stopped_merge.ready_to_finish(workdir, change, typed or ())
+
+    def choose(among: Change, keys: Sequence[str]) -> CommitChoice:
+        with timeline.opened() as ledger:
+            return by_authors(ledger, workdir, chat_id, among, keys)
+
     if merge:
-        choice = _chosen_beside(merge, timeline, workdir, change, typed)
+        choice = _chosen_beside(merge, choose, workdir, change, typed)
     else:
-        choice = _chosen(timeline, workdir, change, typed)
+        choice = _chosen(choose, workdir, change, typed)
     if settings.current().strict and not project.await_history(judge.PATIENCE_SECONDS):
         raise UserError(f"{MINING} Strict mode needs it, so nothing was committed. Try again shortly.")
     if merge:  # what git merged by itself is committed work already
@@ -99,24 +106,19 @@ def perform(workdir: Workdir, commit: PreparedCommit) -> MadeCommit:
     return MadeCommit(short_id, commit, is_merge and operations.has_commits_to_replay(git))
 
 
-def _chosen(
-    timeline: Timeline, workdir: Workdir, change: Change, typed: Sequence[str] | None
-) -> CommitChoice:
+def _chosen(choose: _Chooser, workdir: Workdir, change: Change, typed: Sequence[str] | None) -> CommitChoice:
     keys = _changed_below(workdir, change, typed or ["."])
     if typed:
         return CommitChoice(keys)
-    with timeline.opened() as ledger:
-        choice = by_authors(ledger, workdir, change, keys)
+    choice = choose(change, keys)
     if not choice.taken:
-        raise UserError(
-            f"Nothing was committed: no assistant changed {one_line(listed(choice.left))}. "
-            "If the user wants those committed, name them in `files`."
-        )
+        advice = "If the user wants those committed, name them in `files`."
+        raise UserError("\n".join(["Nothing was committed.", *choice.remarks(), advice]))
     return choice
 
 
 def _chosen_beside(
-    merge: StoppedMerge, timeline: Timeline, workdir: Workdir, change: Change, typed: Sequence[str] | None
+    merge: StoppedMerge, choose: _Chooser, workdir: Workdir, change: Change, typed: Sequence[str] | None
 ) -> CommitChoice:
     """The conflicts as resolved on disk, and whatever else is named, or was changed by assistants."""
     unstaged = {
@@ -128,9 +130,7 @@ def _chosen_beside(
         named = _changed_below(workdir, change, typed)
         choice = CommitChoice([key for key in named if key in unstaged])
     else:
-        with timeline.opened() as ledger:
-            since_merging = Change(change.baseline, change.files, unstaged)
-            choice = by_authors(ledger, workdir, since_merging, workdir.keys_below(unstaged))
+        choice = choose(Change(change.baseline, change.files, unstaged), workdir.keys_below(unstaged))
     choice.taken = [*merge.conflicts, *choice.taken]
     stopped_merge.require_a_change(workdir, change, merge, choice.taken)
     return choice

@@ -155,8 +155,9 @@ class Draft:
 
     @property
     def discarded(self) -> dict[str, bytes]:
-        """What the draft deletes or replaces whole, by path. An edit or a move builds on what is there."""
-        return {path: before for path in self._deleted if (before := self._files[path].before) is not None}
+        """What the draft deletes, moves or replaces whole, by path. An edit builds on what is there."""
+        paths = [*self._deleted, *self._moved]
+        return {path: before for path in paths if (before := self._files[path].before) is not None}
 
     def _result_of(self, path: str) -> NewContent:
         return lambda: self._files[path].after

@@ -18,6 +18,7 @@ from cheap_labor.project.workdir import Workdir
 _MOST_SYNCED = 200
 # A crash may leave a staged copy of a secret file behind. With this ending it stays masked and hidden.
 _AS_SECRET = ".key"
+_SQLITE_HEADER = b"SQLite format 3\0"
 
 Undo = list[Callable[[], object]]
 
@@ -145,7 +146,7 @@ def _put_in_place(folder: Path, staged: _Staged, undo: Undo) -> None:
     status = target.lstat()
     has_owner = _give_owner(staged.new, status)
     is_linked = status.st_nlink > 1 and staged.write.keeps_hard_links
-    if (is_linked or not has_owner) and _can_overwrite(staged):
+    if (is_linked or not has_owner or _is_database(staged.new)) and _can_overwrite(staged):
         undo.append(partial(_overwrite, staged.old, target))
         _overwrite(staged.new, target)
     else:
@@ -182,6 +183,13 @@ def _give_owner(path: Path, like: os.stat_result) -> bool:
     if status.st_mode & (stat.S_ISUID | stat.S_ISGID):  # a change of owner clears these
         path.chmod(stat.S_IMODE(status.st_mode))
     return True
+
+
+def _is_database(file: Path) -> bool:
+    """A program that has it open would go on with a file that had been replaced by another."""
+    with suppress(OSError), open(os.open(file, os.O_RDONLY | os.O_NOFOLLOW), "rb") as opened:
+        return opened.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    return False
 
 
 def _can_overwrite(staged: _Staged) -> bool:

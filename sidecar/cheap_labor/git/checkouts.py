@@ -1,16 +1,15 @@
 """What git has put into a work tree, as against what someone else wrote there. Paths are absolute."""
 
+import os
+import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
-from cheap_labor.base import files
 from cheap_labor.git import objects
 from cheap_labor.git.gateway import Git, GitError, find_root
-from cheap_labor.git.status import read_status
 
-# A switch, merge, rebase, reset, stash or change of sparse patterns writes at least one of these.
-_OWN_TRACES = ("HEAD", "logs/HEAD", "ORIG_HEAD", "MERGE_HEAD", "info/sparse-checkout", "reftable/tables.list")
-_SHARED_TRACES = ("refs/stash", "reftable/tables.list")
+_WORK_TREE_SETTING = re.compile(rb"^\s*worktree = (.+)$", re.MULTILINE)
 
 
 def tracked_below(folder: Path) -> list[str]:
@@ -25,17 +24,6 @@ def tracked_below(folder: Path) -> list[str]:
 
 def tracks_anything_in(folder: Path) -> bool:
     return bool(tracked_below(folder))
-
-
-def has_moved_since(git: Git, moment_ns: int) -> bool:
-    own, shared = git.directories
-    traces = [*(own / name for name in _OWN_TRACES), *(shared / name for name in _SHARED_TRACES)]
-    return any(seen.ctime_ns >= moment_ns for seen in map(files.signature, traces) if seen)
-
-
-def index_written_at(git: Git) -> int:
-    seen = files.signature(git.directories[0] / "index")
-    return seen.ctime_ns if seen else 0
 
 
 def as_in_the_index(git: Git, paths: Collection[str]) -> set[str]:
@@ -54,19 +42,24 @@ def as_in_the_index(git: Git, paths: Collection[str]) -> set[str]:
     return {top + key for key in same | unmerged}
 
 
-def removed_by_git(git: Git, gone: Collection[str]) -> set[str]:
-    """Those of the deleted paths that git doesn't miss, though it doesn't ignore them."""
-    if not gone:
-        return set()
-    top = f"{git.folder}/"
-    missed = {key for key, entry in read_status(git).items() if entry.code[1] == "D"}
-    keys = {path.removeprefix(top) for path in gone} - missed
-    return {top + key for key in keys - git.ignored_among(keys)}
-
-
 def is_clone(folder: str) -> bool:
     """Whether the repository at `folder` came from somewhere, and wasn't just started there."""
     return any(key.startswith("remote.") for key, _ in settings_in(Path(folder, ".git/config")))
+
+
+def registered_work_trees(root: Path) -> list[str]:
+    """Linked worktrees and submodules. Their records are in `.git`, so only the user can make one."""
+    found = []
+    for link in root.glob(".git/worktrees/*/gitdir"):
+        with suppress(OSError):
+            found.append((link.parent / os.fsdecode(link.read_bytes()).strip()).parent)
+    for folder, inside, names in os.walk(root / ".git/modules"):
+        if "config" in names:
+            inside[:] = [name for name in inside if name == "modules"]
+            with suppress(OSError):
+                if setting := _WORK_TREE_SETTING.search(Path(folder, "config").read_bytes()):
+                    found.append(Path(folder, os.fsdecode(setting[1])))
+    return sorted(map(os.path.realpath, found))
 
 
 def settings_in(config: Path) -> list[tuple[str, str]]:

@@ -82,7 +82,7 @@ def _stopped_operation(workdir: Workdir, change: Change) -> Iterator[str]:
     yield f"{about}. Resolve {listed(names, 20)}; then {ending}."
 
 
-def submodule_note(workdir: Workdir) -> str:
+def submodule_note(workdir: Workdir, heading: str = "Not shown") -> str:
     """Names the submodules with uncommitted changes, which this repository's status and diff leave out."""
     if not (workdir.project.root / ".gitmodules").exists():
         return ""
@@ -94,7 +94,7 @@ def submodule_note(workdir: Workdir) -> str:
     dirty = [path for path in folders if read_status(file_list.git_for(workdir.folder / path))]
     if not dirty:
         return ""
-    return one_line(f"Not shown: changes inside {listed(dirty)}. Each is a repository; open it with init.")
+    return one_line(f"{heading}: changes inside {listed(dirty)}. Each is a repository; open it with init.")
 
 
 def _git_state(call: ToolCall) -> str:

@@ -60,4 +60,4 @@ def rollback(
         return reply_or_ask(call, action.perform_or_ask(), lambda done: Reply(str(done)))
     planned = action.preview()
     files = count(len(planned.changes), "file")
-    return Reply(f"Rolling back to {step.summary(chat)} would change {files}.", planned.describe(300))
+    return Reply(f"Rolling back to {step.id} would change {files}.", planned.describe(300))

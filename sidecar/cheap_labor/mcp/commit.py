@@ -1,9 +1,11 @@
 """`git_commit`."""
 
 from cheap_labor.actions.commit import commit
+from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line
 from cheap_labor.chats import guard_remarks
 from cheap_labor.edits.commit import MadeCommit
+from cheap_labor.mcp import briefing
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
@@ -14,7 +16,12 @@ from cheap_labor.mcp.tool import ToolCall, tool
 def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Reply:
     """Commit these files, or else what assistants changed. Finishes a merge once no conflict is left.
     Never pushes."""
-    result = commit(call.sidecar, call.workdir, message, files)
+    try:
+        result = commit(call.sidecar, call.workdir, call.chat.id, message, files)
+    except UserError as refusal:
+        if note := briefing.submodule_note(call.workdir, "Not committed"):
+            raise UserError(f"{refusal}\n{note}") from refusal
+        raise
     return reply_or_ask(call, result, lambda made: _receipt(call, made))
 
 
@@ -31,6 +38,5 @@ def _receipt(call: ToolCall, made: MadeCommit) -> Reply:
             reply.parts.append(f"More commits are to come. Ask the user to run `git {name} --continue`.")
         else:
             reply.parts.append(f"The {name} is finished.")
-    if left := prepared.choice.left:
-        reply.parts.append(one_line(f"Left uncommitted, as no assistant changed them: {listed(left, 30)}"))
+    reply.parts += [*prepared.choice.remarks(), briefing.submodule_note(call.workdir, "Not committed")]
     return reply

@@ -101,7 +101,8 @@ def _read(call: ToolCall, path: str, lines: LineRange, reply: Reply) -> Excerpt 
         piece = page.excerpt(content, path, lines, PAGE)
     key = call.workdir.key(path)
     call.shown.files[key] = digest_of(content)
-    call.chat.note_read(call.workdir.folder / path, content)
+    is_part = lines.offset > 1 or (lines.limit is not None and lines.limit < content.count(b"\n"))
+    call.chat.note_read(call.workdir.folder / path, content, is_part=is_part)
     agents_notes.note_as_known(call, key)
     return piece
 

@@ -9,13 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cheap_labor.base import files, paths
-from cheap_labor.git import checkouts
+from cheap_labor.git import checkouts, recent_writes
 from cheap_labor.git.gateway import Git, GitError, find_root
 from cheap_labor.timeline.steps import Step
 from cheap_labor.timeline.versions import REPOSITORY, PathChange
-
-# Git writes its index right after the files that it restores. An editor's refresh comes later than this.
-_INDEX_FOLLOWS_NS = 100_000_000
 
 
 @dataclass(eq=False)
@@ -23,12 +20,14 @@ class OpenStep:
     """A command or a patch that is under way.
 
     `paths` are the only files that it can change, where that is known. One that `is_confined` runs in the
-    sandbox, which can't write in `.git`. `ended` is set as soon as it is known to be over.
+    sandbox, which can't write in `.git`. `ended` is set as soon as it is known to be over. One that
+    `is_left_running` gets only what no other step can have written.
     """
 
     step: Step
     paths: frozenset[str] | None = None
     is_confined: bool = True
+    is_left_running: bool = False
     ended: float = math.inf
 
     def may_have_written(self, path: str) -> bool:
@@ -49,7 +48,7 @@ def by_author(
     humans: list[PathChange] = []
     claimed: dict[OpenStep, list[PathChange]] = {}
     # A patch, which names its files, has the better claim. Among commands the newest has.
-    ranked = sorted(running, key=lambda each: (each.paths is None, -each.step.number))
+    ranked = sorted(running, key=lambda each: (each.paths is None, each.is_left_running, -each.step.number))
     for change in changes:
         owner = next((each for each in ranked if each.may_have_written(change.path)), None)
         if owner:
@@ -66,7 +65,7 @@ def by_author(
 def _written_by_git(step: Step, changes: list[PathChange]) -> set[str]:
     """What the human's git checked out or cloned while the step ran."""
     new = {os.path.dirname(change.path) for change in changes if change.after == REPOSITORY}
-    clones = {folder for folder in new if folder != str(step.folder) and checkouts.is_clone(folder)}
+    clones = {folder for folder in new if folder != str(step.folder) and _is_from_git(folder, new)}
     found = {change.path for change in changes if not change.before and paths.is_below(change.path, clones)}
     by_folder: dict[str, list[PathChange]] = {}
     for change in changes:
@@ -78,19 +77,15 @@ def _written_by_git(step: Step, changes: list[PathChange]) -> set[str]:
             by_repository.setdefault(root, []).extend(inside)
     for root, inside in by_repository.items():
         with suppress(GitError):
-            found |= _checked_out(Git(root), inside, int(step.created * 1e9))
+            present = [change.path for change in inside if change.after]
+            gone = [change.path for change in inside if not change.after]
+            found |= recent_writes.written_or_removed(Git(root), present, gone, int(step.created * 1e9))
     return found
 
 
-def _checked_out(git: Git, changes: list[PathChange], began_ns: int) -> set[str]:
-    indexed_at = checkouts.index_written_at(git)
-    if indexed_at < began_ns:
-        return set()
-    written = [change.path for change in changes if change.after]
-    if checkouts.has_moved_since(git, began_ns):
-        gone = [change.path for change in changes if not change.after]
-        return checkouts.as_in_the_index(git, written) | checkouts.removed_by_git(git, gone)
-    # HEAD stayed, as it does in `git restore`.
-    times = {path: seen.ctime_ns for path in written if (seen := files.signature(path))}
-    just_before = [path for path in times if 0 <= indexed_at - times[path] < _INDEX_FOLLOWS_NS]
-    return checkouts.as_in_the_index(git, just_before) if just_before else set()
+def _is_from_git(folder: str, new_repositories: set[str]) -> bool:
+    """A clone, or a submodule or linked worktree of a repository that was there before."""
+    around = (above for above in Path(folder).parents if str(above) not in new_repositories)
+    return checkouts.is_clone(folder) or any(
+        folder in checkouts.registered_work_trees(above) for above in around if (above / ".git").is_dir()
+    )

@@ -1,4 +1,7 @@
-"""Keeps a timeline within its size budget. The oldest unnamed steps go first, and checkpoints stay."""
+"""Keeps a timeline within its size budget.
+
+Old versions of large files go first, and then the oldest unnamed steps. Checkpoints stay whole.
+"""
 
 import sqlite3
 from itertools import pairwise
@@ -12,6 +15,7 @@ from cheap_labor.timeline.versions import PathChange, by_path
 
 # Going this far below the budget leaves room for many steps before the next time.
 _TRIMMED_SHARE = 0.8
+_LARGE_VERSION = 1 << 20
 _JOINED_TITLE = "older steps, joined to keep within `timeline_mb`"
 
 
@@ -32,6 +36,7 @@ def trim(db: sqlite3.Connection, contents: Contents, steps: list[Step], running:
         if step.number < first_needed.number and step.kind not in ("checkpoint", "earlier")
     ]
     checkpoints = [step for step in steps if step.kind == "checkpoint"]
+    _drop_large_versions(db, contents, [*checkpoints, first_needed])
     while unnamed and database.used_bytes(db) > too_large.budget() * _TRIMMED_SHARE:
         unnamed = unnamed[len(unnamed) // 4 + 1 :]
         first_kept = unnamed[0] if unnamed else first_needed
@@ -39,6 +44,27 @@ def trim(db: sqlite3.Connection, contents: Contents, steps: list[Step], running:
         contents.drop_unused()
     db.commit()
     db.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _drop_large_versions(db: sqlite3.Connection, contents: Contents, whole: list[Step]) -> None:
+    """The oldest first, but for those that the steps `whole`, and all after the last of them, began with.
+
+    So a changing database doesn't cost the history of the source beside it.
+    """
+    needed = {content for (content,) in db.execute("SELECT content FROM files")}
+    # SQLite takes the other column from the row that has the minimum.
+    query = "SELECT before_content, min(number) FROM changes WHERE number > ? GROUP BY path"
+    for step in whole:
+        needed |= {content for content, _ in db.execute(query, [step.point])}
+    query = "SELECT before_content, after_content FROM changes WHERE number > ?"
+    needed.update(*db.execute(query, [whole[-1].point]))
+    large = db.execute("SELECT id FROM contents WHERE size >= ? ORDER BY number", [_LARGE_VERSION])
+    spare = [content for (content,) in large if content not in needed]
+    while spare and database.used_bytes(db) > too_large.budget() * _TRIMMED_SHARE:
+        cut = len(spare) // 4 + 1
+        db.executemany("DELETE FROM contents WHERE id = ?", [[content] for content in spare[:cut]])
+        contents.drop_unused()
+        spare = spare[cut:]
 
 
 def _drop_before(db: sqlite3.Connection, first_kept: Step, checkpoints: list[Step]) -> None:

@@ -9,7 +9,7 @@ from cheap_labor.diff.file_diff import Diff, FileDiff
 from cheap_labor.files import diffs, file_list
 from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import format1
+from cheap_labor.timeline import format1, moves
 from cheap_labor.timeline.contents import Contents
 from cheap_labor.timeline.ledger import Ledger
 from cheap_labor.timeline.steps import Step
@@ -67,12 +67,8 @@ def diff_of(
     contents: Contents, folder: Path, changes: Sequence[PathChange], room: int = _LARGEST_DIFF
 ) -> Diff:
     """Masked, with paths from `folder`. Past `room` characters, files are only named."""
-    gone = {change.before.content: change for change in changes if change.before and not change.after}
-    sources = {}
-    for change in changes:
-        if change.after and not change.before and change.after.content in gone:
-            sources[change.path] = gone.pop(change.after.content).path
-    moved = set(sources.values())
+    moved = moves.among(changes)
+    sources = {new: old for old, new in moved.items()}
     files = []
     for change in changes:
         if change.path in moved or change.is_repository:

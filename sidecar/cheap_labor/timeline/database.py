@@ -19,8 +19,7 @@ CREATE TABLE folders (path BLOB PRIMARY KEY);
 CREATE TABLE files (path BLOB PRIMARY KEY, content TEXT, mode INTEGER, stamp INTEGER) WITHOUT ROWID;
 CREATE TABLE steps (
     number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, author TEXT, kind TEXT, title TEXT, job TEXT,
-    folder BLOB, created REAL, point INTEGER, head TEXT, branch BLOB, operation INTEGER, sparse INTEGER,
-    is_open INTEGER
+    folder BLOB, created REAL, point INTEGER, head TEXT, branch BLOB, git_seen_at REAL, is_open INTEGER
 );
 CREATE TABLE changes (
     number INTEGER PRIMARY KEY AUTOINCREMENT, step INTEGER, path BLOB,

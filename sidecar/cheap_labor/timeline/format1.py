@@ -55,7 +55,7 @@ class OldCheckpoint:
     paths: list[str] = field(default_factory=list)
 
     def as_step(self, folder: Path) -> Step:
-        git = GitState(self.head, self.branch)
+        git = GitState(self.head, self.branch, self.created)
         kind: StepKind = "checkpoint" if self.kind == "named" else "earlier"
         return Step(0, self.id, UNKNOWN, kind, self.note, None, folder, self.created, 0, git)
 

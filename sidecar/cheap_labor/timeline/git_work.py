@@ -1,71 +1,116 @@
-"""The files that a merge under way or a sparse checkout is deciding. A rollback leaves those to git."""
+"""The files that a merge under way or a sparse checkout is deciding. A rollback leaves those to git.
+
+Paths are absolute. Each is judged in its own repository, which may be a submodule or a nested one.
+"""
 
 import functools
+import os
+from collections.abc import Collection
 from contextlib import suppress
+from pathlib import Path
 
 from cheap_labor.git import listings, operations
-from cheap_labor.git.gateway import GitError
+from cheap_labor.git.gateway import Git, GitError, find_root
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline.ledger import git_state
-from cheap_labor.timeline.steps import GitState
+from cheap_labor.timeline.steps import Step
 from cheap_labor.timeline.versions import PathChange
 
 
 class GitWork:
-    """`then` is how git stood at the point that is gone back to. Paths are absolute."""
+    """`step` is the point that is gone back to."""
 
-    def __init__(self, workdir: Workdir, then: GitState) -> None:
-        self._git, self._top = workdir.project.git, f"{workdir.project.root}/"
-        self._then, self._now = then, git_state(workdir)
-        stopped = operations.under_way(self._git) if self._git else None
-        self.operation_reason = f"the {stopped.name if stopped else 'merge'} under way brought it"
-        self._is_rebasing = stopped is not None and stopped.name == "rebase"
-        self._rewritten: dict[str | None, set[str]] = {}
+    def __init__(self, workdir: Workdir, step: Step) -> None:
+        self._project, self._step = workdir.project, step
+        self._by_folder: dict[str, _Repository | None] = {}
+        self._by_root: dict[Path, _Repository] = {}
 
-    def has_overtaken(self, path: str, earlier: GitState) -> bool:
-        """Whether a merge or the like, begun since git stood at `earlier`, has written the file."""
-        now = self._now
-        if not now.operation or (earlier.operation, earlier.head) == (now.operation, now.head):
-            return False
-        return path in self.staged or path in self._rewritten_since(earlier.head)
+    def has_overtaken(self, path: str, earlier: Step) -> bool:
+        """Whether a merge or the like, begun since the step `earlier`, has written the file."""
+        repository = self._repository_of(path)
+        return repository is not None and repository.has_overtaken(path, earlier)
 
     def is_incoming(self, change: PathChange) -> bool:
-        return self.has_overtaken(change.path, self._then)
+        return self.has_overtaken(change.path, self._step)
 
     def is_hidden(self, change: PathChange) -> bool:
-        return change.path in self._hidden
+        repository = self._repository_of(change.path)
+        return repository is not None and change.path in repository.hidden
 
     def is_sparse_matter(self, change: PathChange) -> bool:
         """A file that is hidden now, or a tracked one that other patterns hid then."""
         if self.is_hidden(change):
             return True
-        if self._then.sparse == self._now.sparse or change.after is not None:
+        repository = self._repository_of(change.path)
+        if repository is None or change.after or repository.sparse_changed_at <= _moment(self._step):
             return False
-        return change.path in self._committed_then
+        return change.path in repository.committed
+
+    def is_staged(self, path: str) -> bool:
+        repository = self._repository_of(path)
+        return repository is not None and path in repository.staged
+
+    def is_ignored(self, path: str) -> bool:
+        repository = self._repository_of(path)
+        return repository is not None and bool(repository.git.ignored_among([repository.key(path)]))
+
+    def operation_under_way(self, paths: Collection[str]) -> str:
+        """Its name, in the repositories of these files."""
+        repositories = filter(None, map(self._repository_of, paths))
+        return next((each.stopped.name for each in repositories if each.stopped), "merge")
+
+    def _repository_of(self, path: str) -> "_Repository | None":
+        folder = os.path.dirname(path)
+        if folder not in self._by_folder:
+            self._by_folder[folder] = None
+            if root := find_root(Path(folder)):
+                with suppress(GitError):
+                    self._by_folder[folder] = self._by_root.get(root) or self._open(root)
+        return self._by_folder[folder]
+
+    def _open(self, root: Path) -> "_Repository":
+        git = self._project.git if root == self._project.root else None
+        self._by_root[root] = _Repository(git or Git(root))
+        return self._by_root[root]
+
+
+class _Repository:
+    def __init__(self, git: Git) -> None:
+        self.git, self._top = git, f"{git.folder}/"
+        self.stopped = operations.under_way(git)
+        self.sparse_changed_at = operations.sparse_patterns_changed_at(git)
+
+    def key(self, path: str) -> str:
+        return path.removeprefix(self._top)
+
+    def has_overtaken(self, path: str, earlier: Step) -> bool:
+        if self.stopped is None or self.stopped.began <= _moment(earlier):
+            return False
+        return path in self.staged or path in self._rebased
 
     @functools.cached_property
     def staged(self) -> set[str]:
         """What differs between HEAD and the index, conflicts included."""
-        return {self._top + key for key in listings.staged_differences(self._git)} if self._git else set()
+        return {self._top + key for key in listings.staged_differences(self.git)}
 
     @functools.cached_property
-    def _hidden(self) -> set[str]:
-        if self._git is None:
-            return set()
-        return {self._top + key for key in operations.hidden_by_sparse_checkout(self._git)}
+    def hidden(self) -> set[str]:
+        return {self._top + key for key in operations.hidden_by_sparse_checkout(self.git)}
 
     @functools.cached_property
-    def _committed_then(self) -> set[str]:
-        if self._git is None or self._then.head is None:
-            return set()
-        return {self._top + key for key, _, _ in listings.tree_files(self._git, self._then.head)}
+    def committed(self) -> set[str]:
+        head = self.git.commit_id("HEAD")
+        return {self._top + key for key, _, _ in listings.tree_files(self.git, head)} if head else set()
 
-    def _rewritten_since(self, head: str | None) -> set[str]:
+    @functools.cached_property
+    def _rebased(self) -> set[str]:
         """A rebase moves HEAD as it goes, so most of what it brings isn't staged."""
-        if head not in self._rewritten:
-            self._rewritten[head] = set()
-            if self._git and head and self._now.head and self._is_rebasing:
-                with suppress(GitError):  # that commit has been pruned
-                    keys = listings.tree_differences(self._git, head, self._now.head)
-                    self._rewritten[head] = {self._top + key for key in keys}
-        return self._rewritten[head]
+        start = operations.head_before_rebase(self.git)
+        return (
+            {self._top + key for key in listings.tree_differences(self.git, start, "HEAD")}
+            if start
+            else set()
+        )
+
+
+def _moment(step: Step) -> int:
+    return int(step.git.seen_at * 1e9)

@@ -5,6 +5,7 @@ Get one from `Timeline.opened`, which keeps threads apart and commits.
 
 import sqlite3
 import stat
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import flattened, listed, one_line, shortened
 from cheap_labor.files import transaction
 from cheap_labor.files.transaction import Write
-from cheap_labor.git import operations
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import redact
 from cheap_labor.timeline import authorship, scan
@@ -172,12 +172,10 @@ class Ledger:
 
 
 def git_state(workdir: Workdir) -> GitState:
-    git, baseline = workdir.project.git, workdir.project.baseline()
-    if git is None:
-        return GitState()
-    stopped = operations.under_way(git)
-    sparse = operations.sparse_patterns_changed_at(git)
-    return GitState(baseline.head, baseline.branch, stopped.began if stopped else 0, sparse)
+    if workdir.project.git is None:
+        return GitState(seen_at=time.time())
+    baseline = workdir.project.baseline()
+    return GitState(baseline.head, baseline.branch, time.time())
 
 
 def _as_written(change: PathChange) -> PathChange:

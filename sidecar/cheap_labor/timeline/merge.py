@@ -50,6 +50,8 @@ def _merged(
         return ours
     if ours == base:
         return theirs
+    if theirs is None and base and not base.is_saved:  # it was too large to replace, and has been moved away
+        return ours
     if base is None or ours is None or theirs is None:
         raise Conflict
     if not all(stat.S_ISREG(each.mode) and each.is_saved for each in (base, ours, theirs)):
@@ -64,7 +66,8 @@ def _merged(
 
 
 def _mergeable(contents: Contents, version: Version) -> bytes:
-    if (contents.size(version.content) or 0) > _LARGEST_MERGED:
+    size = contents.size(version.content)
+    if size is None or size > _LARGEST_MERGED:
         raise Conflict
     content = contents.read(version.content)
     if b"\0" in content:
@@ -74,13 +77,18 @@ def _mergeable(contents: Contents, version: Version) -> bytes:
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     """Unlike git, it merges changes to neighbouring lines, as when both added to the end of a file."""
+    # Git converts a whole file's line ends when it checks it out, as after a stash.
+    if (ending := _line_ending(theirs)) and _line_ending(base) not in (None, ending):
+        base, ours = (side.replace(b"\r\n", b"\n").replace(b"\n", ending) for side in (base, ours))
     lines = base.split(b"\n")
     our_hunks, their_hunks = (_hunks(lines, side.split(b"\n")) for side in (ours, theirs))
     made_by_both = {hunk[:3] for hunk in their_hunks}
     hunks = sorted([*their_hunks, *(hunk for hunk in our_hunks if hunk[:3] not in made_by_both)])
     for first, second in pairwise(hunks):
         is_same_gap = first.start == first.end == second.start == second.end
-        if second.start < first.end or is_same_gap:
+        # Both may have put the same line back, and it mustn't stand twice.
+        is_repeated = first.end == second.start and any(map(bytes.strip, {*first.lines} & {*second.lines}))
+        if second.start < first.end or is_same_gap or is_repeated:
             raise Conflict((first if first in their_hunks else second).at + 1)
     merged: list[bytes] = []
     position = 0
@@ -88,6 +96,14 @@ def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes:
         merged += [*lines[position : hunk.start], *hunk.lines]
         position = hunk.end
     return b"\n".join(merged + lines[position:])
+
+
+def _line_ending(text: bytes) -> bytes | None:
+    """None unless there is just one kind."""
+    all_kinds, crlf = text.count(b"\n"), text.count(b"\r\n")
+    if all_kinds == 0 or 0 < crlf < all_kinds:
+        return None
+    return b"\r\n" if crlf else b"\n"
 
 
 def _hunks(base: list[bytes], side: list[bytes]) -> list[_Hunk]:

@@ -23,6 +23,17 @@ def of_steps(ledger: Ledger, first: Step, last: Step) -> list[PathChange]:
     return net(ledger, (change for step, change in own if first.number <= step.number <= last.number))
 
 
+def overtaken(ledger: Ledger, job: str, since: Step) -> set[str]:
+    """The files that someone else changed after the job had."""
+    own, found = set(), set()
+    for step, change in ledger.log.changes_after(since.point, since.folder):
+        if step.job == job:
+            own.add(change.path)
+        elif change.path in own:
+            found.add(change.path)
+    return found
+
+
 def net(ledger: Ledger, own: Iterable[PathChange]) -> list[PathChange]:
     """One change a file, by path. A file has several where others' changes can't be taken out."""
     found = []

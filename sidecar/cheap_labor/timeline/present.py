@@ -76,6 +76,10 @@ class Present:
         """The files and folders that are too large or unreadable."""
         return sorted(path for path in self._unsaved if paths.relative(folder, path))
 
+    def output_removed_since(self, moment: float, folder: Path) -> list[str]:
+        removed = self._scanner.removed_output
+        return sorted(path for path in removed if removed[path] >= moment and paths.relative(folder, path))
+
     def versions_in(self, folder: Path) -> dict[str, Version]:
         rows = self._db.execute("SELECT * FROM files WHERE path BETWEEN ? AND ?", range_below(folder))
         return {os.fsdecode(path): Version(content, mode) for path, content, mode, _ in rows}

@@ -11,11 +11,11 @@ from cheap_labor.base.case_folding import Spelling
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed, one_line
 from cheap_labor.project.workdir import Workdir
-from cheap_labor.timeline import compare, merge, own_work
+from cheap_labor.timeline import compare, files_in_use, merge, moves, own_work
 from cheap_labor.timeline.git_work import GitWork
 from cheap_labor.timeline.ledger import Ledger, git_state
 from cheap_labor.timeline.step_log import AuthoredChange
-from cheap_labor.timeline.steps import HUMAN, Step, author_name
+from cheap_labor.timeline.steps import HUMAN, UNKNOWN, Step, author_name
 from cheap_labor.timeline.versions import REPOSITORY, PathChange, by_path
 
 _MOST_CONFLICTS_NAMED = 20
@@ -58,7 +58,7 @@ class RollbackPlanner:
         self._only = {os.path.normpath(workdir.folder / name) for name in only}
         self._spelling = Spelling(workdir.folder)
         self._result = Rollback(step, workdir.folder)
-        self._git_work = GitWork(workdir, step.git)
+        self._git_work = GitWork(workdir, step)
         ledger.catch_up(workdir.folder)
         self._later: list[AuthoredChange] = []
         if step.number:
@@ -73,7 +73,9 @@ class RollbackPlanner:
         new_repositories.discard(str(self._workdir.folder))
         self._remark("Left alone (another repository)", new_repositories)
         changes = [each for each in changes if not paths.is_below(each.path, new_repositories)]
-        changes = self._leave_alone(self._git_work.operation_reason, changes, self._git_work.is_incoming)
+        incoming = {change.path for change in changes if self._git_work.is_incoming(change)}
+        self._remark_on_operation(incoming)
+        changes = [change for change in changes if change.path not in incoming]
         changes = self._leave_alone("the sparse checkout decides", changes, self._git_work.is_sparse_matter)
         self._finish(changes)
         going = {change.path for change in self._result.changes}
@@ -89,27 +91,28 @@ class RollbackPlanner:
 
         self._require_known(change.path for _, change in self._later)
         of_the_step = {change.path for change in self._ledger.log.changes_of(self._step)}
-        later = [
-            each
-            for each in self._later
-            if self._is_wanted(each.change.path) and compare.is_at_stake(each.change.path, of_the_step)
-        ]
-        own = [each for each in later if goes(each.step)]
-        overtaken = [each for each in own if self._git_work.has_overtaken(each.change.path, each.step.git)]
-        self._remark(f"Left alone ({self._git_work.operation_reason})", [e.change.path for e in overtaken])
-        undoable = [change for step, change in own if not self._git_work.has_overtaken(change.path, step.git)]
+
+        def matters(each: AuthoredChange) -> bool:
+            return self._is_wanted(each.change.path) and compare.is_at_stake(each.change.path, of_the_step)
+
+        own = list(filter(matters, moves.followed(self._later, goes)))
+        kept = [each for each in self._later if not goes(each.step) and matters(each)]
+        overtaken = {each for each in own if self._git_work.has_overtaken(each.change.path, each.step)}
+        self._remark_on_operation({each.change.path for each in overtaken})
+        undoable = [each.change for each in own if each not in overtaken]
         undoable = self._leave_alone("the sparse checkout decides", undoable, self._git_work.is_hidden)
-        self._finish(self._undone(undoable))
-        kept = [each for each in later if not goes(each.step)]
+        self._finish(self._undone(undoable), {each.change.path for each in kept})
         self._remark_by_author("Kept what {} changed", kept)
-        if kept and not own and self._reader != HUMAN:
+        if is_partial := any(each.step.author == UNKNOWN for each in kept):
+            self._result.remarks.append("Older steps have lost their authors, so this undo may be partial.")
+        if kept and (is_partial or not own) and self._reader != HUMAN:
             self._result.remarks.append(
                 "To take back others' work too, pass everyone=true, which asks the user."
             )
         return self._result
 
     def _undone(self, own: list[PathChange]) -> list[PathChange]:
-        changes, conflicts = [], []
+        changes, conflicts, ignored = [], [], []
         for path, history in sorted(by_path(own).items()):
             now = self._ledger.present.version(path)
             if now and not now.is_saved:
@@ -118,7 +121,11 @@ class RollbackPlanner:
             try:
                 changes.append(PathChange(path, now, merge.without(self._ledger.contents, history, now)))
             except merge.Conflict as conflict:
-                conflicts.append(self._name(path) + (f":{conflict.line}" if conflict.line else ""))
+                # Everyone's runs rewrite logs and reports, and that mustn't hold up the undoing of source.
+                if self._git_work.is_ignored(path):
+                    ignored.append(path)
+                else:
+                    conflicts.append(self._name(path) + (f":{conflict.line}" if conflict.line else ""))
         if conflicts:
             places = one_line(listed(conflicts, _MOST_CONFLICTS_NAMED))
             if self._reader == HUMAN:
@@ -131,13 +138,33 @@ class RollbackPlanner:
                 "Undo the other files with `paths` and edit these yourself, "
                 "or take everyone's work back with everyone=true."
             )
+        self._remark("Left alone (ignored by git, and someone else has changed it since)", ignored)
         return [change for change in changes if change.before != change.after]
 
-    def _finish(self, changes: list[PathChange]) -> None:
+    def _finish(self, changes: list[PathChange], kept: Collection[str] = ()) -> None:
+        """`kept` are the files in which others' work stays."""
         changes = [change for change in changes if not change.is_repository]
+        wanted = {change.path for change in changes}
+        changes = self._leave_alone(
+            "too large to save; move it away to get the earlier one", changes, _has_outgrown
+        )
         unsaved = {change.path for change in changes if not change.is_saved}
         self._remark("Left alone (too large to save, or unreadable)", unsaved)
         changes = [change for change in changes if not paths.is_below(change.path, unsaved)]
+        changes = self._leave_alone(
+            "that version was dropped to fit `timeline_mb`", changes, self._is_dropped
+        )
+        changes = self._leave_alone(
+            "a running program has it locked; stop that and roll back again",
+            changes,
+            lambda change: files_in_use.is_locked(change.path),
+        )
+        staying = wanted.union(kept).difference(change.path for change in changes)
+        changes = self._leave_alone(
+            "another part of that database stays",
+            changes,
+            lambda change: not staying.isdisjoint(files_in_use.family(change.path)),
+        )
         if self._reader != HUMAN:
             changes = self._leave_alone("only the user may change it", changes, self._is_protected)
         going = {change.path for change in changes if change.after is None}
@@ -150,9 +177,11 @@ class RollbackPlanner:
             self._result.head_moved = True
             moved = f"HEAD has moved from {then.place} to {now.place}. Commits and branches stay."
             self._result.remarks.insert(0, moved)
-        if changes:
-            still = self._git_work.staged.intersection(change.path for change in changes)
-            self._remark("Still staged, as the index is never touched", still)
+        still = [change.path for change in changes if self._git_work.is_staged(change.path)]
+        self._remark("Still staged, as the index is never touched", still)
+
+    def _is_dropped(self, change: PathChange) -> bool:
+        return change.after is not None and self._ledger.contents.size(change.after.content) is None
 
     def _is_wanted(self, path: str) -> bool:
         return not self._only or paths.is_below(self._as_on_disk(path), self._only)
@@ -193,6 +222,10 @@ class RollbackPlanner:
         self._remark(f"Left alone ({why})", staying)
         return [change for change in changes if change.path not in staying]
 
+    def _remark_on_operation(self, incoming: Collection[str]) -> None:
+        name = self._git_work.operation_under_way(incoming)
+        self._remark(f"Left alone (the {name} under way brought it)", incoming)
+
     def _remark_by_author(self, heading: str, changes: list[AuthoredChange]) -> None:
         for author in dict.fromkeys(each.step.author for each in changes):
             theirs = (each.change for each in changes if each.step.author == author)
@@ -210,3 +243,7 @@ class RollbackPlanner:
 
     def _as_on_disk(self, path: str) -> str:
         return f"{self._workdir.folder}/{self._spelling.of(self._name(path))}"
+
+
+def _has_outgrown(change: PathChange) -> bool:
+    return not change.is_saved and change.after is not None and change.after.is_saved

@@ -6,6 +6,7 @@ It walks ignored folders and nested repositories like any other, follows no link
 import errno
 import os
 import stat
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -45,14 +46,19 @@ def stamp_of(status: os.stat_result, read_at: int) -> int:
 
 
 class Scanner:
-    """`left_out` folders are too large or unreadable. Each counts as one file, and isn't entered."""
+    """`left_out` folders are too large or unreadable. Each counts as one file, and isn't entered.
+
+    `removed_output` has the time at which each folder of tool output was found to be gone.
+    """
 
     def __init__(self) -> None:
         self.left_out: set[str] = set()
+        self.removed_output: dict[str, float] = {}
         self._stamps: dict[str, dict[str, int]] = {}
         self._entries: dict[str, _Entries] = {}
         self._output: set[str] = set()
-        # These two hold for one walk.
+        # These hold for one walk.
+        self._met_output: set[str] = set()
         self._known_folders: set[str] | None = None
         self._ignores_case = False
 
@@ -98,6 +104,11 @@ class Scanner:
             # What is known in a folder that has become unreadable is still there.
             if paths.relative(top, folder) is not None and not paths.is_below(folder, self.left_out):
                 found |= dict.fromkeys(f"{folder}/{name}" for name in self._stamps[folder])
+        for folder in self._output - self._met_output:
+            if paths.relative(top, folder) and not os.path.isdir(folder):
+                self._output.remove(folder)
+                if not tool_output.is_bytecode_folder(os.path.basename(folder)):
+                    self.removed_output[folder] = time.time()
         for folder in self._entries.keys() - visited:
             if folder not in self._output and paths.relative(top, folder) is not None:
                 del self._entries[folder]
@@ -105,7 +116,7 @@ class Scanner:
 
     def _walk(self, top: str) -> Iterator[tuple[str, _Entries, dict[str, int]]]:
         """Each folder, with the stamps of its files."""
-        self._known_folders = None
+        self._known_folders, self._met_output = None, set()
         self._ignores_case = case_folding.may_ignore_case(Path(top))
         waiting = [(top, self._read(top)[0])]
         while waiting:
@@ -137,7 +148,10 @@ class Scanner:
                 self._output.add(folder)
             else:
                 self._output.discard(folder)
-        return None if folder in self._output else entries
+        if folder in self._output:
+            self._met_output.add(folder)
+            return None
+        return entries
 
     def _is_output(self, folder: str, entries: _Entries, around: _Entries) -> bool:
         """What has been saved as data stays data, so no command can take a folder off the timeline."""

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from cheap_labor.timeline.steps import GitState, Step, StepKind
+from cheap_labor.timeline.steps import HUMAN, GitState, Step, StepKind
 from cheap_labor.timeline.versions import PathChange, Version
 
 _CHANGE = "path, before_content, before_mode, after_content, after_mode"
-_STEP = "number, id, author, kind, title, job, folder, created, point, head, branch, operation, sparse"
+_STEP = "number, id, author, kind, title, job, folder, created, point, head, branch, git_seen_at"
 
 
 class AuthoredChange(NamedTuple):
@@ -38,8 +38,8 @@ class StepLog:
         step_id, point = os.urandom(4).hex(), self.last_point()
         branch = os.fsencode(git.branch) if git.branch else None
         about = step_id, author, kind, title, job, os.fsencode(folder), time.time(), point
-        row = (*about, git.head, branch, git.operation, git.sparse)
-        cursor = self._db.execute(f"INSERT INTO steps VALUES (NULL{', ?' * 13})", [*row, is_open])
+        row = (*about, git.head, branch, git.seen_at)
+        cursor = self._db.execute(f"INSERT INTO steps VALUES (NULL{', ?' * 12})", [*row, is_open])
         return _step((cursor.lastrowid, *row))
 
     def last_point(self) -> int:
@@ -48,6 +48,10 @@ class StepLog:
 
     def close(self, step: Step) -> None:
         self._db.execute("UPDATE steps SET is_open = 0 WHERE number = ?", [step.number])
+
+    def give_to_human(self, step: Step, title: str) -> None:
+        query = "UPDATE steps SET author = ?, kind = 'files', title = ?, job = NULL WHERE number = ?"
+        self._db.execute(query, [HUMAN, title, step.number])
 
     def remove(self, step: Step) -> None:
         self.remove_changes(step)
@@ -144,8 +148,8 @@ def change_of(row: Sequence[Any]) -> PathChange:
 
 
 def _step(row: Sequence[Any]) -> Step:
-    number, step_id, author, kind, title, job, folder, created, point, head, branch, operation, sparse = row
-    git = GitState(head, branch and os.fsdecode(branch), operation, sparse)
+    number, step_id, author, kind, title, job, folder, created, point, head, branch, git_seen_at = row
+    git = GitState(head, branch and os.fsdecode(branch), git_seen_at)
     return Step(number, step_id, author, kind, title, job, Path(os.fsdecode(folder)), created, point, git)
 
 

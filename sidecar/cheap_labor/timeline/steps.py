@@ -26,12 +26,11 @@ StepKind = Literal[
 
 
 class GitState(NamedTuple):
-    """`operation` and `sparse` change when a merge or the like stops, and when sparse patterns do."""
+    """How git stood at the time `seen_at`."""
 
     head: str | None = None
     branch: str | None = None
-    operation: int = 0
-    sparse: int = 0
+    seen_at: float = 0
 
     @property
     def place(self) -> str:

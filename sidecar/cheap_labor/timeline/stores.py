@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cheap_labor.base import files, storage
+from cheap_labor.timeline import database
 
 # A disk that isn't plugged in looks like a deleted project, so this is long.
 KEPT_DAYS = 90
@@ -13,11 +14,15 @@ KEPT_DAYS = 90
 
 def sizes() -> dict[str, int]:
     """Bytes on disk, by project. What only 0.2.0 saved goes by its folder in our state."""
-    return {
-        _root_of(folder) or str(folder): _size(folder)
-        for folder in sorted(storage.state_path("projects").glob("*"))
-        if _root_of(folder) or (folder / "checkpoints.git").is_dir()
-    }
+    folders = sorted(storage.state_path("projects").glob("*"))
+    return {_root_of(folder) or str(folder): size for folder in folders if (size := _size(folder))}
+
+
+def roots_inside(outer: Path) -> list[Path]:
+    """The projects below `outer` that have a timeline, outermost first."""
+    stored = storage.state_path("projects").glob(f"*/{database.FILE_NAME}")
+    roots = map(Path, filter(None, (_root_of(file.parent) for file in stored)))
+    return sorted(root for root in roots if outer in root.parents)
 
 
 def delete_abandoned() -> None:

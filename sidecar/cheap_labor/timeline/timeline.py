@@ -4,7 +4,7 @@ import math
 import sqlite3
 import threading
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from cheap_labor.base.errors import UserError, log
 from cheap_labor.git.gateway import find_root
 from cheap_labor.process import lifeline
 from cheap_labor.process.reaper import GRACE_SECONDS
-from cheap_labor.timeline import budget, database
+from cheap_labor.timeline import adoption, budget, database, stores
 from cheap_labor.timeline.authorship import OpenStep
 from cheap_labor.timeline.database import DamagedStore
 from cheap_labor.timeline.ledger import Ledger
@@ -23,8 +23,11 @@ _MOST_OPEN = 4
 
 
 class Timeline:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, timeline_at: Callable[[Path], "Timeline"] | None = None) -> None:
+        """`timeline_at` gives the timelines of the projects inside `root`, which this one takes over."""
         self.root = root
+        self._timeline_at = timeline_at or Timeline
+        self._adopted_by: Timeline | None = None
         self.last_used = time.monotonic()
         self._running: list[OpenStep] = []
         self._vouched: dict[object, set[str]] = {}
@@ -40,23 +43,11 @@ class Timeline:
     def opened(self) -> Iterator[Ledger]:
         """For one thread at a time. What the block recorded is kept even if it then refuses."""
         with self._lock:
-            self.last_used = time.monotonic()
-            try:
-                ledger = self._open()
-                try:
-                    yield ledger
-                except UserError:
-                    ledger.db.commit()
-                    raise
-                ledger.db.commit()
-            except UserError:
-                raise
-            except BaseException as error:
-                self._close()  # what is in memory is ahead of what was stored
-                if isinstance(error, sqlite3.Error):
-                    raise self._explained(error) from error
-                raise
-            self._keep_within_budget(ledger)
+            if self._adopted_by is None:
+                yield from self._transaction()
+                return
+        with self._adopted_by.opened() as ledger:
+            yield ledger
 
     @contextmanager
     def collecting_vouched(self) -> Iterator[set[str]]:
@@ -109,6 +100,35 @@ class Timeline:
     def _death_marker(self) -> Path:
         return storage.project_state(self.root, "died")
 
+    def _transaction(self) -> Iterator[Ledger]:
+        self.last_used = time.monotonic()
+        try:
+            ledger = self._open()
+            try:
+                yield ledger
+            except UserError:
+                ledger.db.commit()
+                raise
+            ledger.db.commit()
+        except UserError:
+            raise
+        except BaseException as error:
+            self._close()  # what is in memory is ahead of what was stored
+            if isinstance(error, sqlite3.Error):
+                raise self._explained(error) from error
+            raise
+        self._keep_within_budget(ledger)
+
+    def _adopt_inner(self, connection: sqlite3.Connection) -> None:
+        for inner in map(self._timeline_at, stores.roots_inside(self.root)):
+            with inner._lock:
+                if inner._running:
+                    raise UserError(f"A command is at work in {inner.root}. Try again when it has ended.")
+                inner._open()  # which recovers it, or sets it aside
+                inner._close()
+                adoption.adopt(connection, inner.root)
+                inner._adopted_by = self
+
     def _open(self) -> Ledger:
         seen = files.signature(database.file_of(self.root))
         if self._ledger and seen and seen.inode == self._inode:
@@ -125,6 +145,7 @@ class Timeline:
     def _connect(self) -> Ledger:
         connection = database.connect(self.root)
         try:
+            self._adopt_inner(connection)
             ledger = Ledger(connection, self._running)
             if ledger.log.left_open():
                 ledger.recover(self._moment_of_death())
@@ -182,7 +203,7 @@ class Timelines:
 
     def of(self, folder: Path) -> Timeline:
         root = database.root_holding(folder) or find_root(folder) or folder
-        timeline = self._by_root.setdefault(root, Timeline(root))
+        timeline = self._at(root)
         timeline.last_used = time.monotonic()
         if not timeline.is_open:
             self.release_unused()
@@ -201,3 +222,6 @@ class Timelines:
     def close(self) -> None:
         for timeline in list(self._by_root.values()):
             timeline.release()
+
+    def _at(self, root: Path) -> Timeline:
+        return self._by_root.setdefault(root, Timeline(root, self._at))

@@ -14,6 +14,7 @@ from cheap_labor.base import paths, phrases
 from cheap_labor.base.errors import UserError
 from cheap_labor.codex.jobs.attempts import Attempts
 from cheap_labor.codex.jobs.escalation import changed_paths
+from cheap_labor.codex.jobs.interference import Interference
 from cheap_labor.commands.recorder import Recorder
 from cheap_labor.timeline import own_work
 from cheap_labor.timeline.authorship import OpenStep
@@ -24,6 +25,8 @@ WORK_ITEMS = ("commandExecution", "fileChange")
 _ANNOUNCED_WITHIN_SECONDS = 5
 # Codex gives times in whole milliseconds.
 _ROUNDING_SECONDS = 0.001
+# Any other code stands for a signal.
+_OWN_EXIT_CODES = range(128)
 
 
 class CodexSteps:
@@ -38,6 +41,10 @@ class CodexSteps:
         # The items that Codex hasn't announced, each with the time from which it no longer will.
         self._unannounced: dict[str, float] = {}
         self._obstacle: str | None = None
+        self._interference = Interference(recorder, start)
+        self._results_sent_at = 0.0
+        # What commands did after their tool call had returned, by item, until they end by themselves.
+        self._left_running: dict[str, OpenStep] = {}
         self.masks_shown: set[str] = set()
 
     def quotes_a_mask(self, tool_input: str) -> bool:
@@ -45,11 +52,7 @@ class CodexSteps:
         return any(mask in tool_input for mask in list(self.masks_shown))
 
     def reason_to_stop(self) -> str | None:
-        now, then = self.recorder.workdir.project.baseline(), self._start.git
-        if now.branch != then.branch or (now.branch is None and now.head != then.head):
-            old, new = (each or "a detached HEAD" for each in (then.branch, now.branch))
-            return f"The job was stopped, as the branch changed under it, from {old} to {new}."
-        return self._obstacle
+        return self._interference.reason_to_stop() or self._obstacle
 
     def before_tool(self, item: str, title: str, *, is_patch: bool) -> str | None:
         """For the hook. Returns why the tool must not run, if it must not."""
@@ -73,6 +76,7 @@ class CodexSteps:
         item = params.get("item") or {}
         running = self._by_item.get(item.get("id", ""))
         if method == "thread/tokenUsage/updated":  # the model has the results of its calls
+            self._results_sent_at = time.time()
             self._end_unannounced()
         elif running and method == "item/started":
             self._unannounced.pop(item["id"], None)
@@ -83,6 +87,8 @@ class CodexSteps:
     def take_in(self, method: str, params: Json) -> None:
         """On the job's own thread, for every event."""
         item = params.get("item") or {}
+        if method == "thread/tokenUsage/updated":
+            self._split_left_running()
         if item.get("type") not in WORK_ITEMS:
             return
         if method == "item/started" and item["id"] not in self._by_item:  # the hook didn't reach us
@@ -90,6 +96,9 @@ class CodexSteps:
         if method == "item/completed":
             self._note_times(method, params)
             self.recorder.settle()
+            self._interference.note_changes()
+            if item.get("exitCode") in _OWN_EXIT_CODES:
+                self._left_running.pop(item["id"], None)
 
     def before_question(self, item: str) -> None:
         """Nothing of the item runs while the human is asked about it."""
@@ -110,7 +119,7 @@ class CodexSteps:
     def end_turn(self) -> None:
         self._unannounced = dict.fromkeys(self._unannounced, 0.0)
         self._end_unannounced()
-        self.recorder.settle()
+        self._disown_background()
 
     def start_turn(self) -> None:
         with self.recorder.timeline.opened() as ledger:
@@ -118,10 +127,28 @@ class CodexSteps:
 
     def changed_in_turn(self) -> list[str]:
         """Absolute paths."""
-        self.recorder.settle()
+        self._disown_background()
         with self.recorder.timeline.opened() as ledger:
             changes = own_work.of_job(ledger, self.recorder.job, self._turn_start)
         return list(dict.fromkeys(change.path for change in changes))
+
+    def _split_left_running(self) -> None:
+        """Each is a long command that Codex will wait for, or a server. Only its end shows which."""
+        for item, running in list(self._by_item.items()):
+            is_going_on = running.ended == math.inf and item not in self._unannounced
+            if is_going_on and not running.is_left_running:
+                rest = self.recorder.begin("codex", running.step.title, has_started=True)
+                rest.is_confined, rest.is_left_running = running.is_confined, True
+                self._by_item[item] = self._left_running[item] = rest
+                running.ended = min(running.ended, self._results_sent_at)
+
+    def _disown_background(self) -> None:
+        """What changed while only a background process ran is the human's."""
+        with self.recorder.timeline.opened() as ledger:
+            for item in list(self._left_running):
+                if running := self._left_running.pop(item, None):
+                    ledger.log.give_to_human(running.step, f"while {running.step.title} ran")
+        self.recorder.settle()
 
     def _end_unannounced(self) -> None:
         """A patch that doesn't fit its file is refused without an item, and has written nothing."""

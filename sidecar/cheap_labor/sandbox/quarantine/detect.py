@@ -14,6 +14,7 @@ from typing import Self
 
 from cheap_labor.base import bridge_folder, paths, storage
 from cheap_labor.base.errors import UserError
+from cheap_labor.git.checkouts import registered_work_trees
 from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import extra_access
@@ -63,7 +64,7 @@ class QuarantineState:
         absent = [path for path in guarded if not os.path.lexists(path)]
         if not is_alone:
             absent += [path for path in guarded if is_empty_folder(Path(path))]
-        return cls(job_id, str(root), hooks, policy_builder.look(), _linked_worktrees(root), absent)
+        return cls(job_id, str(root), hooks, policy_builder.look(), registered_work_trees(root), absent)
 
 
 class Quarantine:
@@ -83,7 +84,7 @@ class Quarantine:
 
     def check(self, may_be_planted: Callable[[Path], bool], vouched: Collection[str] = ()) -> None:
         """Moves aside each new name that `may_be_planted` by sandboxed code. The others are the user's."""
-        watch, now, worktrees = self.watch, self._look(), _linked_worktrees(self._root)
+        watch, now, worktrees = self.watch, self._look(), registered_work_trees(self._root)
         before = watch.known, watch.worktrees, len(watch.notes)
         self._return_secrets(now)
         users = tuple(set(worktrees).difference(watch.worktrees))
@@ -144,12 +145,3 @@ class Quarantine:
             )
         else:
             self._set_aside([os.path.relpath(stray, self._root)])
-
-
-def _linked_worktrees(root: Path) -> list[str]:
-    """They are registered in `.git`, so a new one can only be the user's."""
-    found = []
-    for link in root.glob(".git/worktrees/*/gitdir"):
-        with suppress(OSError):
-            found.append(os.path.realpath((link.parent / os.fsdecode(link.read_bytes()).strip()).parent))
-    return sorted(found)
