@@ -3,6 +3,7 @@ import pytest
 from cheap_labor.base.sensitive import is_secret_file
 from cheap_labor.redaction.find import find_secrets
 from cheap_labor.redaction.mask import MASK, redact
+from cheap_labor.redaction.output import redact_output
 from tests.support.made_up_secrets import cases, drawn
 
 GENERATED = drawn("{a:32}")
@@ -78,6 +79,17 @@ def test_what_is_plainly_no_secret_is_shown(path, line):
 )
 def test_where_a_value_stands_and_how_it_looks_both_count(path, template, secret):
     assert redact(template.format(secret), path) == template.format(MASK)
+
+
+@pytest.mark.parametrize(
+    ("command", "error"),
+    [
+        ("cat site.p12", "cat: site.p12: Permission denied\n"),
+        ("git show HEAD:.env", "fatal: path '.env' does not exist in 'HEAD'\n"),
+    ],
+)
+def test_a_failure_to_print_a_secret_file_is_shown(command, error):
+    assert redact_output(error, command) == error
 
 
 def test_secret_files_are_known_by_name_with_their_copies_but_not_their_templates():

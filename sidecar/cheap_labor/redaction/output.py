@@ -23,6 +23,7 @@ _SEARCH_HITS = lazy(rf"^((?:[\w^~]+:)?({_PATH})):.*(?:\n\1:.*)*", re.MULTILINE)
 _NUMBERED_HIT = lazy(r":\d+:(?! \S)")  # a compiler's or a log's line has one space there
 _LINE_LEAD = lazy(rf"[\s+>-]*(?:(?:[\w^~]+:)?{_PATH}[:-])?")
 _VARIABLE = lazy(r"(?<![\w$])([A-Z][A-Z\d_]{2,})(?:=|[\"']?: )([^\r\n]{1,2000})")
+_COMPLAINER = "cat|nl|head|tail|sed|fatal"
 _READER = lazy(
     r"(?:(?:cat|nl|head|tail|bat)(?: -\w+(?: \+?\d+)?)*|sed -n '?[\d,$]+p'?|"
     r"git (?:show|cat-file (?:-p|blob)))"
@@ -44,7 +45,8 @@ def redact_output(text: str, command: str = "") -> Masked:
         return text
     reader = _READER.fullmatch(command.strip())
     if reader:
-        secrets = list(_as_file(_blanked(_LINE_NUMBER, text), reader[1], 0))
+        complaint = re.compile(rf"^(?:{_COMPLAINER}): .*{re.escape(reader[1])}.*", re.MULTILINE)
+        secrets = list(_as_file(_blanked(complaint, _blanked(_LINE_NUMBER, text)), reader[1], 0))
     else:
         secrets = list(_in_quoted_files(text))
     if here := scope.current():
