@@ -3,6 +3,7 @@ const vscode = require("vscode");
 const { LanguageClient, RevealOutputChannelOn, State } = require("vscode-languageclient/node");
 const { findSidecar, run } = require("./programs");
 const { confirm } = require("./prompts");
+const { targetOfRow } = require("./tree");
 
 /**
  * @typedef {"starting" | "ready" | "missing" | "stopped" | "unsupported"} Phase
@@ -133,7 +134,7 @@ class Sidecar {
  */
 function targetOf(subject) {
   const isRow = Boolean(subject?.label);
-  if (isRow) return subject.target ?? {};
+  if (isRow) return targetOfRow(subject);
   if (subject && !(subject instanceof vscode.Uri)) return subject;
   const uri = subject ?? vscode.window.activeTextEditor?.document.uri;
   return uri?.scheme === "file" ? { uri: uri.toString() } : {};

@@ -40,10 +40,23 @@ function update(shown, wanted) {
   return [Object.assign(shown, wanted)];
 }
 
+/** @type {WeakMap<Row, number>} when each top row that has moved up its view was drawn in its new place */
+const movedAt = new WeakMap();
+
+/**
+ * A row that has just slid under the pointer may not be the one that the user meant.
+ * @param {Row} row
+ */
+function targetOfRow(row) {
+  return movedAt.has(row) ? { ...row.target, secondsInPlace: (Date.now() - movedAt.get(row)) / 1000 } : { ...row.target };
+}
+
 /** @implements {vscode.TreeDataProvider<Row>} */
 class Tree {
   /** @type {{children: Row[]}} */
   #root = { children: [] };
+  /** @type {Row[]} the top rows, as VS Code last took them */
+  #taken = [];
   #view;
   #changed = new vscode.EventEmitter();
   onDidChangeTreeData = this.#changed.event;
@@ -61,8 +74,16 @@ class Tree {
   }
 
   /** @param {Row} [row] */
-  getChildren(row = this.#root) {
-    return row.children;
+  getChildren(row) {
+    if (row) return row.children;
+    const positions = new Map(this.#taken.map(({ id }, position) => [id, position]));
+    this.#root.children.forEach((each, position) => {
+      const earlier = this.#taken[positions.get(each.id)];
+      if (positions.get(each.id) > position) movedAt.set(each, Date.now());
+      else if (movedAt.has(earlier)) movedAt.set(each, movedAt.get(earlier));
+    });
+    this.#taken = this.#root.children;
+    return this.#taken;
   }
 
   /** @param {Row} row */
@@ -89,4 +110,4 @@ class Tree {
   }
 }
 
-module.exports = { Tree };
+module.exports = { Tree, targetOfRow };

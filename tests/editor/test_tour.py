@@ -38,7 +38,8 @@ def waive(editor):
     editor.open_file(PRICING)
     editor.quick_fix(f"Waive {REFUNDS}")
     editor.answer(f"Waive {REFUNDS}", "Delivery is not refunded")
-    expect(editor.row(CHANGES, "refunds.py")).to_contain_text("waived: Delivery is not refunded")
+    expect(editor.row(CHANGES, "refunds.py")).to_contain_text("waived")
+    expect(editor.row(CHANGES, "Delivery is not refunded")).to_be_visible()
     expect(editor.status("decision")).to_contain_text("DENY: 1 partner missing")
 
 

@@ -79,6 +79,7 @@ def test_a_second_click_does_not_answer_the_request_that_slid_under_the_pointer(
         assert "Run with no sandbox: touch unread" in question["message"]
     assert not (guarded.root / "unread").exists()
     time.sleep(2)
+    editor.confirmed("approve", {"id": second.approval, "secondsInPlace": 0.5}, False)
     editor.run("approve", {"id": second.approval})
     assert chat.job_wait(job=second.line("job")).line("state") == "done"
 

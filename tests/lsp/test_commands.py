@@ -56,7 +56,8 @@ def test_quick_fixes_open_and_waive_a_missing_partner(guarded, denied):
     denied.result(dismissed)
     start(denied, offered[f"Waive {SCHEMA}…"])
     denied.answer("cheapLabor/input", "only a comment")
-    denied.row("changes", "schema.py", "waived: only a comment")
+    denied.row("changes", "schema.py", "waived")
+    denied.row("changes", "", "only a comment")
     denied.row("changes", "DENY", "1 partner missing")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 # Controls, bidirectional overrides and lone surrogates: each can make text look like something else.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_EMPHASIS = re.compile(r"(?<![\w*(])\*\*(\S(?:[^*\n]*\S)?)\*\*(?![\w*])")
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -25,6 +26,11 @@ def shortened(text: str, most: int) -> str:
 def flattened(prose: str) -> str:
     """With a space for each line end. Never for a command or a file name, in which one matters."""
     return " ".join(prose.split())
+
+
+def plain(prose: str) -> str:
+    """What a model wrote, flattened and without Markdown's emphasis."""
+    return flattened(_EMPHASIS.sub(r"\1", prose))
 
 
 def one_line(text: str) -> str:

@@ -127,7 +127,7 @@ class Codex:
 
 def _title(prompt: str) -> str:
     """Masked first, as some patterns need their line ends."""
-    return phrases.flattened(redact(prompt))
+    return phrases.plain(redact(prompt))
 
 
 def _unpinned(model: str | None) -> str | None:
@@ -136,7 +136,7 @@ def _unpinned(model: str | None) -> str | None:
 
 def _job_request(workdir: Workdir, model: str | None, prompt: str) -> ApprovalRequest:
     if not _unpinned(model):
-        gist = phrases.shortened(phrases.one_line(phrases.flattened(prompt)), 100)
+        gist = phrases.shortened(phrases.one_line(phrases.plain(prompt)), 100)
         title = f"Spend quota on a Codex job: {gist}"
         return ApprovalRequest(
             workdir.folder, title, f"Codex would be told:\n\n{prompt}", only_if_careful=True

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from cheap_labor.base import files, paths
-from cheap_labor.base.phrases import count, flattened, one_line, shortened
+from cheap_labor.base.phrases import count, one_line, plain, shortened
 from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.consent.proposal import Content, ProposedFile, Remark
 from cheap_labor.edits.commit import PreparedCommit
@@ -30,7 +30,7 @@ def described(project: Project, commit: PreparedCommit) -> ApprovalRequest:
         Remark(f"Message: {commit.message.strip()}"),
     )
     proposed = tuple(_file(project, change, commit, key) for key in commit.keys if key in change.uncommitted)
-    lines = [remark.text for remark in remarks]
+    lines = [remark.text.replace("\n", "\n    ") for remark in remarks]
     lines += [one_line(f"{each.status} {paths.relative(project.root, str(each.file))}") for each in proposed]
     return replace(commit.request, detail="\n".join(lines), remarks=remarks, files=proposed)
 
@@ -59,7 +59,7 @@ def _of_reviews(project: Project, change: Change, keys: list[str]) -> Iterator[R
         for finding in findings[:_MOST_FINDINGS]:
             place = f"{finding.path}:{finding.line} " if finding.path else ""
             stale = "Stale: " if review.is_stale(finding) else ""
-            words = shortened(flattened(finding.message), 300)
+            words = shortened(plain(finding.message), 300)
             yield Remark(one_line(f"{stale}{place}{words}"), finding.severity)
 
 

@@ -27,8 +27,10 @@ def announce(call: CommandCall) -> None:
         return
     request = approval.request
     headline = f"{request.title} (in {request.folder.name})"
+    unsaid = [each for each in _lines(approval) if not request.title.endswith(f": {each}")]
     # A notification drops line ends, and one inside a command matters.
-    message = f"{headline}. {' ⏎ '.join(_lines(approval))}".strip()
+    words = " • ".join(unsaid) if request.remarks or request.files else "\n".join(unsaid)
+    message = f"{headline}. " + " ⏎ ".join(filter(str.strip, words.split("\n")))
     answers = [_APPROVE, _DENY, _ALWAYS] if request.remember_as else [_APPROVE, _DENY]
     if len(message) > _LONGEST_NOTICE:
         message = shortened(message, _LONGEST_NOTICE // 2)
@@ -123,7 +125,9 @@ def _approve(call: CommandCall) -> None:
 
 def _confirm_if_just_moved(call: CommandCall, button: str) -> None:
     _waiting(call)
-    if time.monotonic() - call.sidecar.gate.last_settled_at < _SLIDING_SECONDS:
+    # A busy window redraws its view well after the gate has changed, so it gives its own measure too.
+    since = min(time.monotonic() - call.sidecar.gate.last_settled_at, call.target.seconds_in_place)
+    if since < _SLIDING_SECONDS:
         _confirm(call, button, "This is another request than the one that was just there.")
 
 

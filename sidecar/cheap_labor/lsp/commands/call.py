@@ -1,10 +1,11 @@
 """One run of a command: what it acts on, and how to ask for whatever wasn't given."""
 
 import functools
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from cheap_labor.base.errors import UserError
 from cheap_labor.lsp.dialogs import Choice, Dialogs
@@ -27,6 +28,7 @@ class Target(BaseModel):
     id: str = ""
     last: str = ""
     workdir: str | None = None
+    seconds_in_place: float = Field(default=math.inf, alias="secondsInPlace")
 
     @classmethod
     def of(cls, argument: object) -> "Target":

@@ -6,11 +6,11 @@ from lsprotocol.types import MessageType
 
 from cheap_labor.actions import api_review
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import count
+from cheap_labor.base.phrases import count, plain
 from cheap_labor.lsp import documents
 from cheap_labor.lsp.commands.call import CommandCall
 from cheap_labor.lsp.dialogs import Choice
-from cheap_labor.lsp.views.rows import clock, joined, plain
+from cheap_labor.lsp.views.rows import clock, joined
 from cheap_labor.review import receipts, reviewer, standing
 from cheap_labor.review.providers import Unavailable
 

@@ -46,11 +46,9 @@ def is_shown_whole(request: ApprovalRequest) -> bool:
 
 
 def remarks_of(request: ApprovalRequest) -> list[Remark]:
-    """A line each. A request that has only its `detail` is given by that, less the header of a diff."""
+    """A request that has only its `detail` is given by the lines of that, less the header of a diff."""
     if request.remarks or request.files:
-        return [
-            Remark(line, kind) for text, kind in request.remarks for line in text.split("\n") if line.strip()
-        ]
+        return [each for each in request.remarks if each.text]
     lines = request.detail.split("\n")
     if len(lines) > 2 and lines[0].startswith("--- ") and lines[2].startswith("@@ "):
         lines = lines[3:]
@@ -62,11 +60,15 @@ def name_of(request: ApprovalRequest, proposed: ProposedFile) -> str:
 
 
 def _rows_of_words(request: ApprovalRequest) -> list[Row]:
-    """One row more than is shown, if there is more."""
+    """It stops soon after there are more than are shown."""
     rows: list[Row] = []
-    for text, kind in remarks_of(request)[: _MOST_ROWS + 1]:
+    for text, kind in remarks_of(request):
+        if len(rows) > _MOST_ROWS:
+            break
         icon, color = _LOOKS[kind] if request.remarks else ("blank", "")
-        rows += wrapped(text, icon, depth=2, most=_MOST_ROWS + 1, color=color)
+        for line in filter(str.strip, text.split("\n")):
+            rows += wrapped(line, icon, depth=2, most=_MOST_ROWS + 1, color=color)
+            icon = "blank"  # or a line of a commit's message could pass for a remark of ours
     return rows
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import Any
 
+from cheap_labor.base.phrases import plain
 from cheap_labor.evidence.verify import Verification
 from cheap_labor.guard import messages
 from cheap_labor.guard.decision import Assessment
@@ -17,7 +18,6 @@ from cheap_labor.lsp.views.rows import (
     by_project,
     capped,
     file_row,
-    plain,
     tree_view,
     with_rest,
     wrapped,

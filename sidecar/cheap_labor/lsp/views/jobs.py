@@ -1,7 +1,7 @@
 """In Work in Progress: jobs, background processes, and ChatGPT's calls."""
 
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import count
+from cheap_labor.base.phrases import count, plain
 from cheap_labor.call_log import CallRecord
 from cheap_labor.commands import background
 from cheap_labor.jobs.record import JobRecord
@@ -9,7 +9,7 @@ from cheap_labor.jobs.runner import Jobs
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views import outcomes
 from cheap_labor.lsp.views.outcomes import Mark
-from cheap_labor.lsp.views.rows import ERROR, MUTED, Row, clock, joined, plain, room_at, row, wrapped
+from cheap_labor.lsp.views.rows import ERROR, MUTED, Row, clock, joined, room_at, row, wrapped
 
 _MOST_STEPS = 5
 _CODEX_KINDS = ("implement", "explore")

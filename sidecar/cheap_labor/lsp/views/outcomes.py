@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from cheap_labor.base.phrases import shortened
+from cheap_labor.base.phrases import plain, shortened
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.jobs.state import JobState
-from cheap_labor.lsp.views.rows import ERROR, GOOD, MUTED, WARNING, plain
+from cheap_labor.lsp.views.rows import ERROR, GOOD, MUTED, WARNING
 
 
 class Mark(NamedTuple):

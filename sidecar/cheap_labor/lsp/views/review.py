@@ -1,6 +1,6 @@
 """The reviews, at the foot of Current Changes."""
 
-from cheap_labor.base.phrases import count
+from cheap_labor.base.phrases import count, plain
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.project_view import ProjectView
 from cheap_labor.lsp.views.rows import (
@@ -11,7 +11,6 @@ from cheap_labor.lsp.views.rows import (
     Row,
     clock,
     joined,
-    plain,
     row,
     with_rest,
     wrapped,

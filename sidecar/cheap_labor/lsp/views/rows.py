@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any, TypeVar
 
-from cheap_labor.base.phrases import flattened, one_line, printable, shortened
+from cheap_labor.base.phrases import one_line, printable, shortened
 
 Row = dict[str, Any]
 _Item = TypeVar("_Item")
@@ -17,7 +17,6 @@ ERROR, WARNING, INFO = (f"problems{kind}Icon.foreground" for kind in ("Error", "
 GOOD, MUTED = "testing.iconPassed", "descriptionForeground"
 
 _ACTIVE_MARKUP = re.compile(r"(?<=\])(?=\()|(?<=\$)(?=\()")
-_EMPHASIS = re.compile(r"(?<![\w*(])\*\*(\S(?:[^*\n]*\S)?)\*\*(?![\w*])")
 
 
 def row(label: str, description: str = "", *, key: str = "", tooltip: str = "", **fields: Any) -> Row:
@@ -49,6 +48,12 @@ def wrapped(text: str, icon: str, *, depth: int, most: int = 4, key: str = "", *
     rows = [row(lines[0], key=key, icon=icon, spoken=shortened(one_line(text), 500), **fields)]
     fields.pop("actions", None)
     return rows + [row(line, key=f"{key} {n}", icon="blank", **fields) for n, line in enumerate(lines[1:])]
+
+
+def aside(text: str, *, depth: int, key: str, **fields: Any) -> list[Row]:
+    """A remark on the row above, wrapped, in the small type of a description."""
+    lines = wrapped(text, "blank", depth=depth - 3, most=2, key=key, **fields)
+    return [line | {"label": " ", "description": line["label"]} for line in lines]
 
 
 def room_at(depth: int) -> int:
@@ -90,11 +95,6 @@ def clock(moment: float, *, with_seconds: bool = False) -> str:
     is_today = date.fromtimestamp(moment) == date.today()
     of_day = "%H:%M:%S" if with_seconds else "%H:%M"
     return time.strftime(of_day if is_today else f"%b %d, {of_day}", then)
-
-
-def plain(prose: str) -> str:
-    """What a model wrote, on one line and without Markdown's emphasis. Never for a command or a file name."""
-    return flattened(_EMPHASIS.sub(r"\1", prose))
 
 
 def inert(text: str) -> str:

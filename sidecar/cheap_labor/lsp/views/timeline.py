@@ -9,9 +9,9 @@ from typing import Any
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.phrases import count, listed
+from cheap_labor.base.phrases import count, listed, plain
 from cheap_labor.lsp.folders import Folder
-from cheap_labor.lsp.views.rows import INFO, Row, by_project, file_row, joined, plain, row, tree_view, wrapped
+from cheap_labor.lsp.views.rows import INFO, Row, by_project, file_row, joined, row, tree_view, wrapped
 from cheap_labor.timeline import listing
 from cheap_labor.timeline.groups import Group, ListedStep, grouped
 from cheap_labor.timeline.steps import HUMAN, UNKNOWN, Step, author_name
@@ -113,7 +113,7 @@ def _group(folder: Folder, group: Group, among: Sequence[Group]) -> Row:
         children += _file_rows(folder, group.steps[0])
     else:
         children += [_step(folder, each, n) for n, each in enumerate(group.steps, 1)][::-1]
-    is_newest = group is among[0]
+    is_newest = group is max(among, key=lambda each: each.last.created)
     return row(
         f"{began} {who}", summary(group), icon=_icon(first), children=children, expanded=is_newest, **fields
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 from cheap_labor.base import bridge_folder
 from cheap_labor.base.errors import UserError, explain
-from cheap_labor.base.phrases import count
+from cheap_labor.base.phrases import count, plain
 from cheap_labor.jobs.record import JobRecord
 from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views import approvals, jobs, outcomes
@@ -18,7 +18,6 @@ from cheap_labor.lsp.views.rows import (
     WARNING,
     Row,
     by_project,
-    plain,
     row,
     tree_view,
     with_rest,
