@@ -30,7 +30,8 @@ def test_chatgpt_sees_the_window_and_the_human_answers_and_goes_back(repo, codex
 
 
 def the_selection_and_typescripts_error_reach_the_bridge(editor, chat):
-    for key in ("ArrowDown", "Shift+End"):
+    editor.page.locator(".view-line", has_text="rate").click()
+    for key in ("Home", "Shift+End"):
         editor.page.keyboard.press(key)
     eventually(lambda: "line 2 selected\n2\texport const rate" in chat.git_status().text)
     # On a busy machine the error comes too late for the edit's own reply, and is new in the next one.

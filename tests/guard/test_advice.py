@@ -35,8 +35,8 @@ def test_the_editor_shows_weak_partners_and_opens_each_cited_commit(scattered):
     with LspClient(scattered.root) as editor:
         editor.until(lambda: "History was read" in editor.state.get("fragile", {}).get("message", ""))
         scattered.touch_up(HUB)
-        advice = editor.row("changes", "Likeliest partners", "advice, not an alarm")["children"]
-        assert [row["description"] for row in advice] == ["in 6 of 109 commits of hub.py · lib"] * 3
+        advice = editor.row("changes", "Likeliest partners", "only advice")["children"]
+        assert [row["description"] for row in advice] == ["lib", "in 6 of 109 commits of hub.py"] * 3
         assert editor.diagnostics == {}
         number = editor.start("explain", {"root": str(scattered.root), "path": HUB})
         offered = str(editor.choose("Change things"))

@@ -8,6 +8,7 @@ NOTICE = "window/showMessageRequest"
 
 def test_an_edit_is_refused_and_the_human_is_offered_to_save(guarded, editor, chat):
     editor.show(unsaved=[guarded.root / SCHEMA])
+    assert f"until the user saves: {SCHEMA}\n" in chat.read_file(paths=[FORMAT, SCHEMA]).text
     edits = [{"path": path, "search": "1", "replace": "2"} for path in (FORMAT, SCHEMA)]
     assert f"unsaved edits in {SCHEMA}" in chat.refused("edit_pack", edits=edits)
     assert guarded.git("status", "--short") == ""
@@ -29,6 +30,13 @@ def test_an_approved_edit_is_refused_if_the_human_has_begun_typing_meanwhile(gua
     editor.show(unsaved=[guarded.root / ".vscode/note"])
     assert "unsaved edits" in chat.approved(waiting).text
     assert guarded.read(".vscode/note") == "a\n"
+
+
+def test_no_branch_is_switched_under_unsaved_edits(guarded, editor, chat):
+    guarded.git("branch", "older")
+    guarded.commit({SCHEMA: "fields = 2\n"})
+    editor.show(unsaved=[guarded.root / SCHEMA])
+    assert "unsaved edits" in chat.refused("git_branch", name="older")
 
 
 def test_no_rollback_from_a_chat_or_the_terminal_writes_under_unsaved_edits(guarded, editor, chat):

@@ -50,8 +50,11 @@ def go_to(sidecar: SidecarState, workdir: Workdir, name: str) -> BranchChange | 
 
     differences = tree_differences(git, baseline.head or empty_tree(git), branch.commit)
     _require_nothing_in_the_way(workdir, name, differences)
+    files = [project.root / key for key in differences]
+    sidecar.windows.require_saved(project.root, files)
 
     def perform() -> BranchChange:
+        sidecar.windows.require_saved(project.root, files)
         try:
             with sidecar.jobs.writing(workdir.folder, alone=request.even_in_auto):
                 branches.switch(git, name, branch)

@@ -146,8 +146,11 @@ class Gate:
         self._settle(approval.id, "approved" if approve else "denied")
         return approval
 
+    def lookup(self, approval_id: str) -> Approval | None:
+        return self._waiting.get(approval_id)
+
     def find(self, approval_id: str) -> Approval:
-        if approval := self._waiting.get(approval_id):
+        if approval := self.lookup(approval_id):
             return approval
         raise UserError(
             f"No approval {one_line(approval_id)} is waiting. `cheap-labor approve` lists those that are."

@@ -108,7 +108,7 @@ def _uri(name: str, *source: str) -> str:
 
 
 def _request(sidecar: SidecarState, approval_id: str) -> ApprovalRequest:
-    if approval := next((each for each in sidecar.gate.waiting() if each.id == approval_id), None):
+    if approval := sidecar.gate.lookup(approval_id):
         return approval.request
     raise UserError("This request has been answered, or has lapsed.")
 

@@ -31,9 +31,17 @@ def overview(call: ToolCall) -> Masked:
     if selection and (path := _name(call, selection.file)):
         lines += _selected(call, path, selection, is_saved=selection.file not in unsaved)
     if names := [name for file in unsaved if (name := _name(call, file))]:
-        lines.append(redact(one_line(f"Unsaved in the editor, so not to be edited yet: {listed(names)}")))
+        lines.append(redact(_unsaved(names)))
     lines += _errors(call, first=[selection.file] if selection else [], most_old=_MOST_ERRORS)
     return Masked("\n".join(lines))
+
+
+def unsaved_among(call: ToolCall, paths: Collection[str]) -> str:
+    """For files that were just read, so that no call is spent on an edit that would be refused."""
+    folder = call.workdir.folder
+    unsaved = call.sidecar.windows.unsaved_in(folder) if settings.current().share_editor else []
+    names = [path for path in paths if folder / path in unsaved]
+    return _unsaved(names) if names else ""
 
 
 def after_edit(call: ToolCall, paths: Collection[str]) -> Masked:
@@ -46,6 +54,10 @@ def after_edit(call: ToolCall, paths: Collection[str]) -> Masked:
     reports = windows.problems_in(folder)
     doubtful = [file for file in edited if file in reports and reports[file].changed_at < written_at]
     return Masked("\n".join(_errors(call, edited, _MOST_OLD_AFTER_AN_EDIT, doubtful)))
+
+
+def _unsaved(names: Sequence[str]) -> str:
+    return one_line(f"Unsaved in the editor, so not to be edited until the user saves: {listed(names)}")
 
 
 def _selected(call: ToolCall, path: str, selection: Selection, *, is_saved: bool) -> Iterator[str]:

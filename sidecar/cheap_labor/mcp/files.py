@@ -12,7 +12,7 @@ from cheap_labor.chats import guard_remarks
 from cheap_labor.files import folder_tree, page, pictures, search, text
 from cheap_labor.files import outline as outlines
 from cheap_labor.files.page import Excerpt, LineRange
-from cheap_labor.mcp import agents_notes
+from cheap_labor.mcp import agents_notes, editor
 from cheap_labor.mcp.replies import PAGE, Reply
 from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
@@ -79,6 +79,7 @@ def read_file(
         reply.warnings.append(guard_remarks.on_file(call.chat, call.workdir, real))
         read.append(real)
     reply.warnings.append(agents_notes.agents_files_for(call, read))
+    reply.warnings.append(editor.unsaved_among(call, read))
     fixed = [*reply.warnings, *(each for each in pieces if isinstance(each, str))]
     room = max(_LEAST_ROOM, PAGE - sum(map(len, fixed)))
     share = page.fair_share([each.size for each in pieces if isinstance(each, Excerpt)], room)

@@ -22,15 +22,11 @@ _SHOW, _APPROVE, _DENY, _ALWAYS = "Show", "Approve", "Deny", "Always Approve…"
 
 def announce(call: CommandCall) -> None:
     """The notification. It offers Approve only once all of the action has been shown."""
-    approval = next((each for each in call.sidecar.gate.waiting() if each.id == call.id), None)
+    approval = call.sidecar.gate.lookup(call.id)
     if approval is None:
         return
     request = approval.request
-    headline = f"{request.title} (in {request.folder.name})"
-    unsaid = [each for each in _lines(approval) if not request.title.endswith(f": {each}")]
-    # A notification drops line ends, and one inside a command matters.
-    words = " • ".join(unsaid) if request.remarks or request.files else "\n".join(unsaid)
-    message = f"{headline}. " + " ⏎ ".join(filter(str.strip, words.split("\n")))
+    message = _quoted(approval)
     answers = [_APPROVE, _DENY, _ALWAYS] if request.remember_as else [_APPROVE, _DENY]
     if len(message) > _LONGEST_NOTICE:
         message = shortened(message, _LONGEST_NOTICE // 2)
@@ -145,6 +141,14 @@ def _confirm(call: CommandCall, button: str, *remarks: str) -> None:
         call.dialogs.confirm(f"{button}: {approval.request.title}?", detail, button)
 
 
+def _quoted(approval: Approval) -> str:
+    request = approval.request
+    unsaid = [each for each in _lines(approval) if not request.title.endswith(f": {each}")]
+    words = " • ".join(unsaid) if request.remarks or request.files else "\n".join(unsaid)
+    # A notification drops line ends, and one inside a command matters.
+    return f"{request.title} (in {request.folder.name}). " + " ⏎ ".join(filter(str.strip, words.split("\n")))
+
+
 def _lines(approval: Approval) -> list[str]:
     request = approval.request
     lines = [remark.text for remark in view.remarks_of(request)]
@@ -154,6 +158,6 @@ def _lines(approval: Approval) -> list[str]:
 
 
 def _waiting(call: CommandCall) -> Approval:
-    if approval := next((each for each in call.sidecar.gate.waiting() if each.id == call.id), None):
+    if approval := call.sidecar.gate.lookup(call.id):
         return approval
     raise UserError("That request has been answered already, or has lapsed.")

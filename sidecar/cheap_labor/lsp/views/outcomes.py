@@ -30,9 +30,8 @@ _BY_ANSWER: dict[str | None, Mark] = {
     "lapsed": Mark("Lapsed", "history", WARNING),
 }
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +|\n")
-_FOR_A_MODEL = re.compile(
-    r"\b(job_wait|job_cancel|codex_reply|run_command|read_file|git_diff)\b|to checkpoint: "
-)
+_TOOLS = "job_wait|job_cancel|codex_reply|run_command|read_file|git_diff"
+_FOR_A_MODEL = re.compile(rf"(?<![\w/])({_TOOLS})(?![./]?\w)|to checkpoint: ")
 _THROUGH_A_MODEL = re.compile(r"Ask the user to (\w)")
 
 
@@ -65,4 +64,4 @@ def cause_of(record: JobRecord) -> str:
 def for_a_person(message: str) -> str:
     """A message that was worded for ChatGPT, without its advice on which tool to call."""
     sentences = (each for each in _SENTENCE_END.split(message) if not _FOR_A_MODEL.search(each))
-    return _THROUGH_A_MODEL.sub(lambda found: found[1].upper(), " ".join(sentences))
+    return _THROUGH_A_MODEL.sub(lambda found: found[1].upper(), " ".join(sentences)) or message
