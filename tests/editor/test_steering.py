@@ -1,6 +1,7 @@
 """Steering by real VS Code: what ChatGPT sees of it, unsaved text, requests and the timeline."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -29,21 +30,26 @@ def test_chatgpt_sees_the_window_and_the_human_answers_and_goes_back(repo, codex
         a_server_is_followed_and_stopped(editor, chat)
 
 
+def await_in_status(chat, words):
+    """Each call redraws a view, so they are spaced out."""
+    eventually(lambda: words in chat.git_status().text or time.sleep(1), 180)
+
+
 def the_selection_and_typescripts_error_reach_the_bridge(editor, chat):
     editor.page.locator(".view-line", has_text="rate").click()
     for key in ("Home", "Shift+End"):
         editor.page.keyboard.press(key)
-    eventually(lambda: "line 2 selected\n2\texport const rate" in chat.git_status().text)
-    # On a busy machine the error comes too late for the edit's own reply, and is new in the next one.
-    replies = [chat.edit_file(path=PRICE, search="= 7", replace='= "7"').text]
+    await_in_status(chat, "line 2 selected\n2\texport const rate")
     error = f"new: {PRICE}:2: Type 'string' is not assignable to type 'number'. [ts]"
-    eventually(lambda: error in replies[-1] or replies.append(chat.git_status().text), 180)
+    # While the language server is starting, the error comes too late for the edit's own reply.
+    if error not in chat.edit_file(path=PRICE, search="= 7", replace='= "7"').text:
+        await_in_status(chat, error)
 
 
 def unsaved_text_holds_an_edit_back_and_is_saved_before_a_restore(editor, chat, repo):
     editor.page.keyboard.press("ControlOrMeta+End")
     editor.page.keyboard.type("// mine")
-    eventually(lambda: "Unsaved in the editor" in chat.git_status().text)
+    await_in_status(chat, "Unsaved in the editor")
     assert "unsaved edits" in chat.refused("edit_file", path=PRICE, search="100", replace="200")
     expect(editor.notification("held back")).to_be_visible()
 
@@ -61,14 +67,16 @@ def two_clicks_approve_one_request(editor, chat, repo):
         chat.run_command(command="touch", args=[name], access="full")
     expect(editor.row(WORK, "touch unread")).to_be_visible()
     editor.press_button(editor.row(WORK, "touch first"), "Approve")
-    top_row = editor.view(WORK).locator('.monaco-list-row[data-index="0"]')
-    expect(top_row).to_contain_text("touch unread")
+    time.sleep(0.5)
     editor.page.mouse.down()
     editor.page.mouse.up()
-    expect(editor.dialog).to_contain_text("touch unread")
-    editor.confirm("Cancel")
+    # By the machine's speed, that click met the next request, the redrawing, or still the first request.
+    refusal = editor.notification(re.compile("list changed|answered already"))
+    expect(editor.dialog.filter(has_text="touch unread").or_(refusal)).to_be_visible()
+    editor.page.keyboard.press("Escape")
     eventually((repo.root / "first").exists)
     assert not (repo.root / "unread").exists()
+    expect(editor.status("approval")).to_contain_text("1 approval")
     editor.command("cheap-labor: Answer a Request")
     editor.answer("touch unread", "Deny")
     expect(editor.status("approval")).to_be_hidden()

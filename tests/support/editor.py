@@ -25,6 +25,8 @@ PREFIX = Path(
 ENTRY = PREFIX / "share/code-server/out/node/entry.js"
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
 PATIENCE = 90
+# With no GPU, painting a spinner takes most of a core.
+STILL = "*, ::before { animation: none !important; transition: none !important }"
 
 SETTINGS = {
     "workbench.startupEditor": "none",
@@ -112,6 +114,7 @@ def window(address, folder, scale=1):
             page.set_default_timeout(PATIENCE * 1000)
             expect.set_options(timeout=PATIENCE * 1000)
             page.goto(f"{address}?folder={quote(str(folder))}")
+            page.add_style_tag(content=STILL)
             expect(page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible()
             yield Editor(page)
 

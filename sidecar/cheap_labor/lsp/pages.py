@@ -1,7 +1,9 @@
 """The read-only pages that the editor opens: a request, a job and a review."""
 
+import re
 from collections.abc import Iterator, Sequence
 
+from cheap_labor.base import bridge_folder
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.base.phrases import count, one_line, printable
 from cheap_labor.consent.gate import ApprovalRequest
@@ -15,6 +17,7 @@ from cheap_labor.review.receipts import Receipt
 from cheap_labor.review.verdict import ADVISORY
 
 _MOST_DIFFS = 200
+_KEPT_OUTPUT = re.compile(rf'read_file\(path="({re.escape(bridge_folder.NAME)}/jobs/[\w.-]+)"\)')
 
 
 def of_request(request: ApprovalRequest) -> str:
@@ -39,6 +42,7 @@ def of_job(job: Job) -> str:
     if record.state == "lost":
         lines += ["", f"{outcomes.cause_of(record)} The timeline can undo what it changed."]
     elif output := job.output():
+        output = _KEPT_OUTPUT.sub(lambda found: (job.folder / found[1]).as_uri(), output)
         lines += ["", "Output so far" if record.is_active else "The report, as ChatGPT gets it", "", output]
     return printable("\n".join(lines))
 

@@ -88,7 +88,7 @@ def approve_always(call: CommandCall) -> None:
 
 def deny(call: CommandCall) -> None:
     _confirm_if_just_moved(call, _DENY)
-    call.sidecar.gate.answer(_waiting(call).id, approve=False)
+    _deny(call)
 
 
 def answer(call: CommandCall) -> None:
@@ -105,7 +105,7 @@ def answer(call: CommandCall) -> None:
     ways: list[Choice[Callable[[CommandCall], None]]] = [
         Choice(lambda _: None, "Read it first", icon="eye"),
         Choice(_approve, _APPROVE, icon="check"),
-        Choice(deny, _DENY, icon="close"),
+        Choice(_deny, _DENY, icon="close"),
     ]
     if approval.request.remember_as:
         ways.append(Choice(approve_always, _ALWAYS, icon="check-all"))
@@ -117,6 +117,10 @@ def _approve(call: CommandCall) -> None:
     choices = [Choice(number, label) for number, label in enumerate(request.choices, 1)]
     pick = call.dialogs.pick_if_several(request.title, choices) if choices else None
     call.sidecar.gate.answer(_waiting(call).id, approve=True, pick=pick)
+
+
+def _deny(call: CommandCall) -> None:
+    call.sidecar.gate.answer(_waiting(call).id, approve=False)
 
 
 def _confirm_if_just_moved(call: CommandCall, button: str) -> None:

@@ -56,8 +56,10 @@ def has_failed(record: JobRecord) -> bool:
 def cause_of(record: JobRecord) -> str:
     """In a line. A command's output ends with what went wrong, and any other result starts with it."""
     if record.data.exit_code:
-        last = record.result.strip().rpartition("\n")[2]
-        return shortened(plain(last), 200)
+        lines = (
+            line for line in reversed(record.result.strip().split("\n")) if not _FOR_A_MODEL.search(line)
+        )
+        return shortened(plain(next(lines, "")), 200)
     return shortened(plain(for_a_person(record.result[:2000])), 300)
 
 
