@@ -87,10 +87,8 @@ class _Gatherer:
     def _note(self, kind: str, paths: Iterable[str], strength: float, word: str, source: str) -> None:
         clue = Clue(strength, word, source)
         for path in paths:
-            totals, strongest = (
-                self.clues.totals.setdefault(path, {}),
-                self.clues.strongest.setdefault(path, {}),
-            )
+            totals = self.clues.totals.setdefault(path, {})
+            strongest = self.clues.strongest.setdefault(path, {})
             totals[kind] = totals.get(kind, 0) + strength
             if kind not in strongest or clue > strongest[kind]:
                 strongest[kind] = clue

@@ -1,15 +1,16 @@
 """One repository's word index, brought to the commit that is asked for in the background, and stored."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
 from cheap_labor.base import files, state_dirs, storage
-from cheap_labor.base.errors import UserError
 from cheap_labor.findings.word_index import EMPTY, TooMuchText, WordIndex
 from cheap_labor.git.gateway import Git
 
 _FILE = "words.npz"
+_MOMENT_SECONDS = 0.5
 
 
 def stored_index(git: Git) -> WordIndex:
@@ -32,31 +33,39 @@ class LiveIndex:
         self._was_missed = False
 
     def at(self, commit: str, patience: float) -> WordIndex | None:
-        """None if it isn't ready within `patience` seconds, or can't be made."""
-        if self._index.commit != commit and commit != self._failed_at and not self._is_too_large:
-            with self._lock:
-                if self._worker is None or not self._worker.is_alive():
-                    self._worker = threading.Thread(
-                        target=self._work, args=[commit], name="words", daemon=True
-                    )
-                    self._worker.start()
-                elif self._was_missed:
-                    patience = patience if patience > 1 else 0  # a redraw doesn't wait for it again
-                worker = self._worker
-            worker.join(patience)
-            self._was_missed = self._index.commit != commit and commit != self._failed_at
-        index = self._index
-        return index if index.commit == commit else None
+        """None if it can't be made, or isn't ready within `patience` seconds.
+
+        With no patience it still waits a moment, once: that is enough for all but a first, large index.
+        """
+        deadline = time.monotonic() + (patience or (0 if self._was_missed else _MOMENT_SECONDS))
+        while (index := self._index).commit != commit:
+            if commit == self._failed_at or self._is_too_large:
+                return None
+            worker = self._working_on(commit)
+            worker.join(max(0, deadline - time.monotonic()))
+            if worker.is_alive() and self._index.commit != commit:
+                self._was_missed = True
+                return None
+        return index
+
+    def _working_on(self, commit: str) -> threading.Thread:
+        """The one that is under way, which may be for another commit, or else a new one."""
+        with self._lock:
+            if self._worker is None or not self._worker.is_alive():
+                self._worker = threading.Thread(target=self._work, args=[commit], name="words", daemon=True)
+                self._worker.start()
+            return self._worker
 
     def _work(self, commit: str) -> None:
         is_first = self._index is EMPTY
         start = stored_index(self._git) if is_first else self._index
         try:
             self._index = start.at(self._git, commit)
-        except (UserError, TooMuchText) as error:
+        except Exception as error:  # the rules then search with git, and history advises alone
             self._failed_at, self._is_too_large = commit, isinstance(error, TooMuchText)
             return
         if self._was_missed:
+            self._was_missed = False
             self._on_change()
         if is_first and self._index is not start:
             with suppress(OSError):  # as in a read-only home

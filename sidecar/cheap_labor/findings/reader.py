@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 MOST_FILES = 400
 
 _MOST_BYTES = 8 << 20
-_LEAST_PATIENCE_SECONDS = 0.5
 _NO_TWINS = "This clone is shallow or partial, so values that must change in two files weren't checked."
 
 
@@ -142,7 +141,7 @@ class DiffReader:
             from cheap_labor.findings.live_index import LiveIndex  # numpy is slow to import
 
             self._live_index = LiveIndex(self._git, self._on_change)
-        return self._live_index.at(base, max(patience, _LEAST_PATIENCE_SECONDS))
+        return self._live_index.at(base, patience)
 
     def _history_at(self, head: str | None) -> Provenance | None:
         if word_search.lacks_old_contents(self._git):
