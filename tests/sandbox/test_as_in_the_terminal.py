@@ -5,6 +5,7 @@ import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -262,3 +263,17 @@ def test_no_patch_of_codexs_puts_a_stand_in_over_the_real_file(bridge, codex, gu
     answer = bridge.implement(task="Change it.")
     assert answer.line("state") != "waiting" and "can't patch .env" in ended(bridge, answer).text
     assert guarded.read(".env") == "# old\n" + SECRET
+
+
+def test_a_masked_url_still_parses(sh, guarded):
+    guarded.write({".env": "DATABASE_URL=postgres://app:kq83-Zr71-mmw2@localhost/shop\n"})
+    parsed = "urlsplit(open('.env').read().partition('=')[2])"
+    script = f"from urllib.parse import urlsplit; print({parsed}.hostname, {parsed}.password)"
+    assert sh(f'python3 -c "{script}"') == "localhost REDACTED\n"
+
+
+def test_mavens_repository_is_found_in_the_accounts_home_whatever_home_says(sh, home, guarded, monkeypatch):
+    put(home / "account/.m2/repository/a.pom", "found\n")
+    monkeypatch.setattr("pwd.getpwuid", lambda uid: SimpleNamespace(pw_dir=str(home / "account")))
+    guarded.write({"pom.xml": ""})
+    assert sh("cat ~/account/.m2/repository/a.pom") == "found\n"

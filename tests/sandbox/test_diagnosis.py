@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -78,3 +79,9 @@ def test_xcruns_complaint_on_macos_is_no_cause(monkeypatch):
         "FAILED test_total - assert 1 == 2"
     )
     assert diagnose(output, Path(ROOT), "write", SANDBOX) is None
+
+
+def test_where_no_socket_can_be_opened_the_reply_says_so():
+    output = "Error: listen EPERM: operation not permitted /tmp/tsx/1.pipe"
+    obstacle = diagnose(output, Path(ROOT), "write", replace(SANDBOX, network="none"))
+    assert "can open no socket" in obstacle.cause and "network=true" in obstacle.remedy

@@ -5,23 +5,20 @@ from contextlib import closing
 from pathlib import Path
 
 from cheap_labor.base import phrases, settings
+from cheap_labor.commands.file_watch import FileWatch
 from cheap_labor.commands.launch import Launch, Recording, Started, outcome
 from cheap_labor.commands.progress import ROOM
-from cheap_labor.commands.sandboxed import keep_unsaved_read_only
 from cheap_labor.commands.served_ports import ServedPorts, beyond_loopback
 from cheap_labor.jobs.job import Job
 from cheap_labor.jobs.runner import Jobs
 from cheap_labor.jobs.state import JobOutcome
 from cheap_labor.process import tree_activity
 from cheap_labor.process.execution import Execution
-from cheap_labor.sandbox.quarantine import move
 
 KIND = "background"
 
 _TICK_SECONDS = 0.1
 _LOOK_SECONDS = 1.0
-# Looking at a large project's files takes at most this share of the time.
-_LOOKING_SHARE = 0.1
 _QUIET_SECONDS, _SETTLED_SECONDS, _LONGEST_START_SECONDS = 2.0, 0.4, 30.0
 _BUSY_CPU_SECONDS = 0.02
 _MOST_RESTARTS = 20
@@ -106,14 +103,14 @@ class BackgroundProcess:
             job.step(restarted)
 
     def _run_once(self, job: Job, recording: Recording | None) -> Started:
-        protections = self._protections()
+        files = FileWatch(self._launch, recording)
         started = self._launch.start(alone=True)
         execution = self._execution = started.execution
         try:
             ports = self._ports = self._served_ports(started)
             with job.on_cancel(lambda: execution.stop("the job was cancelled")), closing(ports):
                 if self._await_start(job, started):
-                    self._go_on(job, started, recording, protections)
+                    self._go_on(job, started, files)
         finally:
             execution.stop("it could no longer be watched")
             execution.finish()
@@ -142,30 +139,20 @@ class BackgroundProcess:
                 return not execution.stopped_because
         return False
 
-    def _go_on(
-        self, job: Job, started: Started, recording: Recording | None, protections: dict[str, object]
-    ) -> None:
-        if recording:
-            self._end_step(recording)
+    def _go_on(self, job: Job, started: Started, files: FileWatch) -> None:
+        self._notes += files.end_step()
         self._is_up = True
-        execution, next_look, next_record = started.execution, 0.0, 0.0
+        execution, next_look = started.execution, 0.0
         while not execution.ends_within(_TICK_SECONDS):
-            now = time.monotonic()
-            if now > next_look or self._must_make_way or self.is_starting:
-                next_look = now + _LOOK_SECONDS
+            if time.monotonic() > next_look or self._must_make_way:
                 self._look_at_processes(job, started)
+                next_look = time.monotonic() + _LOOK_SECONDS
                 self._end_if_unused(execution)
-            if now > next_record:
-                self._look_at_files(execution, recording, protections)
-                next_record = now + max(_LOOK_SECONDS, (time.monotonic() - now) / _LOOKING_SHARE)
-
-    def _end_step(self, recording: Recording) -> None:
-        """What it changed while it started is its own. Whatever changes later may as well be the human's."""
-        recorder = recording.recorder
-        if recorder.quarantine:
-            recorder.quarantine.mount_points.hold()
-        recorder.go_on_in_background()
-        self._notes += recording.report(if_changed=True)
+            if exposed := files.look():
+                self._outdate(
+                    execution, f"{phrases.listed(exposed, 3)} changed, which its sandbox must know of"
+                )
+            self._notes += files.take_notes()
 
     def _look_at_processes(self, job: Job, started: Started) -> float:
         """Serves the ports that they listen on, and returns their CPU seconds."""
@@ -184,28 +171,6 @@ class BackgroundProcess:
             self._has_served |= bool(activity.listening)
             self._publish_urls(job)
         return activity.cpu_seconds
-
-    def _look_at_files(
-        self, execution: Execution, recording: Recording | None, protections: dict[str, object]
-    ) -> None:
-        launch, changed = self._launch, []
-        if recording:
-            recorder = recording.recorder
-            recorder.settle()
-            if quarantine := recorder.quarantine:
-                keep_unsaved_read_only(launch.sandbox, recorder)
-                launch.sandbox.separate_from_caches()
-                self._notes += recording.take_notes()
-                move.offer_back(launch.jobs, launch.workdir.folder, quarantine.watch.moved)
-                quarantine.watch.moved.clear()
-                changed += [Path(place).name for place in quarantine.mount_points.removed()]
-        changed += [name for name, state in self._protections().items() if protections.get(name) != state]
-        if changed:
-            self._outdate(execution, f"{phrases.listed(changed, 3)} changed, which its sandbox must know of")
-
-    def _protections(self) -> dict[str, object]:
-        launch = self._launch
-        return {} if launch.access == "full" else launch.sandbox.policy_builder.protections(launch.access)
 
     def _end_if_unused(self, execution: Execution) -> None:
         minutes = settings.current().background_minutes

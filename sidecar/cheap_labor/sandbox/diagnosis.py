@@ -79,7 +79,7 @@ def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
     if f"{policy.scratch}/cache" in output and not policy.caches:
         found.append("In this sandbox XDG_CACHE_HOME and other cache variables point into $TMPDIR.")
     masked = [paths.relative(policy.root, path) for path in policy.secrets if path not in policy.unreadable]
-    if MASK in output and (names := [name for name in masked if name]):
+    if MASK.strip("[]") in output and (names := [name for name in masked if name]):
         found.append(
             f"In the sandbox each secret in {phrases.listed(names, 3)} reads as {MASK}. If the command needs "
             f"the real one, ask the user to run `{_grant('--secret FILE', policy.root)}` in the project."
@@ -93,7 +93,9 @@ def _holds_only_ours(root: str) -> bool:
 
 def _offline(policy: Policy) -> Obstacle:
     cause = "it reaches no network, and no server on this machine"
-    if policy.hosts and policy.network != "none":
+    if policy.network == "none":
+        cause = "on this system it can open no socket, not even a local one or to a host that was granted"
+    elif policy.hosts:
         cause = f"it reaches only {phrases.listed(policy.hosts, 5)}, through a proxy"
     grant = _grant("--network", policy.root)
     return Obstacle(

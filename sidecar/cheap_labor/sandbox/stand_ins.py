@@ -9,7 +9,7 @@ from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.stat_cache import StatCache
 from cheap_labor.redaction import scope
-from cheap_labor.redaction.mask import redact
+from cheap_labor.redaction.mask import MASK, redact
 
 _LARGEST = 1 << 20
 
@@ -39,7 +39,17 @@ def _masked(path: str, name: str) -> StandIn | None:
         return None
     with scope.using(None):  # it outlasts the chat that it was first made for
         shown = redact(text, name)
-    return StandIn(shown.encode(), is_masked=shown != text)
+    if shown == text:
+        return StandIn(text.encode(), is_masked=False)
+    return StandIn(_parsable(shown, name).encode(), is_masked=True)
+
+
+def _parsable(masked: str, name: str) -> str:
+    """The mask's brackets would be an IPv6 address in a URL, and a list in YAML."""
+    bare = MASK.strip("[]")
+    if name.lower().endswith((".yaml", ".yml")):
+        return masked.replace(MASK, bare)
+    return masked.replace(f"{MASK}@", f"{bare}@")
 
 
 def _read_in_place(path: str) -> bytes:

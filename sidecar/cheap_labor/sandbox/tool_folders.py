@@ -6,16 +6,19 @@ settings can't choose what the sandbox shows.
 
 import functools
 import os
+import pwd
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cheap_labor.base import files, state_dirs
+from cheap_labor.base.errors import UserError
 
 _SECONDS = 15
 # Or a question could start a download.
@@ -146,22 +149,38 @@ def _poetry(terminal: _Terminal) -> ToolFolders:
     return found
 
 
+def java_homes(variables: Mapping[str, str]) -> list[str]:
+    """Java takes the account's home for the user's, whatever HOME says. Its start scripts go by HOME."""
+    try:
+        return sorted({variables["HOME"], pwd.getpwuid(os.getuid()).pw_dir})
+    except KeyError:
+        return [variables["HOME"]]
+
+
 def _maven(terminal: _Terminal) -> ToolFolders:
-    # Asking Maven takes seconds and a plugin from the network, so its settings are read instead.
-    top = f"{terminal.home}/.m2"
-    repository = f"{top}/repository"
-    if os.path.isfile(f"{top}/settings.xml"):
-        settings = os.fsdecode(files.read_regular(Path(top, "settings.xml"), 1 << 20))
-        settings = re.sub(r"(?s)<!--.*?-->", "", settings).replace("${user.home}", terminal.home)
+    found = ToolFolders()
+    for home in java_homes(terminal.variables):
+        found.downloads |= {_maven_repository(home), f"{home}/.m2/wrapper"}
+    return found
+
+
+def _maven_repository(home: str) -> str:
+    """Asking Maven takes seconds and a plugin from the network, so its settings are read instead."""
+    with suppress(OSError, UserError):
+        settings = os.fsdecode(files.read_regular(Path(home, ".m2/settings.xml"), 1 << 20))
+        settings = re.sub(r"(?s)<!--.*?-->", "", settings).replace("${user.home}", home)
         if named := re.search(r"<localRepository>\s*(/[^<]*?)\s*<", settings):
-            repository = named[1]
-    return ToolFolders(downloads={repository, f"{top}/wrapper"})
+            return named[1]
+    return f"{home}/.m2/repository"
 
 
 def _gradle(terminal: _Terminal) -> ToolFolders:
-    top = terminal.folder("GRADLE_USER_HOME", f"{terminal.home}/.gradle")
-    downloads = {f"{top}/{part}" for part in ("wrapper", "jdks", "caches/modules-2")}
-    return ToolFolders(downloads=downloads, builds={f"{top}/caches", f"{top}/native"})
+    found = ToolFolders()
+    for home in java_homes(terminal.variables):
+        top = terminal.folder("GRADLE_USER_HOME", f"{home}/.gradle")
+        found.downloads |= {f"{top}/{part}" for part in ("wrapper", "jdks", "caches/modules-2")}
+        found.builds |= {f"{top}/caches", f"{top}/native"}
+    return found
 
 
 def _ruby(terminal: _Terminal) -> ToolFolders:

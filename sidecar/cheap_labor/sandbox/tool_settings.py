@@ -10,6 +10,7 @@ from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
 from cheap_labor.git import user_settings
 from cheap_labor.redaction.mask import MASK, redact
+from cheap_labor.sandbox.tool_folders import java_homes
 
 _LARGEST = 1 << 18
 # Whole lines go, and on the least suspicion: a masked token would be sent to a registry, and refused.
@@ -30,7 +31,8 @@ def of_package_managers(variables: Mapping[str, str]) -> Iterator[tuple[str, byt
     home = variables["HOME"]
     config = variables.get("XDG_CONFIG_HOME", f"{home}/.config")
     candidates = (
-        *(f"{home}/{name}" for name in (".npmrc", ".yarnrc", ".m2/settings.xml", ".m2/toolchains.xml")),
+        *(f"{home}/{name}" for name in (".npmrc", ".yarnrc")),
+        *(f"{each}/.m2/{name}.xml" for each in java_homes(variables) for name in ("settings", "toolchains")),
         *(f"{config}/{name}" for name in ("go/env", "pip/pip.conf", "uv/uv.toml", "pnpm/rc")),
         variables.get("CARGO_HOME", f"{home}/.cargo") + "/config.toml",
     )

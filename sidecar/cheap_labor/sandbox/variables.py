@@ -15,8 +15,8 @@ OFFLINE = {"UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true", "npm_config_offline":
 
 def inside(terminal: Mapping[str, str], scratch: str) -> dict[str, str]:
     kept = {name: value for name, value in terminal.items() if name not in _WITHHELD}
-    # With no terminal, Python would hold back its output until it ends.
-    return kept | {"TMPDIR": scratch, "PYTHONUNBUFFERED": "1", MARK: "1"}
+    # With no terminal Python would hold back its output, and uv would warn that it can't link across mounts.
+    return kept | {"TMPDIR": scratch, "PYTHONUNBUFFERED": "1", "UV_LINK_MODE": "copy", MARK: "1"}
 
 
 def moved_caches(scratch: str) -> dict[str, str]:
