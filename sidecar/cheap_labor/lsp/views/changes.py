@@ -104,8 +104,7 @@ def _rows(project_view: ProjectView) -> list[Row]:
         rows.append(_folded(project_view, "Other changed files" if findings else "Changed files", plain))
     else:
         rows += [_file(project_view, each) for each in plain]
-    rows += partners.suggested(project_view)
-    return rows + review.draw(project_view)
+    return [*rows, *review.draw(project_view), *partners.suggested(project_view)]
 
 
 def _decision_row(project_view: ProjectView) -> Row:

@@ -1,4 +1,4 @@
-"""The reviews, at the foot of Current Changes."""
+"""In Current Changes: the reviews."""
 
 from cheap_labor.base.phrases import count, plain
 from cheap_labor.lsp.folders import Folder
