@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -110,3 +111,10 @@ def test_commands_and_jobs_repeat_no_remark(codex, guarded, chat):
     replies.append(implement(chat))
     assert [reply.line("guard") for reply in replies] == ["warn"] * 3
     assert [reply.text.count("rounding broke billing") for reply in replies] == [1, 0, 0]
+
+
+def test_a_command_that_is_not_installed_is_marked(guarded):
+    guarded.commit({"mix.exs": ""})
+    cli("allow", guarded.root)
+    text = Bridge().init(project=str(guarded.root)).text
+    assert ("mix test (not installed)" in text) == (shutil.which("mix") is None)

@@ -109,6 +109,15 @@ def test_then_runs_after_the_edit_and_its_failure_undoes_nothing(codex, guarded,
     assert "forty-two" not in chat.refused("edit_pack", writes=write, then=["cat", "answer"])
 
 
+def test_then_says_little_when_it_passes_and_all_when_it_fails(codex, guarded, chat):
+    passed, failed = (
+        chat.edit_pack(writes=[{"path": name, "content": ""}], then=["sh", "-c", f"seq 2000; {name}"]).text
+        for name in ("true", "false")
+    )
+    assert "\n1000\n" in failed and "\n1000\n" not in passed and passed.endswith("\n2000")
+    assert "\t1000\n" in chat.read_file(path=passed.split('read_file(path="')[1].split('"')[0]).text
+
+
 def test_then_waits_for_an_edit_that_asks(codex, guarded):
     chat = Bridge.armed(guarded.root, "auto")
     write = [{"path": ".vscode/tasks.json", "content": "the tasks\n"}]

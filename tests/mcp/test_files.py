@@ -263,3 +263,9 @@ def test_a_diff_since_a_revision_is_judged_as_shown(guarded, chat):
     guarded.commit()
     assert chat.git_diff(since="HEAD~1").text.startswith("guard: deny")
     assert "single revision" in chat.refused("git_diff", since="HEAD~2..HEAD~1")
+
+
+def test_wide_context_names_its_file_only_at_the_start_and_on_matches(guarded, chat):
+    guarded.write({"a.txt": "one\ntwo\nhit\nfour\n"})
+    lines = chat.grep(pattern="^hit", context=500).text.split("\n")
+    assert lines[1:] == ["a.txt-1-one", "2-two", "a.txt:3:hit", "4-four"]

@@ -44,6 +44,7 @@ def start_command(
     *,
     network: bool = False,
     background: bool = False,
+    is_check: bool = False,
 ) -> Job | CommandResult:
     """A command in the `background` has no time limit."""
     folder, jobs = workdir.folder, sidecar.jobs
@@ -61,7 +62,7 @@ def start_command(
             sandbox.require()
         except NoSandbox as cause:
             access, no_sandbox = "full", f"Why there is no sandbox: {cause}"
-    launch = Launch(jobs, sandbox, timeline, workdir, chat, command, access, network)
+    launch = Launch(jobs, sandbox, timeline, workdir, chat, command, access, network, is_check)
     request = _request(launch, no_sandbox, background=background)
     if access == "full":
         _refuse_if_ambiguous(launch)

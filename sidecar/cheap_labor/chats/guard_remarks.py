@@ -25,7 +25,7 @@ def verdict(chat: Chat, decision: Decision) -> str:
         return news
     heading = f"guard: {decision.action}"
     if decision.action == "none":
-        heading += chat.once(" (nothing recorded)")
+        heading += chat.once(" (nothing recorded against these files)")
     elif repeated := [each.path for each in decision.findings if one_line(each.path) not in news]:
         heading += one_line(f" (as said before, on {listed(repeated, 5)})")
     return f"{heading}\n{news}".rstrip()

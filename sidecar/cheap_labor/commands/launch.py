@@ -27,6 +27,7 @@ from cheap_labor.timeline.steps import Step
 from cheap_labor.timeline.timeline import Timeline
 
 AskedAccess = Literal["read", "write", "full"]
+_ROOM_FOR_A_PASS = 2000
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,10 @@ class Started:
 
 @dataclass(frozen=True)
 class Launch:
-    """A command that is `online` is sandboxed, but has the machine's network."""
+    """A command that is `online` is sandboxed, but has the machine's network.
+
+    One that `is_check` is run for its verdict, so little of its output is shown if it passes.
+    """
 
     jobs: Jobs
     sandbox: Sandbox
@@ -70,6 +74,7 @@ class Launch:
     command: Command
     access: AskedAccess
     online: bool
+    is_check: bool = False
 
     @property
     def title(self) -> str:
@@ -118,9 +123,10 @@ class Launch:
     def result(self, started: Started) -> CommandResult:
         """Of a command that has ended."""
         folder, policy = self.workdir.folder, started.policy
+        room = _ROOM_FOR_A_PASS if self.is_check and started.execution.finish() == 0 else ROOM
         if policy is None or self.access == "full":
-            return results.collect(started.execution, folder, ROOM, None)
-        result = results.collect(started.execution, folder, ROOM, (self.access, policy))
+            return results.collect(started.execution, folder, room, None)
+        result = results.collect(started.execution, folder, room, (self.access, policy))
         return secret_question.asked_once(self.jobs, folder, result, policy)
 
 

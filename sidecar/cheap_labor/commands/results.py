@@ -64,7 +64,7 @@ def collect(
         return _not_started(program, reason, root, execution.command.cwd)
     output = _excerpt(start, end, pages, room)
     if rest is not None:
-        output = f"[Earlier output is left out. {_whereabouts(pages)}]\n{rest}".rstrip("\n")
+        output = f"[What you have seen is left out. {_whereabouts(pages)}]\n{rest}".rstrip("\n")
     result = CommandResult(code, execution.stopped_because, output)
     if within is None:
         return result

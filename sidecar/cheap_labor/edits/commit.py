@@ -19,7 +19,7 @@ from cheap_labor.files import file_list
 from cheap_labor.git import operations
 from cheap_labor.git.commit import make_commit
 from cheap_labor.git.hooks import hooks_run_by_a_commit
-from cheap_labor.git.listings import staged_differences
+from cheap_labor.git.listings import staged_differences, tree_differences
 from cheap_labor.git.status import Uncommitted
 from cheap_labor.guard import judge, messages
 from cheap_labor.guard.decision import Decision
@@ -54,6 +54,7 @@ class MadeCommit:
     """`has_more` says that the cherry-pick or revert that it finished was one of several."""
 
     short_id: str
+    keys: list[str]
     prepared: PreparedCommit
     has_more: bool
 
@@ -103,7 +104,9 @@ def perform(workdir: Workdir, commit: PreparedCommit) -> MadeCommit:
         )
     finally:
         workdir.project.changed.emit()
-    return MadeCommit(short_id, commit, is_merge and operations.has_commits_to_replay(git))
+    # A conflict may have been resolved to just what was there.
+    keys = list(tree_differences(git, f"{short_id}^", short_id)) if is_merge else commit.keys
+    return MadeCommit(short_id, keys, commit, is_merge and operations.has_commits_to_replay(git))
 
 
 def _chosen(choose: _Chooser, workdir: Workdir, change: Change, typed: Sequence[str] | None) -> CommitChoice:

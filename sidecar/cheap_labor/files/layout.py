@@ -8,6 +8,8 @@ from cheap_labor.files import file_list
 from cheap_labor.project.workdir import Workdir
 
 _MOST_AT_THE_TOP = 30
+# More are usually all alike, as translations are.
+_MOST_OPENED_SIBLINGS = 12
 
 
 def overview(workdir: Workdir, room: int) -> list[str]:
@@ -23,7 +25,8 @@ def overview(workdir: Workdir, room: int) -> list[str]:
         if len(line) <= room // 2:
             room -= len(line)
             lines.append(line)
-            waiting += folder.folders()
+            if len(inside := folder.folders()) <= _MOST_OPENED_SIBLINGS:
+                waiting += inside
     return [one_line(line) for line in (lines[0], *sorted(lines[1:]))]
 
 

@@ -25,6 +25,8 @@ from cheap_labor.redaction.mask import MASK
 
 _SECONDS = 20.0
 _SECONDS_A_FILE = 2.0
+# Beyond this, naming the file on each line of context would take a third of the reply.
+_MOST_CONTEXT_WITH_PATHS = 3
 _LONGEST_LINE = 240
 
 _Examine = Callable[[str, list[str]], set[str]]
@@ -129,6 +131,8 @@ def _add_to_page(
             max(next_unprinted, number - query.context), min(len(lines), number + query.context + 1)
         )
         rows = [_row(path, each, lines[each], hits.get(each)) for each in block]
+        if query.context > _MOST_CONTEXT_WITH_PATHS:
+            rows[1:] = [row.removeprefix(f"{one_line(path)}-") for row in rows[1:]]
         room -= sum(len(row) + 1 for row in rows)
         if room < 0 and found.shown:
             break

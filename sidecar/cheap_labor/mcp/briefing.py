@@ -1,8 +1,12 @@
 """What a model should know about a project before its first read."""
 
+import os
 import shlex
+import shutil
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
+from cheap_labor.base import environment
 from cheap_labor.base.bridge_folder import PLAN_FILES
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import count, listed, one_line, shortened
@@ -19,6 +23,7 @@ from cheap_labor.plans import plan_files
 from cheap_labor.project import check_commands
 from cheap_labor.project.change import Change
 from cheap_labor.project.workdir import Workdir
+from cheap_labor.sandbox import toolchains
 
 _SECONDS_FOR_HISTORY = 4
 _MOST_BRANCHES = 6
@@ -128,9 +133,17 @@ def _commands(call: ToolCall) -> str:
     kinds = {"Test": check_commands.for_tests(folder), "Lint": check_commands.for_linting(folder)}
     lines = []
     for kind, commands in kinds.items():
-        if words := [shlex.join(word.removeprefix(f"{folder}/") for word in each) for each in commands]:
+        if words := [_as_typed(each, folder) for each in commands]:
             lines.append(one_line(f"{kind} commands: {listed(words, 4, '; ')}"))
     return "\n".join(lines) or "No test or lint command was recognised."
+
+
+def _as_typed(words: list[str], folder: Path) -> str:
+    line = shlex.join(word.removeprefix(f"{folder}/") for word in words)
+    path = os.pathsep.join([*toolchains.project_programs(folder, folder), environment.terminal_path()])
+    if "/" in words[0] or shutil.which(words[0], path=path):
+        return line
+    return f"{line} (not installed)"
 
 
 def _fragile(call: ToolCall) -> str:

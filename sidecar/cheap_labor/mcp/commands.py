@@ -1,5 +1,6 @@
 """`run_command` and `view_page`."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +12,7 @@ from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.browser.page import Action
 from cheap_labor.commands.argv import checked_words
 from cheap_labor.commands.launch import AskedAccess
+from cheap_labor.commands.results import CommandResult
 from cheap_labor.files.pictures import Picture
 from cheap_labor.jobs.job import Job
 from cheap_labor.mcp.files import Strings
@@ -20,6 +22,7 @@ from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.process.execution import Command
 from cheap_labor.redaction.output import redact_output
 
+_USUAL_SECONDS = 300
 _MOST_ACTIONS = 20
 _TEXT_ROOM, _LIST_ROOM, _LINE_ROOM = 7_000, 3_000, 700
 
@@ -39,7 +42,7 @@ def run_command(
     access: AskedAccess = "write",
     network: bool = False,
     background: bool = False,
-    timeout_sec: Annotated[float, Field(gt=0, le=7200)] = 300,
+    timeout_sec: Annotated[float, Field(gt=0, le=7200)] = _USUAL_SECONDS,
 ) -> Reply:
     """Run a program, such as the tests. Costs no quota. No shell is started: for pipes, run sh with args
     ["-c", line]. access: write (sandboxed, offline, can be undone), read (writes nothing), full (no sandbox;
@@ -51,6 +54,16 @@ def run_command(
     started = start_command(
         call.sidecar, call.workdir, call.chat, wanted, access, network=network, background=background
     )
+    return _reply_to(call, started)
+
+
+def run_check(call: ToolCall, words: Sequence[str]) -> Reply:
+    """The command that follows an edit."""
+    wanted = Command(checked_words(list(words)), call.workdir.folder, _USUAL_SECONDS)
+    return _reply_to(call, start_command(call.sidecar, call.workdir, call.chat, wanted, is_check=True))
+
+
+def _reply_to(call: ToolCall, started: Job | CommandResult) -> Reply:
     if isinstance(started, Job):
         return first_reply(call, started)
     return Reply(str(started), exit_code=started.exit_code)

@@ -15,7 +15,7 @@ from cheap_labor.mcp.tool import ToolCall, tool
 @tool("adds")
 def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Reply:
     """Commit these files, or else what assistants changed. Finishes a merge once no conflict is left.
-    Never pushes."""
+    Usually asks the user. Never pushes."""
     try:
         result = commit(call.sidecar, call.workdir, call.chat.id, message, files)
     except UserError as refusal:
@@ -27,7 +27,7 @@ def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Re
 
 def _receipt(call: ToolCall, made: MadeCommit) -> Reply:
     prepared = made.prepared
-    files = f"{count(len(prepared.keys), 'file')}: {listed(prepared.keys, 12)}"
+    files = f"{count(len(made.keys), 'file')}: {listed(made.keys, 12)}"
     reply = Reply(
         one_line(f"Committed {made.short_id} to {prepared.place} with {files}"),
         warnings=[guard_remarks.findings(call.chat, prepared.decision, 1500)],

@@ -16,7 +16,7 @@ from cheap_labor.edits.draft import MOST_ITEMS, Draft
 from cheap_labor.edits.replace import Replacement
 from cheap_labor.files import text
 from cheap_labor.mcp import agents_notes, editor
-from cheap_labor.mcp.commands import run_command
+from cheap_labor.mcp.commands import run_check
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import reply_or_ask
 from cheap_labor.mcp.replies import Reply
@@ -151,12 +151,12 @@ def _with_command(call: ToolCall, receipt: Reply, words: Sequence[str]) -> Reply
     if not words:
         return receipt
     try:
-        ran = run_command.run(call, {"command": words[0], "args": words[1:]})
+        ran = run_check(call, words)
     except Exception as error:
         ran = Reply(f"It wasn't run: {explain(error)}")
     return Reply(
         *receipt.parts,
-        "--- then, the command ---",
+        "--- then the command, and what it changed itself ---",
         *ran.warnings,
         *ran.parts,
         warnings=receipt.warnings,

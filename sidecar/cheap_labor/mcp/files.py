@@ -18,6 +18,7 @@ from cheap_labor.mcp.tool import ToolCall, tool
 from cheap_labor.redaction.mask import Masked
 
 _LEAST_ROOM = 4000
+_MOST_CONTEXT = 100
 
 Positive = Annotated[int, Field(ge=1)]
 # A model often gives one string where a list is asked for.
@@ -57,7 +58,8 @@ def read_file(
     outline: bool = False,
 ) -> Reply:
     """Read numbered lines of a file, or of up to 20 paths, each of which may have a range: "a.py:10-40".
-    offset is the first line. outline=true lists definitions instead. Also reads pictures and notebooks."""
+    They share 16,000 characters. offset is the first line. outline=true lists definitions instead.
+    Also reads pictures and notebooks."""
     wanted = list(paths or ())
     if path:
         wanted.insert(0, path)
@@ -116,7 +118,7 @@ def grep(
     include: Strings | None = None,
     exclude: Strings | None = None,
     ignore_case: bool = False,
-    context: Annotated[int, Field(ge=0, le=30)] = 0,
+    context: Annotated[int, Field(ge=0)] = 0,
     max_results: Positive = 50,
     offset: Annotated[int, Field(ge=0)] = 0,
 ) -> Reply:
@@ -128,7 +130,7 @@ def grep(
         include or (),
         exclude or (),
         ignore_case,
-        context,
+        min(context, _MOST_CONTEXT),
         max_results,
         offset,
     )
@@ -144,7 +146,7 @@ def _gaps(call: ToolCall, query: search.SearchQuery, found: search.SearchResult)
     if found.binary and (call.chat.is_news("binary files aren't searched") or not found.total):
         yield _on_files("Not searched, as binary", found.binary)
     if found.has_masked_values is None:
-        yield "Masked values aren't searched, if these files have any."
+        yield "Masked values aren't searched: any secret in these files is left out."
     elif found.has_masked_values:
         yield "Masked values aren't searched, and these files have some."
     if found.not_utf8:
