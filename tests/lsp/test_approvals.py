@@ -84,6 +84,21 @@ def test_a_second_click_does_not_answer_the_request_that_slid_under_the_pointer(
     assert chat.job_wait(job=second.line("job")).line("state") == "done"
 
 
+def test_a_second_click_on_a_stale_notification_does_not_answer_the_next(guarded, chat, editor):
+    cli("deny", chat.write_file(path=".envrc", content="a\n").approval)
+
+    def click_twice(_):
+        chat.write_file(path=".mcp.json", content="{}\n")
+        time.sleep(2)
+        return {"title": "Approve"}
+
+    editor.answer(NOTICE, click_twice)
+    assert "answered already" in editor.said()
+    editor.answer(NOTICE, {"title": "Approve"})
+    assert ".mcp.json" in editor.answer("cheapLabor/confirm", False)["message"]
+    assert not (guarded.root / ".mcp.json").exists()
+
+
 def test_an_answer_that_has_lost_its_row_answers_nothing(guarded, chat, editor):
     chat.write_file(path=".envrc", content="a\n")
     for command in ("approve", "approveAlways", "deny"):

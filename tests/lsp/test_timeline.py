@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from cheap_labor.timeline import database
 from tests.support.doors import Bridge, cli
 from tests.support.repos import CORE, FORMAT, SCHEMA
 
@@ -143,6 +144,16 @@ def test_a_chats_steps_are_grouped_by_task_and_chats_are_told_apart(guarded, cha
     (other, _), (own, second), (same, first) = groups(editor, 3)
     assert (first, second) == ("Add fields", "Widen")
     assert other != own == same
+
+
+def test_a_damaged_timeline_says_so_and_hides_no_request(guarded, chat, connect):
+    chat.checkpoint()
+    cli("stop")
+    database.file_of(guarded.root).write_bytes(b"damaged" * 1000)
+    editor = connect(guarded.root)
+    assert "timeline" in editor.until(lambda: editor.state.get("timeline", {}).get("message"))
+    chat.run_command(command="touch", args=["made"], access="full")
+    editor.row("work", "Run with no sandbox")
 
 
 def test_the_plan_and_steps_of_a_chat_on_a_subfolder_outlast_a_restart(guarded, connect):

@@ -2,9 +2,11 @@
 
 import difflib
 import functools
+import math
 import secrets
 import shlex
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -45,6 +47,7 @@ class Dialogs:
     def __init__(self, connection: Connection, text_of: Callable[[str], str]) -> None:
         self._connection, self._text_of = connection, text_of
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._closed: list[tuple[str, float]] = []
         self._cancellers: dict[int | str, Callable[[], None] | None] = {}
 
     def close(self) -> None:
@@ -63,9 +66,15 @@ class Dialogs:
         actions = [types.MessageActionItem(title) for title in buttons]
         params = types.ShowMessageRequestParams(kind, inert(message), actions)
         chosen = self._ask(types.WINDOW_SHOW_MESSAGE_REQUEST, params)
+        self._closed = [*self._closed[-1:], (message, time.monotonic())]
         if chosen is None:
             raise Dismissed
         return str(chosen.title)
+
+    def seconds_in_place(self, message: str) -> float:
+        """Since another notification closed, which made this one slide into its place."""
+        others = (time.monotonic() - closed_at for other, closed_at in self._closed if other != message)
+        return min(others, default=math.inf)
 
     def say_with_button(self, message: str, button: str, kind: types.MessageType) -> None:
         """Returns if it is pressed. Other editors make a prompt of any button, so they get none."""

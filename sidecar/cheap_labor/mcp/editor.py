@@ -89,7 +89,8 @@ def _errors(
 ) -> Iterator[str]:
     """The new ones lead, and within each kind those in the files `first`."""
     reports = call.sidecar.windows.problems_in(call.workdir.folder)
-    errors = [error for file, report in reports.items() if _name(call, file) for error in report.errors]
+    broken = [file for file, report in reports.items() if report.errors and _name(call, file)]
+    errors = [error for file in broken for error in reports[file].errors]
     errors.sort(key=lambda error: (error.file not in first, error.file, error.line))
     had_errors = bool(call.chat.known_errors)
     new, old = _new_and_old(call, errors)

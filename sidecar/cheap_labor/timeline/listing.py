@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from cheap_labor.base.errors import UserError
@@ -42,9 +42,10 @@ def with_changes(root: Path, most: int, workdirs: Sequence[Path]) -> list[Listed
 
 
 def folders_below(root: Path) -> list[Path]:
-    """The parts of a project that chats have worked in."""
-    with _log_of(root) as log:
+    """The parts of a project that chats have worked in. A timeline that can't be read names none."""
+    with suppress(UserError), _log_of(root) as log:
         return [folder for folder in log.folders() if folder.is_relative_to(root)] if log else []
+    return []
 
 
 def lookup(folder: Path, step_id: str) -> Step | None:

@@ -38,6 +38,7 @@ def announce(call: CommandCall) -> None:
     if chosen == _SHOW:
         show(call)
         chosen = call.dialogs.offer(message, answers, MessageType.Warning)
+    call = replace(call, target=Target(id=call.id, secondsInPlace=call.dialogs.seconds_in_place(message)))
     if chosen == _APPROVE:
         _confirm_if_just_moved(call, _APPROVE)
         _approve(call)

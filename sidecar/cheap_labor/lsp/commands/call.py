@@ -27,6 +27,7 @@ class Target(BaseModel):
     line: int | None = None
     id: str = ""
     last: str = ""
+    finding: str = ""
     workdir: str | None = None
     seconds_in_place: float = Field(default=math.inf, alias="secondsInPlace")
 

@@ -52,11 +52,11 @@ def dismiss(call: CommandCall) -> None:
     ]
     if not open_findings:
         raise UserError("No review finding is open, so there is none to dismiss.")
-    if call.target.id:
+    if wanted := call.target.finding or call.target.id:
         chosen = [
             (receipt, finding)
             for receipt, finding in open_findings
-            if call.target.id in (receipt.folder.name, standing.fingerprint(receipt, finding))
+            if wanted in (receipt.folder.name, standing.fingerprint(receipt, finding))
         ]
     else:
         choices = [

@@ -87,7 +87,7 @@ def _finding(folder: Folder, review: Review, finding: ReviewFinding) -> list[Row
         key=fingerprint,
         tooltip=f"{joined(place, finding.severity, remark)}\n{finding.message}",
         color=MUTED if is_stale else _COLORS[finding.severity],
-        target=folder.target(id=fingerprint, path=finding.path, line=finding.line),
+        target=folder.target(finding=fingerprint, path=finding.path, line=finding.line),
         click=finding.path and "open",
         actions=["dismissReview"],
     )
