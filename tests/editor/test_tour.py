@@ -88,11 +88,11 @@ def see_a_finding_go_stale(editor, chat, shop):
     chat.review_record(verdict="BLOCK", findings=[finding(PRICING, 14, "error", "Not taxed")])
     editor.page.keyboard.press("ControlOrMeta+Shift+M")
     expect(editor.problem("Not taxed")).to_contain_text("Ln 14")
-    editor.row(CHANGES, "Not taxed").click()
+    editor.scrolled_to(CHANGES, "Not taxed").click()
     expect(editor.page.locator('[id="status.editor.selection"]')).to_contain_text("Ln 14")
     shop.touch_up(PRICING)
-    expect(editor.row(CHANGES, "Review: BLOCK")).to_contain_text("stale")
-    expect(editor.row(CHANGES, "Not taxed")).to_contain_text("Stale")
+    editor.scrolled_to(CHANGES, "Review: BLOCK, stale")
+    expect(editor.scrolled_to(CHANGES, "Not taxed")).to_contain_text("Stale")
     expect(editor.problem("Not taxed")).to_be_hidden()
 
 

@@ -1,6 +1,7 @@
 """Real VS Code for tests: code-server on loopback, driven by Playwright in Chromium."""
 
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -134,6 +135,19 @@ class Editor:
 
     def row(self, view, text):
         return self.view(view).locator(".monaco-list-row", has_text=text).first
+
+    def scrolled_to(self, view, text):
+        """A tree makes only the rows that are in sight, so this goes down it, and round again."""
+        row, turns = self.row(view, text), itertools.cycle([-5000, *[200] * 10])
+
+        def is_in_sight():
+            self.view(view).locator(".pane-body").hover()
+            self.page.mouse.wheel(0, next(turns))
+            self.page.wait_for_timeout(200)
+            return row.is_visible()
+
+        eventually(lambda: row.is_visible() or is_in_sight(), PATIENCE)
+        return row
 
     def explorer_label(self, name):
         """Its `aria-label` holds the tooltips of the file's decorations."""
