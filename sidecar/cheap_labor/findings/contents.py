@@ -9,7 +9,7 @@ from cheap_labor.redaction.mask import redact
 LARGEST = 1 << 20
 UNREADABLE = b"\0"
 
-_BYTES_A_CALL = 8 << 20
+_BYTES_A_CALL = 2 << 20
 
 
 def as_text(content: bytes) -> str:

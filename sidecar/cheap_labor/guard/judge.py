@@ -113,8 +113,11 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
     at_stake = [edit for edit in edits if edit.key in partners or evidence.rules.partners(edit.key)]
     # History may suggest any file, and a folder is covered by any in it.
     needs_all = (finished and evidence.advisor) or not partners.isdisjoint(evidence.rules.areas)
-    asked = None if needs_all else partners.union(edit.key for edit in at_stake)
-    recent, earlier = project.changed_among(baseline, asked)
+    whole = project.change(baseline) if needs_all else None
+    if whole:
+        recent, earlier = whole.files.keys() - whole.earlier, whole.earlier
+    else:
+        recent, earlier = project.changed_among(baseline, partners.union(edit.key for edit in at_stake))
     restored = _restored(
         project, baseline, [edit for edit in at_stake if edit.key in recent or edit.key in earlier]
     )
@@ -124,7 +127,7 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
     on_disk = (partners & recent).difference(keys)
     coverage = coverages.completed(project, baseline, evidence.rules, keys, Coverage(changed, gone), on_disk)
     judged = [key for key in keys if key not in restored]
-    reading = _read_so_far(project, baseline, keys) if finished else None
+    reading = _read_so_far(project, baseline, keys, whole) if finished else None
     strict, revise = finished and settings.current().strict, line_findings.reviser(project, reading, keys)
     decision = decide(judged, evidence, coverage, finished=finished, strict=strict, revise=revise)
     decision = with_stale_rules(decision, stale_rules.near(project, evidence.rules, keys))
@@ -132,7 +135,7 @@ def judge_edits(project: Project, edits: Sequence[ProposedEdit], *, finished: bo
         reading = _read_edits(project, baseline, edits)
     decision = line_findings.added(project, baseline, decision, reading)
     if put_back := {key for key, to in restored.items() if to == "base"}:
-        change = project.change(baseline)
+        change = whole or project.change(baseline)
         after = {key: status for key, status in change.files.items() if key not in put_back}
         after |= {key: "modified" for key in judged if key not in after}
         return _with_those_left_alone(project, decision, replace(change, files=after), put_back)
@@ -148,11 +151,13 @@ def verified(project: Project, decision: Decision) -> Decision:
     return decision
 
 
-def _read_so_far(project: Project, baseline: Baseline, keys: Sequence[str]) -> "Reading | None":
+def _read_so_far(
+    project: Project, baseline: Baseline, keys: Sequence[str], whole: Change | None
+) -> "Reading | None":
     """What files that are only named have changed so far."""
-    if not any(project.changed_among(baseline, keys)):
+    if whole is None and not any(project.changed_among(baseline, keys)):
         return None
-    return line_findings.read(project, project.change(baseline), keys)
+    return line_findings.read(project, whole or project.change(baseline), keys)
 
 
 def _read_edits(project: Project, baseline: Baseline, edits: Sequence[ProposedEdit]) -> "Reading | None":

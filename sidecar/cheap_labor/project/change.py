@@ -76,9 +76,9 @@ class ChangeCache:
         self._answers: StatCache[_Answers] = StatCache()
         self._tracked: StatCache[frozenset[str]] = StatCache()
 
-    def among(self, baseline: Baseline, paths: Collection[str] | None) -> tuple[set[str], set[str]]:
+    def among(self, baseline: Baseline, paths: Collection[str]) -> tuple[set[str], set[str]]:
         """The files of `paths` that recent work changed, and those that only earlier commits did."""
-        if paths is None or (len(paths) > _MOST_REMEMBERED and 2 * len(paths) > len(self.tracked())):
+        if len(paths) > _MOST_REMEMBERED and 2 * len(paths) > len(self.tracked()):
             change = scan(self._git, baseline)
             return change.files.keys() - change.earlier, change.earlier
         changed_by = self._changed_by(baseline, paths)

@@ -96,8 +96,8 @@ class Project:
         baseline = baseline or self.baseline()
         return scan(self.git, baseline) if self.git else Change(baseline)
 
-    def changed_among(self, baseline: Baseline, keys: Collection[str] | None) -> tuple[set[str], set[str]]:
-        """Which of `keys`, or of all, recent work changed; and which only a long branch's old commits did."""
+    def changed_among(self, baseline: Baseline, keys: Collection[str]) -> tuple[set[str], set[str]]:
+        """Which of `keys` recent work changed; and which only a long branch's old commits did."""
         return self._changes.among(baseline, keys) if self._changes else (set(), set())
 
     def tracked(self) -> frozenset[str]:
