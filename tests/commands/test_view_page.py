@@ -10,14 +10,14 @@ from cheap_labor.actions import view_page
 from cheap_labor.base.errors import UserError
 from cheap_labor.browser import chromium
 from tests.support.doors import post
-from tests.support.sandbox_fixtures import serve
+from tests.support.sandbox_fixtures import free_port, serve
 
 needs_browser = pytest.mark.skipif(not chromium.find(), reason="no Chrome, Chromium or Edge here")
 
 FORM = """<title>Shop</title><h1>Basket</h1>
 <form onsubmit="out.innerText = 'Added ' + item.value; return false">
 <input id=item placeholder="Which item"></form>
-<button onclick="out.innerText += ' at ' + innerWidth">Measure</button><p id=out></p>
+<button onclick="out.innerText += ' at ' + innerWidth"><div>Measure</div><div>it</div></button><p id=out></p>
 <img src=/gone.png><p hidden>unseen</p><p>DB_PASSWORD=hunter2hunter2</p>
 <script>console.error("price missing"); undefinedName()</script>
 """
@@ -27,18 +27,29 @@ FORM = """<title>Shop</title><h1>Basket</h1>
 def test_a_page_comes_back_as_text_errors_failed_requests_and_a_picture(bridge, guarded):
     guarded.write({"shop.html": FORM})
     url = serve(bridge).line("url")
-    actions = [{"click": "Which item", "type": "tea\n"}, {"click": "button"}, {"click": "Pay"}]
+    actions = [
+        {"click": "Which item", "type": "tea\n"},
+        {"click": "#item"},
+        {"click": "Measure it"},
+        {"click": "Pay"},
+    ]
     arguments = {"url": url + "shop.html", "actions": actions, "width": 400, "session_token": bridge.token}
     params = {"name": "view_page", "arguments": arguments}
     _, body = post({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
     words, picture = json.loads(body)["result"]["content"]
     for expected in (
-        *("title: Shop", "Added tea at 400", "price missing", "undefinedName is not defined"),
-        *(f"404 {url}gone.png", 'input#item "Which item" = "tea"', "Action 3 found nothing to click"),
+        *(
+            'button "Measure it"',
+            "title: Shop",
+            "Added tea at 400",
+            "price missing",
+            "undefinedName is not defined",
+        ),
+        *(f"404 {url}gone.png", 'input#item "Which item" = "tea"', "Action 4 found nothing to click"),
     ):
         assert expected in words["text"]
     assert "unseen" not in words["text"] and "hunter2" not in words["text"]
-    assert picture["mimeType"] == "image/jpeg" and base64.b64decode(picture["data"]).startswith(b"\xff\xd8")
+    assert picture["mimeType"] == "image/png" and base64.b64decode(picture["data"]).startswith(b"\x89PNG")
 
 
 @needs_browser
@@ -65,6 +76,15 @@ def test_a_page_reaches_no_file_and_no_other_port(bridge, guarded, home):
 def test_only_this_projects_servers_can_be_viewed(bridge, repo):
     url = serve(bridge).line("url")
     assert "background=true" in type(bridge).armed(repo.root).refused("view_page", url=url)
+
+
+@needs_browser
+def test_the_path_that_a_server_prints_is_its_url(bridge, guarded):
+    guarded.write({"todo/index.html": "<title>Tasks</title>"})
+    url = f"http://localhost:{(port := free_port())}/todo/"
+    script = f"echo Local: {url}; python3 -m http.server {port}"
+    assert bridge.run_command(command="sh", args=["-c", script], background=True).line("url") == url
+    assert bridge.view_page().line("title") == "Tasks"
 
 
 def test_without_a_browser_it_says_so(monkeypatch):

@@ -132,7 +132,7 @@ def test_a_granted_folder_is_readable_but_for_its_secrets_and_writable_only_if_s
     put(home / "cache/old", "")
     extra_access.add(guarded.root, ExtraAccess(folders=[str(home / "data")], writable=[str(home / "cache")]))
     script = "(cat ~/data/rows ~/data/.env; touch ~/data/new ~/cache/new) 2>/dev/null"
-    assert sh(script) == "rows\n"
+    assert sh(script) == "rows\n[REDACTED]\n"
     assert not (home / "cache/new").exists()
     sh(script, "write")
     assert (home / "cache/new").exists() and not (home / "data/new").exists()
@@ -207,8 +207,8 @@ def test_git_works_in_a_linked_worktree_without_showing_the_main_one(sh, home, g
 
 
 def test_a_project_with_odd_characters_in_its_path_works(sh, home):
-    root = put(home / 'work/my "café" [1]*/.env', "hidden").parent
-    assert sh("cat .env 2>/dev/null; echo made > file; cat file", "write", root) == "made\n"
+    root = put(home / 'work/my "café" [1]*/.env', "hidden\n").parent
+    assert sh("cat .env 2>/dev/null; echo made > file; cat file", "write", root) == "[REDACTED]\nmade\n"
 
 
 def test_the_most_rules_work_and_more_are_refused_with_the_way_out(sh, guarded):
@@ -230,10 +230,11 @@ def test_an_idle_server_is_let_go_and_another_takes_over(sh, monkeypatch):
 
 
 def test_protected_names_that_are_links_are_guarded_where_they_lead(sh, repo):
-    repo.commit({"shared/rules": "kept\n", "venv/tool": "shown\n"})
+    repo.commit({"shared/rules": "# kept\n", "venv/tool": "shown\n"})
     for name, target in {".claude": "shared", ".envrc": "shared/rules", ".env": "venv"}.items():
         (repo.root / name).symlink_to(target)
     assert (
         sh("(echo x >> shared/rules) 2>/dev/null; cat .claude/rules .env/tool", "write", repo.root)
-        == "kept\nshown\n"
+        == "# kept\nshown\n"
     )
+    assert repo.read("shared/rules") == "# kept\n"

@@ -28,6 +28,13 @@ def view_page(
             "No background process of this project is listening. Start its server with run_command and "
             "background=true, or see its output with job_wait."
         )
+    if not url.strip():
+        served = (
+            each
+            for process in background.running_in(sidecar.jobs, workdir.folder)
+            for each in process.urls.values()
+        )
+        url = next(served, "/")
     return page.view(_on_users_port(url, ports), set(ports.values()), actions, width)
 
 
@@ -47,7 +54,7 @@ def _served_ports(sidecar: SidecarState, workdir: Workdir) -> dict[int, int]:
 
 def _on_users_port(url: str, ports: dict[int, int]) -> str:
     """A path alone is the newest server's. A server's own output may name a port that isn't the user's."""
-    typed = url.strip() or "/"
+    typed = url.strip()
     if typed.startswith("/"):
         typed = f"localhost:{next(iter(ports.values()))}{typed}"
     with suppress(ValueError):

@@ -8,15 +8,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import flattened
 from cheap_labor.browser import chromium, page_scripts
 from cheap_labor.browser.devtools import DevTools, Json
 from cheap_labor.browser.page_events import PageEvents
+from cheap_labor.files.pictures import Picture
 
 _SECONDS = 38
 # Kept back for reading the page, however long it went on loading.
 _READING_SECONDS = 8
 _LOADING_SECONDS, _REACTING_SECONDS, _IDLE_SECONDS = 15, 3, 0.4
 _HEIGHT, _TALLEST = 800, 2400
+_LARGEST_PNG = 1 << 20
 _ENTER = {"key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13}
 
 
@@ -29,7 +32,7 @@ class Action(NamedTuple):
 
 @dataclass(frozen=True)
 class PageView:
-    """`stopped` says why the later actions weren't taken. `screenshot` is a JPEG."""
+    """`stopped` says why the later actions weren't taken."""
 
     url: str
     title: str
@@ -38,7 +41,7 @@ class PageView:
     console: list[str]
     failed: list[str]
     stopped: str | None
-    screenshot: bytes
+    screenshot: Picture
 
 
 def view(url: str, ports: Collection[int], actions: Sequence[Action], width: int) -> PageView:
@@ -83,11 +86,6 @@ class _Tab:
 
     def read(self, stopped: str | None) -> PageView:
         found = self._run(page_scripts.READ)
-        height = self._devtools.call("Page.getLayoutMetrics")["cssContentSize"]["height"]
-        clip = {"x": 0, "y": 0, "width": self._width, "height": min(height, _TALLEST) or _HEIGHT, "scale": 1}
-        picture = self._devtools.call(
-            "Page.captureScreenshot", format="jpeg", quality=70, clip=clip, captureBeyondViewport=True
-        )
         return PageView(
             url=str(found["url"]),
             title=str(found["title"]),
@@ -96,11 +94,26 @@ class _Tab:
             console=self._events.console,
             failed=self._events.failed,
             stopped=stopped,
-            screenshot=base64.b64decode(picture["data"]),
+            screenshot=self._screenshot(),
         )
 
+    def _screenshot(self) -> Picture:
+        """A PNG, which every viewer shows, unless photographs make it large."""
+        height = self._devtools.call("Page.getLayoutMetrics")["cssContentSize"]["height"]
+        clip = {"x": 0, "y": 0, "width": self._width, "height": min(height, _TALLEST) or _HEIGHT, "scale": 1}
+
+        def capture(**options: object) -> bytes:
+            answer = self._devtools.call(
+                "Page.captureScreenshot", clip=clip, captureBeyondViewport=True, **options
+            )
+            return base64.b64decode(answer["data"])
+
+        if len(png := capture(format="png")) <= _LARGEST_PNG:
+            return Picture(png, "image/png")
+        return Picture(capture(format="jpeg", quality=70), "image/jpeg")
+
     def _click(self, target: str) -> bool:
-        place = self._run(page_scripts.LOCATE, target)
+        place = self._run(page_scripts.LOCATE, flattened(target))
         if place is None:
             return False
         for kind in ("mousePressed", "mouseReleased"):

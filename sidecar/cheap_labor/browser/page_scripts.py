@@ -1,11 +1,12 @@
 """The JavaScript that reads a page and finds its elements."""
 
-_SHARED = """
+_SHARED = r"""
+const flat = text => text.replace(/\s+/g, " ").trim();
 const isShown = element => element.checkVisibility();
-const labelOf = element => (
+const labelOf = element => flat(
     element.getAttribute("aria-label") || element.labels?.[0]?.innerText || element.placeholder ||
     element.innerText || element.title || (element.type === "submit" && element.value) || ""
-).trim();
+);
 const roots = [document];
 for (const root of roots) {
     for (const element of root.querySelectorAll("*")) if (element.shadowRoot) roots.push(element.shadowRoot);
@@ -45,7 +46,7 @@ LOCATE = (
 const bySelector = () => { try { return all(wanted)[0]; } catch { return null; } };
 const element = controls.find(each => labelOf(each) === wanted) ?? bySelector() ??
     controls.find(each => labelOf(each).includes(wanted)) ??
-    all("body *").findLast(each => each.innerText?.includes(wanted));
+    all("body *").findLast(each => flat(each.innerText ?? "").includes(wanted));
 if (!element) return null;
 element.scrollIntoView({block: "center", behavior: "instant"});
 const box = element.getBoundingClientRect();

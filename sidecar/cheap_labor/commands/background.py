@@ -1,5 +1,6 @@
 """A command that goes on after its call has returned, such as a dev server."""
 
+import re
 import time
 from contextlib import closing
 from pathlib import Path
@@ -22,6 +23,9 @@ _LOOK_SECONDS = 1.0
 _QUIET_SECONDS, _SETTLED_SECONDS, _LONGEST_START_SECONDS = 2.0, 0.4, 30.0
 _BUSY_CPU_SECONDS = 0.02
 _MOST_RESTARTS = 20
+_PRINTED_URL = re.compile(
+    r"https?://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d+)(/[\w./~%-]*)?", re.ASCII
+)
 _UNREACHABLE = (
     "On this system nothing can reach a server in the sandbox. To serve a page, start it with network=true."
 )
@@ -44,6 +48,7 @@ class BackgroundProcess:
         self._launch = launch
         self._execution: Execution | None = None
         self._ports: ServedPorts | None = None
+        self._printed_paths: dict[int, str] = {}
         self._notes: list[str] = []
         self._is_up = self._has_served = self._must_make_way = self._is_outdated = False
         self._told_ports: dict[int, int] | None = None
@@ -53,6 +58,14 @@ class BackgroundProcess:
     def users_ports(self) -> dict[int, int]:
         """For each port of the process, the one on the user's localhost."""
         return self._ports.users_ports if self._ports else {}
+
+    @property
+    def urls(self) -> dict[int, str]:
+        """For each port of the process, where the user reaches it, with the path that it printed."""
+        paths = self._printed_paths
+        return {
+            own: f"http://localhost:{users}{paths.get(own, '/')}" for own, users in self.users_ports.items()
+        }
 
     @property
     def is_starting(self) -> bool:
@@ -77,7 +90,7 @@ class BackgroundProcess:
         ports = self.users_ports
         if self._is_up:
             self._told_ports = ports
-        lines = [_url_line(own, users) for own, users in ports.items()]
+        lines = [_url_line(own, ports[own], url) for own, url in self.urls.items() if own in ports]
         output = self._execution.output.take_new(ROOM) if self._execution else ""
         advice = "It goes on in the background. job_wait gives new output, and job_cancel ends it."
         return [*lines, *self._take_notes(), output or "(no new output)", advice]
@@ -186,7 +199,14 @@ class BackgroundProcess:
         self._must_make_way = True
 
     def _publish_urls(self, job: Job) -> None:
-        urls = [_url(port) for port in self.users_ports.values()]
+        if (
+            self._ports
+            and self.users_ports
+            and (not self._is_up or self._ports.seconds_served < _QUIET_SECONDS)
+        ):
+            for port, path in _PRINTED_URL.findall(self.latest()):
+                self._printed_paths.setdefault(int(port[:5]), path.rstrip(".") or "/")
+        urls = list(self.urls.values())
         if urls != job.record.data.urls:
             with job.storing() as details:
                 details.urls = urls
@@ -196,11 +216,7 @@ class BackgroundProcess:
         return notes
 
 
-def _url(port: int) -> str:
-    return f"http://localhost:{port}/"
-
-
-def _url_line(own: int, users: int) -> str:
-    if own == users:
-        return f"url: {_url(users)}"
-    return f"url: {_url(users)} (its own port, {own}, is taken on the user's machine)"
+def _url_line(own_port: int, users_port: int, url: str) -> str:
+    if own_port == users_port:
+        return f"url: {url}"
+    return f"url: {url} (its own port, {own_port}, is taken on the user's machine)"

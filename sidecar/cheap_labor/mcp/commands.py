@@ -13,7 +13,6 @@ from cheap_labor.browser.page import Action
 from cheap_labor.commands.argv import checked_words
 from cheap_labor.commands.launch import AskedAccess
 from cheap_labor.commands.results import CommandResult
-from cheap_labor.files.pictures import Picture
 from cheap_labor.jobs.job import Job
 from cheap_labor.mcp.files import Strings
 from cheap_labor.mcp.jobs import first_reply
@@ -79,12 +78,12 @@ class PageAction(BaseModel):
 @tool("overwrites", repeatable=lambda given: not given.get("actions"))
 def view_page(
     call: ToolCall,
-    url: str = "/",
+    url: str = "",
     actions: Annotated[list[PageAction], Field(max_length=_MOST_ACTIONS)] | None = None,
     width: Annotated[int, Field(ge=200, le=2560)] = 1280,
 ) -> Reply:
-    """Open a page of a background process: its text, controls, errors and a screenshot. Each action clicks
-    (a label or CSS selector), then types (a newline is Enter)."""
+    """Load a page of a background process afresh: its text, controls, errors and a screenshot. Each action
+    clicks (a label or CSS selector), then types (a newline is Enter)."""
     wanted = [Action(each.click, each.type) for each in actions or []]
     page = viewing.view_page(call.sidecar, call.workdir, url, wanted, width)
     return Reply(
@@ -96,7 +95,7 @@ def view_page(
         _section("Controls", page.controls),
         "Text:",
         shortened(redact_output(page.text.strip()), _TEXT_ROOM) or "(The page shows no text.)",
-        pictures=[Picture(page.screenshot, "image/jpeg")],
+        pictures=[page.screenshot],
     )
 
 

@@ -128,7 +128,9 @@ def _pnpm(terminal: _Terminal) -> ToolFolders:
 
 
 def _yarn(terminal: _Terminal) -> ToolFolders:
-    return ToolFolders(downloads={*terminal.ask("yarn", "cache", "dir"), f"{terminal.home}/.yarn/berry"})
+    # Yarn 1 names a folder for its format, and wants the one above it writable.
+    caches = [re.sub(r"/v\d+$", "", cache) for cache in terminal.ask("yarn", "cache", "dir")]
+    return ToolFolders(downloads={*caches, f"{terminal.home}/.yarn/berry"})
 
 
 def _bun(terminal: _Terminal) -> ToolFolders:
