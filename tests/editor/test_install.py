@@ -54,14 +54,15 @@ def test_one_click_installs_the_sidecar_and_a_command_starts_the_chatgpt_setup(h
         editor.page.get_by_role("button", name="Install the Sidecar").click()
         expect(editor.row("Current Changes", "DENY")).to_be_visible()
 
-        editor.command("cheap-labor: Set Up ChatGPT")
-        private = home / "my state/venv"
-        expect(editor.page.locator(".xterm-rows")).to_contain_text(f"started tunnel setup from {private}")
-
         editor.command("Welcome: Open Walkthrough")
         editor.page.get_by_placeholder("Select a walkthrough").fill("cheap-labor")
         editor.page.keyboard.press("Enter")
-        expect(editor.page.get_by_role("checkbox", name="Connect ChatGPT")).to_be_checked()
+        tick = editor.page.get_by_role("checkbox", name="Connect ChatGPT")
+        expect(tick).not_to_be_checked()
+        editor.command("cheap-labor: Set Up ChatGPT")
+        private = home / "my state/venv"
+        expect(editor.page.locator(".xterm-rows")).to_contain_text(f"started tunnel setup from {private}")
+        expect(tick).to_be_checked()
 
         editor.command("Terminal: Create New Terminal")
         terminal = editor.page.locator(".xterm-rows:visible")

@@ -99,7 +99,7 @@ def test_no_secret_is_sent_and_no_key_is_kept(guarded, provider, home):
     assert "REVIEWER: UNAVAILABLE" in done.stdout and "Check OPENAI_API_KEY" in done.stdout
     assert "DB_PASSWORD=[REDACTED]" in sent(provider)
     files = stored(home / "kept")
-    assert sorted(files) == ["receipt.json", "request.json", "response.json"]
+    assert sorted(files) == ["failure.json", "receipt.json", "request.json", "response.json"]
     everything = json.dumps(files) + done.stdout + done.stderr
     assert KEY not in everything and "hunter2" not in everything
 
