@@ -169,6 +169,7 @@ def test_gits_hook_folder_is_read_only_whatever_its_name(bridge, guarded):
     ("script", "advice"),
     [
         ("python3 -c \"open('site.p12')\"", "cheap-labor grant --secret site.p12"),
+        ("echo 'ssl.SSLError: [SSL] PEM lib'; exit 1", "each secret in .env reads as"),
         ("git add -A", "Use git_commit"),
         ("git switch -c new", "git_branch"),
         ("cat .env; exit 1", "each secret in .env reads as [REDACTED]"),
@@ -181,6 +182,11 @@ def test_a_failure_names_the_access_to_ask_for(bridge, guarded, script, advice):
     guarded.write({"site.p12": "\0", ".env": "DB_PASSWORD=kq83-Zr71-mmw2\n"})
     text = sh(bridge, script, "write").text
     assert advice in text if advice else "sandbox" not in text
+
+
+def test_a_copy_of_a_masked_file_is_named(bridge, guarded):
+    guarded.write({".env": "DB_PASSWORD=kq83-Zr71-mmw2\n"})
+    assert "there is a mask in .env.test." in sh(bridge, "cp .env .env.test; touch other", "write").text
 
 
 def test_a_refused_connection_names_the_grant_which_then_works(bridge, guarded, visit):

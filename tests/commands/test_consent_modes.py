@@ -75,3 +75,9 @@ def test_a_remembered_answer_can_cover_first_words_and_be_listed_and_withdrawn(b
 def test_the_question_offers_a_program_and_its_subcommand(access, line, offered):
     offer = CommandRule(access, "", tuple(line.split())).offer
     assert (offer and " ".join(offer.words)) == offered
+
+
+def test_nobody_is_asked_about_a_git_command_that_the_sandbox_would_fail(bridge):
+    cli("mode", "careful")
+    assert "git_branch" in bridge.refused("run_command", command="git", args=["switch", "-c", "new"])
+    assert state(bridge, "git", "switch", "-c", "new", access="full") == "waiting"

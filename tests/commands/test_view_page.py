@@ -91,3 +91,20 @@ def test_without_a_browser_it_says_so(monkeypatch):
     monkeypatch.setattr(chromium, "find", lambda: None)
     with pytest.raises(UserError, match="No Chrome, Chromium or Edge was found"):
         view_page.view_page(None, None, "/", [], 800)
+
+
+@needs_browser
+def test_an_option_is_chosen_and_a_disabled_control_is_reported(bridge, guarded):
+    lists = "<select id=a><option>Red<option>Blue</select><select id=b><option>S<option>XL</select>"
+    script = "<script>console.error({code: 7})</script>"
+    guarded.write({"index.html": f"<input id=n>{lists}<button disabled>Pay</button>{script}"})
+    serve(bridge)
+    actions = [
+        {"click": "#n", "type": "new"},
+        {"click": "#a", "type": "Blue"},
+        {"click": "XL"},
+        {"click": "Pay"},
+    ]
+    text = bridge.view_page(actions=actions).text
+    for expected in ('= "new"', '= "Blue"', '= "XL"', "Action 4 found nothing", "{code: 7}"):
+        assert expected in text

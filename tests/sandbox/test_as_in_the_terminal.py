@@ -96,6 +96,7 @@ def test_without_a_namespace_caches_are_read_only_and_stand_ins_still_work(sh, g
     [
         ("sdk/go1.26/bin/tool", ["sdk/go1.26/VERSION", "sdk/go1.26/src/data"]),
         ("conda/envs/go/bin/tool", ["conda/envs/go/conda-meta/history", "conda/envs/go/go/data"]),
+        ("apps/tool/bin/tool", ["apps/tool/share/data"]),
         ("js/lib/node_modules/tool/cli/tool", ["js/lib/node_modules/other/data"]),
     ],
 )

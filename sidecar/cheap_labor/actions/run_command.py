@@ -26,6 +26,10 @@ from cheap_labor.state import SidecarState
 # A reading command that ends this soon never becomes a job.
 _QUICK_SECONDS = 3.0
 _MOST_IN_BACKGROUND = 8
+_WRITING_IN_GIT = (
+    *("add", "commit", "switch", "checkout", "merge", "rebase", "reset", "revert", "cherry-pick"),
+    *("fetch", "pull"),
+)
 _TITLES = {"write": "write access", "network": "the network", "full": "no sandbox"}
 _WARNINGS = {
     "write": "It runs in the sandbox, where it can change the project's files. That can be undone.",
@@ -68,6 +72,7 @@ def start_command(
         _refuse_if_ambiguous(launch)
     if request and sidecar.gate.needs_answer(request):
         _refuse_if_missing(launch)
+        _refuse_if_git_would_write(launch)
     if background:
         work = BackgroundProcess(launch).run
         return jobs.start(folder, background_processes.KIND, launch.title, work, request=request)
@@ -123,6 +128,16 @@ def _refuse_if_ambiguous(launch: Launch) -> None:
             f"Outside the sandbox the project's tools aren't on the PATH, so nothing was run. For the "
             f"project's {name}, give the command as {os.path.relpath(own, command.cwd)}. For another, give "
             "its full path."
+        )
+
+
+def _refuse_if_git_would_write(launch: Launch) -> None:
+    """This only spares the human a useless question. It is the sandbox that keeps `.git` read-only."""
+    program, *arguments = launch.command.words
+    if launch.access != "full" and program == "git" and arguments and arguments[0] in _WRITING_IN_GIT:
+        raise UserError(
+            f".git is read-only in the sandbox, so `git {arguments[0]}` would fail. Nothing was asked "
+            "or run. Use git_commit or git_branch, or ask for access=full."
         )
 
 

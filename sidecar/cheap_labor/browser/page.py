@@ -78,9 +78,8 @@ class _Tab:
         for number, action in enumerate(actions, 1):
             if self._devtools.seconds_left < _READING_SECONDS:
                 return f"Time ran out before action {number}."
-            if action.click and not self._click(action.click):
-                return f"Action {number} found nothing to click for {action.click!r}, so none followed."
-            self._type(action.text)
+            if not self._act(action):
+                return f"Action {number} found nothing to click or choose in {action.click!r}. None followed."
             self._settle(_REACTING_SECONDS)
         return None
 
@@ -112,12 +111,17 @@ class _Tab:
             return Picture(png, "image/png")
         return Picture(capture(format="jpeg", quality=70), "image/jpeg")
 
-    def _click(self, target: str) -> bool:
-        place = self._run(page_scripts.LOCATE, flattened(target))
-        if place is None:
-            return False
-        for kind in ("mousePressed", "mouseReleased"):
-            self._devtools.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
+    def _act(self, action: Action) -> bool:
+        """False if what it names is missing or disabled."""
+        if action.click:
+            place = self._run(page_scripts.LOCATE, flattened(action.click), flattened(action.text))
+            if not place:
+                return place is not None
+            for kind in ("mousePressed", "mouseReleased"):
+                self._devtools.call(
+                    "Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place
+                )
+        self._type(action.text)
         return True
 
     def _type(self, text: str) -> None:

@@ -54,6 +54,9 @@ class PageEvents:
 
 
 def _described(value: Json) -> str:
+    if value.get("className") == "Object" and "preview" in value:
+        fields = (f"{each['name']}: {each.get('value')}" for each in value["preview"]["properties"])
+        return "{" + ", ".join(fields) + "}"
     return str(value.get("description", value.get("value", "")))
 
 

@@ -39,15 +39,27 @@ return {
 )
 
 # The middle of the element, scrolled into view. A control's own words count before a selector's match.
+# In a list it chooses the option instead, and gives no place.
 LOCATE = (
-    "wanted => {"
+    "(wanted, typed) => {"
     + _SHARED
     + """
 const bySelector = () => { try { return all(wanted)[0]; } catch { return null; } };
 const element = controls.find(each => labelOf(each) === wanted) ?? bySelector() ??
+    controls.flatMap(each => [...each.options ?? []]).find(each => flat(each.label) === wanted) ??
     controls.find(each => labelOf(each).includes(wanted)) ??
     all("body *").findLast(each => flat(each.innerText ?? "").includes(wanted));
-if (!element) return null;
+if (!element || element.matches(":disabled")) return null;
+// A list's popup is outside the page, where no click reaches.
+const list = element.closest("select");
+if (list) {
+    list.focus();
+    const option = element === list ? [...list.options].find(each => flat(each.label) === typed) : element;
+    if (!option) return typed ? null : {};
+    option.selected = true;
+    for (const name of ["input", "change"]) list.dispatchEvent(new Event(name, {bubbles: true}));
+    return {};
+}
 element.scrollIntoView({block: "center", behavior: "instant"});
 const box = element.getBoundingClientRect();
 return {x: box.x + box.width / 2, y: box.y + box.height / 2};

@@ -105,7 +105,7 @@ class BackgroundProcess:
             with self._launch.recorded(job, self._make_way) as recording:
                 started = self._run_once(job, recording)
             if recording:
-                self._notes += recording.take_notes() if self._is_up else recording.report()
+                self._notes += recording.take_notes() if self._is_up else recording.report(started.policy)
             restarts += 1
             is_over = job.cancelled.is_set() or restarts > _MOST_RESTARTS
             if is_over or not (self._is_outdated and self._has_served):

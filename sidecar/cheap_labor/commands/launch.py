@@ -8,7 +8,7 @@ from typing import Literal
 
 from cheap_labor.chats import guard_remarks
 from cheap_labor.chats.chat import Chat
-from cheap_labor.commands import results, secret_question
+from cheap_labor.commands import copied_masks, results, secret_question
 from cheap_labor.commands.changes import conclude
 from cheap_labor.commands.progress import ROOM, Progress
 from cheap_labor.commands.recorder import Recorder
@@ -43,12 +43,13 @@ class Recording:
         quarantine = self.recorder.quarantine
         return quarantine.take_notes() if quarantine else []
 
-    def report(self, *, if_changed: bool = False) -> list[str]:
+    def report(self, policy: Policy | None = None, *, if_changed: bool = False) -> list[str]:
         changes = conclude(self.recorder, self.step, first=self.step)
         if if_changed and not changes.paths and not changes.unsaved:
             return self.take_notes()
         verdict = guard_remarks.verdict(self.chat, changes.decision) if changes.paths else ""
-        return [*self.take_notes(), verdict, f"checkpoint: {self.step.id}", changes.summary]
+        masks = copied_masks.warning(self.recorder.workdir.folder, changes.paths, policy)
+        return [*self.take_notes(), verdict, f"checkpoint: {self.step.id}", changes.summary, masks]
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Launch:
         with self.recorded(job) as recording:
             started = self.start()
             self.follow(job, started)
-        report = recording.report() if recording else []
+        report = recording.report(started.policy) if recording else []
         return outcome(job, self.result(started), *report)
 
     @contextmanager

@@ -95,6 +95,7 @@ def listed(folder: Path = Path("/")) -> list[RememberedAnswer]:
 
 
 def withdraw(answer_id: str) -> RememberedAnswer:
+    answer_id = answer_id.strip("[] ")  # as the list shows it
     answer = next((each for each in listed() if each.id == answer_id), None)
     if answer is None:
         raise UserError(

@@ -34,6 +34,10 @@ _PLACES_FOR_FILES = ("/opt", "/mnt", "/srv", "/var/lib", "/Volumes", "/Applicati
 # Tools warn that they can't write their caches, and then fail for reasons of their own.
 _HARMLESS = re.compile(r"warning|couldn't create cache file .*xcrun_db", re.IGNORECASE)
 _REFUSED_FOLDER = re.compile(r"not empty|could conflict|operation cancell?ed", re.IGNORECASE)
+# The mask itself, or what parsers of keys say when they meet one.
+_MAY_BE_A_MASK = re.compile(
+    r"REDACTED|\bPEM\b|SSLError|(?i:x509|asn\.?1|base64|private key|\w_(?:key|secret|token)\b)"
+)
 _WORD = re.compile(r"""[^\s'"`‘’“”:;,()]+""")  # noqa: RUF001  (coreutils quotes names so)
 _QUOTED = re.compile(r"""['"‘]([^'"’\n]+)['"’]""")  # noqa: RUF001
 
@@ -79,7 +83,7 @@ def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
     if f"{policy.scratch}/cache" in output and not policy.caches:
         found.append("In this sandbox XDG_CACHE_HOME and other cache variables point into $TMPDIR.")
     masked = [paths.relative(policy.root, path) for path in policy.secrets if path not in policy.unreadable]
-    if MASK.strip("[]") in output and (names := [name for name in masked if name]):
+    if _MAY_BE_A_MASK.search(output) and (names := [name for name in masked if name]):
         found.append(
             f"In the sandbox each secret in {phrases.listed(names, 3)} reads as {MASK}. If the command needs "
             f"the real one, ask the user to run `{_grant('--secret FILE', policy.root)}` in the project."
@@ -122,9 +126,8 @@ def _in_line(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle |
         for path in _named_paths(line, cwd):
             # Whether it exists isn't checked, as the reply would then tell what lies outside.
             if not policy.shows(path) and _could_be_a_file(path, root):
-                return Obstacle(
-                    f"{path} is outside the project and its toolchains", _granted_by("--folder DIR", root)
-                )
+                cause = f"{path} is outside the project and its toolchains"
+                return Obstacle(cause, _granted_by("--folder DIR", root))
     if refused:
         return _unwritable(line, cwd, access, policy)
     return None

@@ -151,9 +151,11 @@ def _parts_of(prefix: str) -> list[str]:
     is_shared = prefix == str(Path.home()) or os.path.basename(prefix).startswith(".")
     if "conda-meta" in names and prefix != str(Path.home()):
         return [name for name in names if name not in _NOT_OF_CONDA]
-    if not is_shared and not os.path.lexists(f"{prefix}/.git") and set(names) & set(_OF_A_RELEASE):
+    if is_shared or os.path.lexists(f"{prefix}/.git"):
+        return list(_PARTS_OF_A_PREFIX)
+    if set(names) & set(_OF_A_RELEASE):
         return [name for name in names if not sensitive.is_secret_file(name)]
-    return list(_PARTS_OF_A_PREFIX)
+    return [*_PARTS_OF_A_PREFIX, "share"]
 
 
 def _behind_programs(programs: str, version: object, can_change: CanChange) -> set[str]:
