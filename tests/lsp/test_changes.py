@@ -188,3 +188,12 @@ def test_the_views_say_how_far_history_has_been_read(guarded):
         taken = [read_project_view(Folder(project, (guarded.root,)))]
         assert "40% read so far" in changes.draw(taken)["message"]
         assert "may be missing" in fragile.draw(taken)["message"]
+
+
+def test_a_line_left_behind_has_a_row_that_dismisses_it(repo, connect):
+    repo.commit({"fees.py": "def card_fee():\n    return 1\n", "cart.py": "from fees import card_fee\n"})
+    repo.write({"fees.py": "def payment_fee():\n    return 1\n"})
+    editor = connect(repo.root)
+    editor.row("changes", "WARN", "1 line left behind")
+    editor.run("dismissLine", editor.row("changes", "cart.py:1")["target"])
+    editor.until(lambda: "left behind" not in editor.words("changes"))
