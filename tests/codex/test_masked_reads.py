@@ -104,6 +104,15 @@ def test_a_commands_output_and_diff_are_masked_for_the_chat(project, bridge, cod
     assert not re.search("Kiosk|Otter|sunshine|=4821", "\n".join([*shown, report]))
 
 
+@pytest.mark.parametrize("access", ["read", "write"])
+def test_a_command_shows_a_tests_made_up_values(project, bridge, access):
+    line = "login({ password: 'password123' })"
+    project.write({"tests/login.js": f"{line}\n"})
+    answer = bridge.call("run_command", command="cat", args=["tests/login.js", "config.yml"], access=access)
+    shown = ended(bridge, answer).text
+    assert line in shown and "sunshine" not in shown and "[REDACTED]" in shown
+
+
 def test_a_command_runs_as_it_would_unmasked(project, bridge, codex):
     codex.model.script(
         shell("trap 'echo bye' EXIT; echo \"é ${BASH_ENV-unset}\"; sleep 0.1 & wait; printf end"),

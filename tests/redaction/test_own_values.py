@@ -135,3 +135,8 @@ def test_a_commit_is_refused_a_known_value_and_each_kind_of_secret_file(guarded,
         shown = chat.read_file(path=name).text
         assert "[REDACTED]" in shown and not re.search("summer|Otter|LS0t|c3Vt|mK3x", shown)
         assert f"{name} holds a secret" in chat.refused("git_commit", message="x", files=[name])
+
+
+def test_a_commit_is_refused_a_secret_in_utf16(guarded, chat):
+    (guarded.root / "setup.ps1").write_text(f"Connect-Shop {VALUE}\n", "utf-16")
+    assert "setup.ps1 holds a secret" in chat.refused("git_commit", message="x", files=["setup.ps1"])

@@ -132,7 +132,7 @@ class Launch:
 
 
 def outcome(job: Job, result: CommandResult, *preamble: str) -> JobOutcome:
-    text = "\n".join(filter(None, [*preamble, str(result)]))
+    text = result.shown(*preamble)
     if result.stopped_because:
         return JobOutcome("cancelled" if job.cancelled.is_set() else "incomplete", text)
     job.record.data.exit_code = result.exit_code  # stored as the job finishes

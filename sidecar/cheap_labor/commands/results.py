@@ -9,6 +9,8 @@ from cheap_labor.base import bridge_folder, files, paths
 from cheap_labor.jobs.job import Job
 from cheap_labor.process.execution import Execution
 from cheap_labor.process.output import CommandOutput
+from cheap_labor.redaction.mask import Masked
+from cheap_labor.redaction.output import redact_output
 from cheap_labor.sandbox.diagnosis import Obstacle, diagnose, differences
 from cheap_labor.sandbox.policy import Access, Policy
 
@@ -41,9 +43,14 @@ class CommandResult:
             return f"The command was ended with all that it started, as {self.stopped_because}."
         return f"exit code: {self.exit_code}"
 
+    def shown(self, *preamble: str) -> Masked:
+        """The output isn't masked again: without its command, a test's made-up values would be hidden."""
+        lines = [*preamble, str(self.obstacle or ""), *self.differences, self.ending]
+        heading = redact_output("\n".join(filter(None, lines)))
+        return Masked(f"{heading}\n{self.output or '(no output)'}")
+
     def __str__(self) -> str:
-        lines = [str(self.obstacle or ""), *self.differences, self.ending, self.output or "(no output)"]
-        return "\n".join(filter(None, lines))
+        return str(self.shown())
 
 
 def wait_for(execution: Execution, job: Job) -> None:

@@ -24,7 +24,7 @@ def possible_secrets(workdir: Workdir, keys: list[str], head: str | None) -> lis
             continue
         source = None
         with suppress(UserError):
-            source = text.read_bytes(root, key).decode(errors="replace")
+            source = _as_text(text.read_bytes(root, key))
         if source is None:
             if sensitive.is_secret_file(key):
                 doubts.append(key)
@@ -41,6 +41,10 @@ def possible_secrets(workdir: Workdir, keys: list[str], head: str | None) -> lis
     return doubts
 
 
+def _as_text(content: bytes) -> str:
+    return content.decode("utf-16" if text.is_utf16(content) else "utf-8", errors="replace")
+
+
 def _added(workdir: Workdir, key: str, source: str, head: str | None) -> list[Secret]:
     """A chat's own text is judged by pattern alone and by whole lines: that confirms no guess."""
     path = key.removeprefix(workdir.prefix)
@@ -48,7 +52,7 @@ def _added(workdir: Workdir, key: str, source: str, head: str | None) -> list[Se
     secrets = merged([*masked, *find_by_pattern(source, path)])
     if not secrets:
         return []
-    before = (workdir.project.content_at(head, key) or b"").decode(errors="replace")
+    before = _as_text(workdir.project.content_at(head, key) or b"")
     old_lines = set(before.splitlines())
 
     def is_new(secret: Secret) -> bool:

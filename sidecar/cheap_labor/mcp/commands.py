@@ -65,7 +65,7 @@ def run_check(call: ToolCall, words: Sequence[str]) -> Reply:
 def _reply_to(call: ToolCall, started: Job | CommandResult) -> Reply:
     if isinstance(started, Job):
         return first_reply(call, started)
-    return Reply(str(started), exit_code=started.exit_code)
+    return Reply(started.shown(), exit_code=started.exit_code)
 
 
 class PageAction(BaseModel):

@@ -19,6 +19,9 @@ _DIFF = lazy(
     re.MULTILINE,
 )
 _DIFF_MARK = lazy(r"^(?:@@.*?@@ ?|[-+ ])", re.MULTILINE)
+_WORD_DIFF = lazy(r"^diff --git a/.+ b/(.+)\n((?:(?!diff --git |commit ).*(?:\n|\Z))*+)", re.MULTILINE)
+_WORD_DIFF_MARK = lazy(r"\[-|-\]|\{\+|\+\}")
+_OLD_VERSION = lazy(rf"\bgit (?:show|cat-file \S+) [\"']?[^\s:]*:({_PATH})")
 _SEARCH_HITS = lazy(rf"^((?:[\w^~]+:)?({_PATH})):.*(?:\n\1:.*)*", re.MULTILINE)
 _NUMBERED_HIT = lazy(r":\d+:(?! \S)")  # a compiler's or a log's line has one space there
 _LINE_LEAD = lazy(rf"[\s+>-]*(?:(?:[\w^~]+:)?{_PATH}[:-])?")
@@ -26,16 +29,19 @@ _VARIABLE = lazy(r"(?<![\w$])([A-Z][A-Z\d_]{2,})(?:=|[\"']?: )([^\r\n]{1,2000})"
 _COMPLAINER = "cat|nl|head|tail|sed|fatal"
 _READER = lazy(
     r"(?:(?:cat|nl|head|tail|bat)(?: -\w+(?: \+?\d+)?)*|sed -n '?[\d,$]+p'?|"
-    r"git (?:show|cat-file (?:-p|blob)))"
+    r"git (?:show|cat-file (?:-p|blob))(?= \S*:))"
     r" (?:[^\s:]*:)?([\w./@\[\]-]+)"
     r"(?: ?\| ?(?:sed -n '?[\d,$]+p'?|(?:head|tail)(?: -\w+(?: \d+)?)?))?"
 )
 _LINE_NUMBER = lazy(r"^ *\d+\t", re.MULTILINE)
+_UTF16 = lazy(r"(?:\ufffd\ufffd)?(\0?(?:[^\0]\0){4,})")
 _TERMINAL_CODES = lazy(r"\x1b\[[0-9;?]*[A-Za-z]|\r(?=\n)")
 
 
 def without_terminal_codes(text: str) -> str:
-    """A colour could part a name from its value."""
+    """A colour could part a name from its value, as could the NULs of a file in UTF-16."""
+    if "\0" in text:
+        text = _UTF16.sub(lambda run: run[1].replace("\0", ""), text)
     return _TERMINAL_CODES.sub("", text.replace("\0", "\ufffd"))
 
 
@@ -48,7 +54,7 @@ def redact_output(text: str, command: str = "") -> Masked:
         complaint = re.compile(rf"^(?:{_COMPLAINER}): .*{re.escape(reader[1])}.*", re.MULTILINE)
         secrets = list(_as_file(_blanked(complaint, _blanked(_LINE_NUMBER, text)), reader[1], 0))
     else:
-        secrets = list(_in_quoted_files(text))
+        secrets = [*_in_quoted_files(text), *_in_old_versions(text, command)]
     if here := scope.current():
         secrets = as_in_named_files(text, secrets, command, here.folder)
         secrets += _known(text, here)
@@ -67,13 +73,26 @@ def _in_quoted_files(text: str) -> Iterator[Secret]:
     yield from find_by_pattern("".join(pieces) + text[position:])
 
 
+def _in_old_versions(text: str, command: str) -> Iterator[Secret]:
+    """Those that `command` prints among other things, or word by word. A secret file's values are known."""
+    for path in set(_OLD_VERSION.findall(command)):
+        if not sensitive.is_secret_file(path):
+            yield from _as_file(text, path, 0)
+    if "--word-diff" in command:
+        for diff in _WORD_DIFF.finditer(text):
+            joined = diff[2].replace("-]{+", "----")  # the old word and the new one make one value
+            yield from _as_file(_blanked(_WORD_DIFF_MARK, joined), diff[1], diff.start(2))
+
+
 def _quotations(text: str) -> Iterator[tuple[int, int, str, list[str]]]:
     """Where files are quoted, the text there with blanks for what the file doesn't hold, and their names."""
     for diff in _DIFF.finditer(text):
         yield *diff.span(3), _blanked(_DIFF_MARK, diff[3]), sorted({diff[1], diff[2]})
     for hits in _SEARCH_HITS.finditer(text):
         is_numbered = _NUMBERED_HIT.match(text, hits.end(1))
-        if sensitive.is_secret_file(hits[2]) or (is_numbered and place_of(hits[2]).purpose != "real"):
+        is_from_history = hits[1] != hits[2] and place_of(hits[2]).purpose == "real"
+        is_of_a_sample = is_numbered and place_of(hits[2]).purpose != "real"
+        if sensitive.is_secret_file(hits[2]) or is_from_history or is_of_a_sample:
             lead = re.compile(rf"^{re.escape(hits[1])}:(?:\d+:)?", re.MULTILINE)
             yield *hits.span(), _blanked(lead, hits[0]), [hits[2]]
 
