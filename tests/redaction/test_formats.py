@@ -1,9 +1,12 @@
+import base64
+import json
+
 import pytest
 
 from cheap_labor.base.sensitive import is_secret_file
 from cheap_labor.redaction.find import find_secrets
 from cheap_labor.redaction.mask import MASK, redact
-from cheap_labor.redaction.output import redact_output
+from cheap_labor.redaction.output import redact_output, without_terminal_codes
 from tests.support.made_up_secrets import cases, drawn
 
 GENERATED = drawn("{a:32}")
@@ -56,6 +59,16 @@ def test_a_made_up_secret_is_masked_whole(case):
             "registry=https://registry.example.org/\nsave-exact=true\n//host/:_authToken=${NPM_TOKEN}",
         ),
         (".env", 'PORT=5432\nAPP_NAME="Shop of Things"\nAWS_REGION=eu-west-1\nMODEL=gpt-4o-mini-2024\nKEY='),
+        ("src/form.ts", "{ password: 'Pasword', confirmPassword: 'Repeat it', newPassword: 'Mot de passe' }"),
+        ("src/routes.ts", "{ forgotPassword: 'forgot', showPassword: 'eye-off', password: 'varchar(255)' }"),
+        ("errors.py", 'INVALID_PASSWORD = "E1004"\nERR_BAD_SECRET = "bad_request"\nunk_token = "[unused1]"'),
+        ("src/names.py", 'PASSWORD = "MYSQL_PASSWORD"\nSECRET = "x-auth"'),
+        ("values.yaml", "imagePullSecret: regcred\ntlsSecret: web-tls\nexistingPasswordSecret: rabbit"),
+        ("values.yaml", 'password: "pre-{{ .Values.word }}"\ndb_password: <%= ENV["WORD"] %>'),
+        ("package.json", '{"generate-password": "latest", "reset-password": "tsx cli reset"}'),
+        (".npmrc", "public-hoist-pattern[]=*eslint*\nnode-options=--max-old-space-size=4096"),
+        (".env", "COMPOSE_PROFILES=web,worker,scheduler\nUPLOAD=10MB"),
+        ("dev.tfvars", 'azs = ["eu-west-1a", "eu-west-1b"]\nbox = "t3.micro"\nnets = [\n  "10.0.1.0/24",\n]'),
         (".envrc", "use flake\nlayout python3\nexport PATH=$PWD/bin:$PATH"),
     ],
 )
@@ -74,6 +87,21 @@ def test_what_is_plainly_no_secret_is_shown(path, line):
         ("docs/setup.md", "export TOKEN={}", GENERATED),
         ("NOTES.md", "password: {}", "Summer2024"),
         ("a.txt", "see {} here", f"acme_live_{GENERATED}"),
+        ("settings.py", 'PASSWORD = "{}"', "monkey"),
+        ("app.py", 'app.secret_key = "{}"', "supersecretkey"),
+        ("auth.js", "const jwtSecret = '{}'", "my_jwt_secret"),
+        (".env", "DB_PASS={}", "a{{b9Xk"),
+        ("config.yml", "password: {}", "x<?aa81"),
+        ("config/test.yml", "password: {}", "Velvet!Fog77"),
+        ("db.php", "['user' => 'shop', 'pass' => '{}']", "mangotree"),
+        ("omniauth.rb", "provider :github, ENV['GH_ID'], '{}'", drawn("{h:40}")),
+        ("api.py", 'Gateway(app_id, "{}")', GENERATED),
+        ("up.sh", "kubectl create secret generic db --from-literal=main={}", "mangotree"),
+        ("up.sh", "vault kv put secret/db value={}", "mangotree"),
+        (".yarnrc.yml", 'npmAuthIdent: "me:{}"', "mangotree"),
+        ("a.http", "Cookie: {}", "sessionid=mapo0tira3u6t82h1lomi2sedanu2ro4"),
+        ("wp-config.php", "define('NONCE_SALT', '{}');", "7b*u=ly(9k4d(j-%ow_zy4!4mv_3@@d51!rd=wo&gt@0uk"),
+        (".travis.yml", "  slack: {}", f"acme:{GENERATED}"),
         ("seed.sql", "INSERT INTO users (name, password) VALUES ('ann', '{}');", "hunter2"),
     ],
 )
@@ -90,6 +118,43 @@ def test_where_a_value_stands_and_how_it_looks_both_count(path, template, secret
 )
 def test_a_failure_to_print_a_secret_file_is_shown(command, error):
     assert redact_output(error, command) == error
+
+
+@pytest.mark.parametrize(
+    ("claims", "is_shown"),
+    [
+        ({"sub": "1", "name": "Test"}, True),
+        ({"about": "a long claim " * 9, "iat": 1_500_000_000, "exp": 1_600_000_000}, True),
+        ({"about": "a long claim " * 9, "exp": 9_000_000_000}, False),
+        ({"role": "service_role", "iat": 1_500_000_000, "exp": 9_000_000_000}, False),
+        ({"key": GENERATED, "exp": 1_600_000_000}, False),
+    ],
+)
+def test_a_tests_jwt_is_shown_if_it_is_trivial_or_long_expired_and_holds_no_key(claims, is_shown):
+    parts = (base64.urlsafe_b64encode(json.dumps(each).encode()) for each in ({"alg": "HS256"}, claims))
+    signed = b".".join(parts).decode().replace("=", "")
+    line = f'token = "{signed}.{GENERATED}"'
+    assert (redact(line, "tests/test_api.py") == line) is is_shown
+    assert redact(line, "api.py") == f'token = "{MASK}"'
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("git show HEAD", "diff --git a/.env b/.env\n--- a/.env\n+++ b/.env\n@@ -1 +0,0 @@\n-a=mango7\n"),
+        ("git grep pass HEAD~2", "HEAD~2:config/old.yml:  pass: mangotree\n"),
+        ("git show HEAD~2:ops/old.conf | grep -i stats", "requirepass mangotree\n"),
+        ("git diff --word-diff", "diff --git a/a.yml b/a.yml\n@@ -1 +1 @@\npassword: [-mango-]{+tree+}\n"),
+        ("git show --word-diff", "diff --git a/a.yml b/a.yml\n@@ -0,0 +1 @@\n{+  pass: mangotree+}\n"),
+        (
+            "cat a.config b",
+            '<add key="Password" value="mangotree"/>\r\n'.encode("utf-16").decode(errors="replace"),
+        ),
+    ],
+)
+def test_output_that_quotes_a_file_in_another_shape_is_masked(command, output):
+    shown = redact_output(without_terminal_codes(output), command)
+    assert MASK in shown and "mango" not in shown and "tree" not in shown
 
 
 def test_secret_files_are_known_by_name_with_their_copies_but_not_their_templates():

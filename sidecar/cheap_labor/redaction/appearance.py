@@ -12,6 +12,8 @@ _WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNSPEAKABLE = lazy(r"[^aeiouy]{5}|\A[^aeiouy]{4}|q[^u]|j[^aeiou]|[^aeioun]x|[^aeiourlnd]v|[^aeiounlt]z")
 _VOWEL = lazy(r"[aeiouy]")
 _CHUNK = lazy(r"[A-Za-z\d]{12}")
+_DIGITS_AMID_LETTERS = lazy(r"(?<=[a-z])\d+(?=[a-z])")
+_SYMBOL_AMID_LETTERS = lazy(r"(?<=[a-z\d])[!#$&*^]+(?=[a-z\d])")
 _HEX = lazy(r"(?<![A-Za-z\d])(?:0x)?(?=[a-f]*\d)(?=\d*[a-f])[a-f\d]{16,}(?![a-z\d])", re.IGNORECASE)
 _UUID = lazy(r"[a-f\d]{8}(?:-[a-f\d]{4}){3}-[a-f\d]{12}", re.IGNORECASE)
 _BASE64 = lazy(r"[A-Za-z\d+/_-]{4,}={0,2}")
@@ -19,7 +21,9 @@ _BASE64 = lazy(r"[A-Za-z\d+/_-]{4,}={0,2}")
 _REFERENCE = lazy(
     r"""(?x)
     \$\$?\{.* | \$\$?\(.* | \$[A-Z_][A-Z\d_]* | \$[a-z_][A-Za-z_]*(?:[.:\[-].*)? | \$\d | \$\$\w+ | \$\{?
-    | .*(?:\$\{\w|\#\{|\{\{|<%|<\?|\{%).* | \{[\w.\[\]'"():!]*\}(?:[:@/\\].*)? | %[sdvrq] | %\(\w+\)s | %\w+%
+    | (?:\#\{|\{\{|<%|<\?|\{%).* | .*\$\{\w.* | .*(?:\{\{-?|<%=)
+    | .*(?:\#\{|\{[{%]).{0,200}\}.* | .*<[%?].{0,200}>.*
+    | \{[\w.\[\]'"():!]*\}(?:[:@/\\].*)? | %[sdvrq] | %\(\w+\)s | %\w+%
     | %env\(.* | @[\w.]+@ | @(?:string|Microsoft\.KeyVault)\b.* | __[A-Z_]+__ | <[^<>]+>
     | </?\w+[ >].* | \\\(.*
     | !(?:Ref|Sub|GetAtt|vault|secret|ENV|env_var)\b.* | [&*][a-z_-]+ | (?:ENC|env|file)[\[(].*
@@ -29,11 +33,11 @@ _REFERENCE = lazy(
 )
 _NO_VALUE = lazy(
     r"""(?x)
-    \[REDACTED.* | [\W_]* | [xX*•.]+ | \[[A-Za-z_ ]+\] | :?\w+: | [~^<>=]+\ ?\d[\w.*,<>=| -]*
+    \[REDACTED.* | [\W_]* | [xX*•.]+ | \[[A-Za-z_ ]+\d?\] | :?\w+: | [~^<>=]+\ ?\d[\w.*,<>=| -]*
     | v?\d+\.\d+\.[\dx]+(?:-[\w.]+)?(?:\(.*)? | (?:sha(?:1|256|384|512)[-:=]|h1:)[\w+/=-]{26,}
     | -?\d{1,2} | 0[xXbo][\da-fA-F]{1,8} | \d+(?:ms|[smhd]) | \\[nrt0]
     | (?i:none|null|nil|true|false|yes|no|on|off|undefined|empty|unset|n/a|str|string!?|bytes
-      |int|integer|number
+      |int|integer|number|(?:var)?char\(\d+\)|(?:char|text|string)field
       |bool|boolean|any|object|text
       |read|write|inherit|required|optional|hidden|enabled|disabled|auto|redacted
       |masked|filtered|same-origin|include|omit|basic|
@@ -48,11 +52,21 @@ _LOCATION = lazy(
     """
 )
 _RULE = lazy(r"(?:required|nullable|sometimes)\|.*|\^.*\$|.*(?:\(\?[:=!i]|\\[dws][+*{]|\[a-z|\[0-9).*")
-_SECRET_WORD = lazy(r"(?i)pass(?:word|wd|phrase|code)|secret|token|credential|key|auth")
+_SECRET_WORD = lazy(
+    r"\w*(?:pass(?:word|wd|phrase|code)|secret|token|credential)\w*|"
+    r"(?:api|access|app|private|public|ssh)?key(?:s|id|file|chain|ring|store)?|\w*auth(?:n|z|enticat\w+|oriz\w+)?"
+)
+_OF_A_WEAK_SECRET = lazy(r"(?i)[_-]*(?:my(?!sql)|our|super(?!_?user)|very|top(?!ic)|this|some|ultra|mega)")
+_PASSWORD_ABROAD = (
+    "passwor[dt]|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|heslo|lösenord|salasana|şifre"
+)
+# The last form is "Password" with a typo.
+_PASSWORD_LABEL = lazy(rf"(?=[A-ZŞ])(?i:{_PASSWORD_ABROAD}|token|p[as]{{2,4}}[adeorw]{{3,5}}):?")
 _IDENTIFIER = lazy(r"[A-Za-z_.:/#@\[\]-]+")
 _WORDS = lazy(r"[^\W\d_]+(?:[ ,.'\u2019!?:;()/-]+(?:[^\W\d_]+|\d{1,3}|%\w|\{\w*\}|:\w+))*[ .!?:…)*]*")
 _OF_A_MESSAGE = lazy(
-    r"(?i)\b(?:passwords?|tokens?|keys?|credentials|enter|confirm|invalid|incorrect|required|must|please|"
+    rf"(?i)\b(?:{_PASSWORD_ABROAD}|repeat|retype|again|"
+    r"passwords|tokens?|keys?|credentials|enter|confirm|invalid|incorrect|required|must|please|"
     r"cannot|failed|missing|expired|forgot|reset|show|hide|should|characters|your|not|the|an?|to|of)\b"
 )
 _PLACEHOLDER = lazy(
@@ -104,8 +118,10 @@ def is_typed_noise(value: str) -> bool:
 
 
 def is_name_of_a_secret(value: str) -> bool:
-    """Whether it names a field, header or variable, as `x-api-key` and `DB_PASSWORD` do."""
-    return bool(_IDENTIFIER.fullmatch(value) and _SECRET_WORD.search(value))
+    """Whether it names a field, header or variable, as `x-api-key` and `DB_PASSWORD` do, but not `monkey`."""
+    if not _IDENTIFIER.fullmatch(value) or _OF_A_WEAK_SECRET.match(value):
+        return False
+    return any(map(_SECRET_WORD.fullmatch, words_of(value)))
 
 
 def is_mixed(value: str) -> bool:
@@ -130,7 +146,7 @@ def is_random(value: str) -> bool:
     """Whether a program generated it."""
     if len(value) < 16 or " " in value or is_placeholder(value):
         return False
-    if _HEX.search(value) or _UUID.search(value):
+    if _HEX.search(value) or _UUID.search(value) or _has_scattered_digits(value):
         return True
     words = _WORD.findall(value)
     letters = sum(len(word) for word in words if word.isalpha())
@@ -148,6 +164,12 @@ def decoded(value: str) -> str | None:
     return text if text.isascii() and text.replace("\n", "").replace("\r", "").isprintable() else None
 
 
+def _has_scattered_digits(value: str) -> bool:
+    """In one case, generated letters can be speakable by chance."""
+    scattered = len(_DIGITS_AMID_LETTERS.findall(value))
+    return scattered >= 4 or (scattered > 0 and len(_SYMBOL_AMID_LETTERS.findall(value)) >= 3)
+
+
 def _is_speakable(word: str) -> bool:
     return len(word) >= 3 and len(_VOWEL.findall(word)) * 6 >= len(word) and not _UNSPEAKABLE.search(word)
 
@@ -157,7 +179,7 @@ def is_label(value: str) -> bool:
     if not _WORDS.fullmatch(value):
         return False
     if " " not in value:
-        return value.rstrip(":") in ("Password", "Passwort", "Token") or not any(map(str.isascii, value))
+        return bool(_PASSWORD_LABEL.fullmatch(value)) or not any(map(str.isascii, value))
     is_sentence = value[0].isupper() or value[-1] in ".?:"
     return value[-1] in "?:" or len(_OF_A_MESSAGE.findall(value)) >= (1 if is_sentence else 2)
 

@@ -49,6 +49,7 @@ _EXPRESSION = lazy(
 )
 _SECTION = lazy(r"([\w.-]+)[\"']?[ \t]*[:=][ \t]*\{[^{}]*\Z|\[([\w.-]+)\][^\[]*\Z")
 _INDENTED_NAME = lazy(r"([ \t]*)([\w.-]+):[ \t]*\r?")
+_USER_FIELD = lazy(r"\b(?:user(?:name)?|login)[\"']? ?[:=]")
 _LONGEST_LEAD = 400
 
 
@@ -86,8 +87,10 @@ def _role_in_context(text: str, name: VariableName, lead: str, syntax: Syntax) -
             return "password"
     # Outside code, GITHUB_TOKEN and `pass:` are no lexer's.
     is_setting = syntax != "code" and (name.text.isupper() or name.text.lower() in ("pass", "pw", "token"))
-    if name.text in ("pass", "pw") and syntax == "code" and not lead.endswith(("'", '"')):
-        return "password"
+    if name.text in ("pass", "pw"):
+        is_variable = syntax == "code" and not lead.endswith(("'", '"'))
+        if is_variable or _USER_FIELD.search(text, max(0, name.start - _LONGEST_LEAD), name.start):
+            return "password"
     if name.role == "token" and is_setting and _LINE_LEAD.fullmatch(lead) and not lead.endswith('"'):
         return "password"
     return name.role

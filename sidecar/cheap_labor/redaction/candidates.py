@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from cheap_labor.redaction import appearance
 from cheap_labor.redaction.lazy_pattern import lazy
 from cheap_labor.redaction.places import Place, Syntax
+from cheap_labor.redaction.sample_jwts import is_sample_jwt
 from cheap_labor.redaction.variable_names import Role
 
 SecretSpan = tuple[int, int]
@@ -16,7 +17,6 @@ _ABOUT_A_FIELD = lazy(r"(?i) (?:password|token|key)|(?:password|token|key) |[?:]
 _NO_PASSWORDS = ("dummy", "wrong", "fake", "mock", "invalid", "pass", "passed", "PASS", "PASSED", "ok")
 _CONSTANT = lazy(r"[A-Z]+(?:_[A-Z]+)+")
 _CODE_LINE = lazy(r"\w\(|(?:const|let|var|assert) ")
-_JWT_WITH_FEW_CLAIMS = lazy(r"[\w-]{15,}\.eyJ[\w-]{1,125}\.[\w=-]*")
 
 
 class Candidate(NamedTuple):
@@ -44,11 +44,6 @@ def secret_span(candidate: Candidate, text: str, place: Place) -> SecretSpan | N
     return (start, end) if is_secret else None
 
 
-def is_sample_jwt(value: str) -> bool:
-    """A service's token says who issued it, for whom and for how long. A test's has a claim or two."""
-    return bool(_JWT_WITH_FEW_CLAIMS.fullmatch(value))
-
-
 def _is_secret_in_use(value: str, role: Role, syntax: Syntax) -> bool:
     is_salt = len(value) >= 48 and value.count(" ") <= 4 and appearance.is_random(value.replace(" ", ""))
     if is_salt or appearance.is_random(value):
@@ -74,8 +69,10 @@ def _is_too_real_for_an_example(value: str, role: Role, place: Place) -> bool:
     value = appearance.decoded(value) or unquote(value)
     if appearance.is_random(value):
         return role != "hint" or (len(value) >= 32 and "." not in value)
-    if place.purpose != "prose" or role == "hint" or appearance.is_made_up(value):
+    if role == "hint" or appearance.is_made_up(value):
         return False
+    if place.purpose == "sample":  # the settings of a test or a demo often reach a real server
+        return place.syntax != "code" and role == "password" and appearance.is_strong(value)
     return appearance.is_strong(value) or (
         role == "password" and len(value) >= 8 and appearance.is_mixed(value)
     )

@@ -43,6 +43,9 @@ _RULES = [
         r"htpasswd htpasswd -\w*b\w* (?:\S+ ){1,2}([^\s\"'>|]+)[ \t]*(?:\n|\Z)",
         r"chpasswd echo [\"']?\w+:([^\s\"']+)[\"']? ?\| ?(?:sudo )?chpasswd",
         rf"-stdin echo {_WORD} ?\|[^\n]{{0,200}}--password-stdin",
+        r"--from-literal secret generic [^\n]{0,200}?--from-literal=(?!user)[\w.-]+=[\"']?([^\s\"']+)",
+        r"vault vault (?:kv put|write) secret/\S+ value=[\"']?([^\s\"'@-][^\s\"']*)",
+        r"authident authident: [\"']?[^\s:]+:([^\s\"']+)",
         r"openssl -pass(?:in|out|word)? pass:([^\s\"']+)",
         rf"-securestring -securestring (?:-string )?{_STRING}",
         r"auth auth ?[=:] ?[(\[][\"'][^\"'\n]{0,100}[\"'], ?[\"']([^\"'\n]+)",
@@ -53,7 +56,7 @@ _RULES = [
         rf"createhmac( createhmac\({_ARGUMENT}{_STRING}",
         rf"mysqli mysqli(?:_connect)?\({_ARGUMENT}{_ARGUMENT}{_STRING}",
         rf"pdo( pdo\({_ARGUMENT}{_ARGUMENT}{_STRING}",
-        rf"authorization {_AUTHORIZATION}(?:bearer|basic|token) +([\w.~+/=-]{{6,}})",
+        rf"authorization {_AUTHORIZATION}(?:bearer|basic|token) +(?!header)([\w.~+/=-]{{6,}})",
     ),
     *_rules(
         "token",

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from cheap_labor.redaction import appearance
-from cheap_labor.redaction.candidates import SecretSpan, is_sample_jwt
+from cheap_labor.redaction.candidates import SecretSpan
 from cheap_labor.redaction.lazy_pattern import lazy
 from cheap_labor.redaction.places import Place
+from cheap_labor.redaction.sample_jwts import is_sample_jwt
 
 # Each starts with a literal, which lets `re` skip through the text at the speed of `find`.
 _VENDOR_KEYS = [

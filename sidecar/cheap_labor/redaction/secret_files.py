@@ -11,11 +11,19 @@ from cheap_labor.redaction.lazy_pattern import lazy
 from cheap_labor.redaction.variable_names import is_descriptive, role_of
 
 _ALSO_SECRET = frozenset({"pin", "code", "hash", "phrase", "otp"})
-_ENTRY = lazy(r"(?:#[ \t]*|- )?(?:export )?[\"']?([\w./@:-]+?)[\"']?[ \t]*(?:=|:(?=\s|[\"']|\Z))[ \t]*")
+_ENTRY = lazy(
+    r"(?:#[ \t]*|- )?(?:export )?[\"']?([\w./@:-]+?)(?:\[\d*\])?[\"']?[ \t]*(?:=|:(?=\s|[\"']|\Z))[ \t]*"
+)
 _JSON_VALUE = lazy(r'(?:"((?:[^"\\\n]|\\.)*+)"\s*:\s*)?(?:"((?:[^"\\\n]|\\.)*+)"|(\d+)|[\[{a-z])')
 _IS_JSON = lazy(r'\ufeff?\s*(?:\[\s*)?\{\s*"')
 _UNQUOTED = lazy(r".*?(?=[ \t]+#|\Z)")
-_PLAIN = lazy(r"[A-Za-z._/*-]{0,15}|[\d.]{1,15}|[a-z]{2}-[a-z]+-\d|[\w.+-]+@[a-z.-]+\.[a-z]{2,}|[\[{(|>]-?")
+_PLAIN = lazy(r"[A-Za-z._/*-]{0,15}|[\d.]{1,15}|[\w.+-]+@[a-z.-]+\.[a-z]{2,}|[\[{(|>]-?")
+# A network, a region, a size, a type of machine or a flag.
+_TECHNICAL = lazy(
+    r"\d+(?:\.\d+){3}/\d+|[a-z]{2}-[a-z]+-\d[a-z]?|\d{1,5}[KMGTkmg]i?[Bb]?|"
+    r"(?:db\.|cache\.)?[a-z]\d[a-z]{0,3}\.(?:nano|micro|small|medium|\d*x?large)|"
+    r"--(?![a-z-]*(?:pass|pin))[a-z-]+(?:=\d{1,5})?"
+)
 _ADDRESS = lazy(r"[a-z][\w+.-]*://(?:[^@/]*@)?(.*)")
 _STRUCTURE = lazy(r"#|;|---|\[[\w .\"-]*\]\Z|[\[\]{}(),]+\Z|\w+ \{\Z")
 # .netrc and .envrc have lines that are no entries. The patterns find the password in one.
@@ -62,7 +70,7 @@ def _line_entries(text: str) -> Iterator[Entry]:
 
 def _is_plain(name: str, value: str) -> bool:
     if not name:
-        return False
+        return bool(_TECHNICAL.fullmatch(value.strip('",')))
     if address := _ADDRESS.fullmatch(value):  # the patterns find a password in it
         return not any(map(_could_be_a_key, re.split(r"[/?&=]", address[1])[1:]))
     if appearance.is_no_secret(value):
@@ -71,7 +79,8 @@ def _is_plain(name: str, value: str) -> bool:
         return False
     if is_descriptive(name):
         return not appearance.is_random(value)
-    return bool(_PLAIN.fullmatch(value))
+    items = [item.strip(" \"'") for item in value.removeprefix("[").removesuffix("]").split(",")]
+    return all(_PLAIN.fullmatch(item) or _TECHNICAL.fullmatch(item) for item in items)
 
 
 def _could_be_a_key(part: str) -> bool:

@@ -26,7 +26,7 @@ _IN_TEXT = lazy(
 )
 _IN_QUERY = lazy(r"[?&][\w-]+=([\w.~%-]{20,200}+={0,2})")
 _USER = lazy(r"[\w.@-]{1,60}[:/%](?!/)")
-_GENERATED = lazy(r"[A-Za-z\d+/_-]{20,200}={0,2}|[\w-]{8,40}:[A-Za-z\d+/_-]{20,200}={0,2}")
+_GENERATED = lazy(r"(?:(?!sha\d|md5)[\w-]{3,40}:)?[A-Za-z\d+/_-]{20,200}={0,2}")
 _ONE_CASE = lazy(r"(?:0x)?[a-f\d-]+|[A-F\d-]+")
 _PATH = lazy(r".*(?:[a-z]{4}/[a-z]{3}|/[a-z]{4,}/|[-_][a-z]{4,}[-_]|\A[a-z]{4,}[-_/](?!\w{24}))")
 
@@ -36,8 +36,10 @@ _SOMETHING_ELSE = lazy(
     r"pubkey|etag|[ug]uid|nonce|version|ssh-|ecdsa-|alphabet|char(?!ge|t)|cert|verif|address|\bref\b|boundary|image|"
     r"site_?key|recv-key|keyserver|gpg|(?<![a-z])(?:k?ids?|class|name)(?![a-z]))|[a-z]I[dD]s?(?![a-z])"
 )
+# As in `connect(app_id, "…")`: what follows an id is its secret.
+_NEXT_ARGUMENT = lazy(r"""(?:["'][\])])?, ?["']""")
 _OF_A_PASSWORD = lazy(r"(?i)pass(?![eia])|pwd?(?![a-z])|secret|credential|psk|kennwort")
-_OF_A_KEY = lazy(r"(?i)key(?![a-z])|token|auth(?!or)|login|wallet|private|client\(|sign(?:er|ing)")
+_OF_A_KEY = lazy(r"(?i)key(?![a-z])|token|auth(?!or)|login|wallet|private|client\(|connect\(|sign(?:er|ing)")
 _OF_LOGGING_IN = lazy(
     r"(?i)log_?[io]n|user(?!s)|admin|\broot\b|connect|community|smtp|smb|ftp|sql|ldap|mongo|redis|wi-?fi|ssid|"
     r"account|@[\w.-]+(?:[\"'],| /)"
@@ -70,7 +72,8 @@ def _is_in_use(text: str, word: re.Match[str], place: Place) -> bool:
     before, after = _around(text, *word.span(1))
     if others := list(_SOMETHING_ELSE.finditer(before, max(0, len(before) - 40))):
         since = before[others[-1].end() :]  # as in `client_id=shop secret …`, where the nearer word counts
-        return bool(_OF_A_PASSWORD.search(since))
+        is_after_an_id = others[-1][0].lower().endswith("id") and _NEXT_ARGUMENT.fullmatch(since)
+        return bool(is_after_an_id or _OF_A_PASSWORD.search(since))
     if _OF_A_PASSWORD.search(before) or _OF_A_KEY.search(f"{before} {after}"):
         return True
     if place.at(text, word.start()).purpose != "real":

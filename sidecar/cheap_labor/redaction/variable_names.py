@@ -56,7 +56,13 @@ _DESCRIPTIVE = lazy(
     r"fingerprint|digest|checksum|sha|class|alias|origin|registry|image|tag|branch|project|driver)s?"
 )
 _NOT_PRIVATE = lazy(
-    r"public|pub|publishable|site|cache|idempotency|websocket|gpg|host|page|next|continuation|existing|csrf|xsrf"
+    r"public|pub|publishable|site|cache|idempotency|websocket|gpg|host|page|next|continuation|existing|csrf|xsrf|"
+    r"bos|eos|unk|pad|sep|cls|mask"
+)
+# These start the name of a message, a route or a script, such as `forgotPassword` and `ERR_BAD_SECRET`.
+_ACTION_OR_ERROR = lazy(
+    r"forgot|reset|change|show|hide|toggle|enter|require|check|validate|gen|generate|"
+    r"err|error|invalid|wrong|incorrect|bad|missing"
 )
 
 
@@ -108,10 +114,20 @@ def is_descriptive(name: str) -> bool:
     return bool(words) and (bool(_DESCRIPTIVE.fullmatch(words[-1])) or "public" in words)
 
 
+def _role_of_password(word: str, before: list[str]) -> Role:
+    if not before:
+        return "password"
+    if "existing" in before or (
+        word == "secret" and before[-1] in ("pull", "tls")
+    ):  # a Kubernetes Secret's name
+        return "hint"
+    return "token" if all(map(_ACTION_OR_ERROR.fullmatch, before)) else "password"
+
+
 def _role_of_word(word: str, before: list[str]) -> Role | None:
     previous = before[-1] if before else ""
     if _PASSWORD.fullmatch(word):
-        return "hint" if previous == "existing" else "password"
+        return _role_of_password(word, before)
     if word == "pin":
         return "password" if previous in ("admin", "card", "sim", "security", "unlock") else None
     is_token = _TOKEN.fullmatch(word)
