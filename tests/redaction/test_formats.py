@@ -69,6 +69,7 @@ def test_a_made_up_secret_is_masked_whole(case):
         (".npmrc", "public-hoist-pattern[]=*eslint*\nnode-options=--max-old-space-size=4096"),
         (".env", "COMPOSE_PROFILES=web,worker,scheduler\nUPLOAD=10MB"),
         ("dev.tfvars", 'azs = ["eu-west-1a", "eu-west-1b"]\nbox = "t3.micro"\nnets = [\n  "10.0.1.0/24",\n]'),
+        (".env", "MAX_TOKENS=4096\nOPENAI_MAX_TOKENS=512\nSESSION_LIFETIME=120\nSORT_KEY=name"),
         (".envrc", "use flake\nlayout python3\nexport PATH=$PWD/bin:$PATH"),
     ],
 )
@@ -102,6 +103,8 @@ def test_what_is_plainly_no_secret_is_shown(path, line):
         ("a.http", "Cookie: {}", "sessionid=mapo0tira3u6t82h1lomi2sedanu2ro4"),
         ("wp-config.php", "define('NONCE_SALT', '{}');", "7b*u=ly(9k4d(j-%ow_zy4!4mv_3@@d51!rd=wo&gt@0uk"),
         (".travis.yml", "  slack: {}", f"acme:{GENERATED}"),
+        (".env", "DOOR_KEY={}", "4821"),
+        (".env", "DB_PASSWORD={}", "4821"),
         ("seed.sql", "INSERT INTO users (name, password) VALUES ('ann', '{}');", "hunter2"),
     ],
 )

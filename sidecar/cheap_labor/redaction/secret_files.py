@@ -73,7 +73,7 @@ def _is_plain(name: str, value: str) -> bool:
         return bool(_TECHNICAL.fullmatch(value.strip('",')))
     if address := _ADDRESS.fullmatch(value):  # the patterns find a password in it
         return not any(map(_could_be_a_key, re.split(r"[/?&=]", address[1])[1:]))
-    if appearance.is_no_secret(value):
+    if appearance.is_no_secret(value) or _is_a_quantity(name, value):
         return True
     if role_of(name) or (not is_descriptive(name) and not _ALSO_SECRET.isdisjoint(appearance.words_of(name))):
         return False
@@ -81,6 +81,14 @@ def _is_plain(name: str, value: str) -> bool:
         return not appearance.is_random(value)
     items = [item.strip(" \"'") for item in value.removeprefix("[").removesuffix("]").split(",")]
     return all(_PLAIN.fullmatch(item) or _TECHNICAL.fullmatch(item) for item in items)
+
+
+def _is_a_quantity(name: str, value: str) -> bool:
+    """As in `MAX_TOKENS=4096` or `SESSION_LIFETIME=120`. A program in the sandbox needs the number."""
+    words = appearance.words_of(name)
+    if role_of(name) != "hint" or words[-1] == "key" or not _ALSO_SECRET.isdisjoint(words):
+        return False
+    return value.isdecimal() and len(value) <= 7
 
 
 def _could_be_a_key(part: str) -> bool:

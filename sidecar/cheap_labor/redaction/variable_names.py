@@ -57,7 +57,7 @@ _DESCRIPTIVE = lazy(
 )
 _NOT_PRIVATE = lazy(
     r"public|pub|publishable|site|cache|idempotency|websocket|gpg|host|page|next|continuation|existing|csrf|xsrf|"
-    r"bos|eos|unk|pad|sep|cls|mask"
+    r"bos|eos|unk|pad|sep|cls|mask|sort|partition|foreign"
 )
 # These start the name of a message, a route or a script, such as `forgotPassword` and `ERR_BAD_SECRET`.
 _ACTION_OR_ERROR = lazy(
