@@ -45,7 +45,7 @@ class Recording:
 
     def report(self, policy: Policy | None = None, *, if_changed: bool = False) -> list[str]:
         changes = conclude(self.recorder, self.step, first=self.step)
-        if if_changed and not changes.paths and not changes.unsaved:
+        if if_changed and not (changes.paths or changes.unsaved or changes.removed_output):
             return self.take_notes()
         verdict = guard_remarks.verdict(self.chat, changes.decision) if changes.paths else ""
         masks = copied_masks.warning(self.recorder.workdir.folder, changes.paths, policy)

@@ -156,7 +156,7 @@ def _with_command(call: ToolCall, receipt: Reply, words: Sequence[str]) -> Reply
         ran = Reply(f"It wasn't run: {explain(error)}")
     return Reply(
         *receipt.parts,
-        "--- then the command, and what it changed itself ---",
+        "--- then, the command ---",
         *ran.warnings,
         *ran.parts,
         warnings=receipt.warnings,
