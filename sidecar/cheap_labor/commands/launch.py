@@ -86,7 +86,7 @@ class Launch:
         with self.recorded(job) as recording:
             started = self.start()
             self.follow(job, started)
-        report = recording.report(started.policy) if recording else []
+        report = recording.report(started.policy, if_changed=self.is_check) if recording else []
         return outcome(job, self.result(started), *report)
 
     @contextmanager
