@@ -1,3 +1,3 @@
 """ChatGPT plans and reviews, Codex implements, and the repository's history guards every edit."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
