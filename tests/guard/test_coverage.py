@@ -63,6 +63,18 @@ def test_an_ignored_partner_covers_once_it_is_written(guarded):
     assert not is_patch_denied(guarded, CORE)
 
 
+def test_an_ignored_partner_covers_until_the_file_that_needs_it_is_committed(guarded, monkeypatch):
+    guarded.git("rm", "-q", "--cached", SCHEMA)
+    guarded.commit({".gitignore": f"{SCHEMA}\n"})
+    guarded.touch_up(CORE, FORMAT, SCHEMA)
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int((guarded.root / SCHEMA).stat().st_mtime) + 60} +0000")
+    guarded.git("commit", "-qm", "Other work", "--allow-empty")
+    assert "written during this work" in checked(guarded)
+    guarded.git("commit", "-qam", "This work")
+    guarded.touch_up(CORE, FORMAT)
+    assert "last written before this work" in checked(guarded, code=2)
+
+
 def test_a_filtered_partner_that_was_only_touched_is_missing(guarded):
     for direction in ("clean", "smudge"):
         guarded.git("config", f"filter.crypt.{direction}", "tr a-z n-za-m")

@@ -93,3 +93,34 @@ def test_a_chosen_base_stays_with_its_branch(guarded):
     assert is_denied(guarded)
     guarded.git("checkout", "-q", "main")
     assert "Measured from HEAD (chosen)" in cli("check", cwd=guarded.root).stdout
+
+
+@pytest.mark.parametrize("has_reflog", [True, False])
+@pytest.mark.parametrize(
+    "commands", [["reset -q --hard a"], ["checkout -q main", "branch -qD b", "checkout -qb b a"]]
+)
+def test_a_waiver_ends_when_its_branch_becomes_other_work(two_branches, commands, has_reflog):
+    waive(two_branches)
+    for command in commands:
+        two_branches.git(*command.split())
+    if not has_reflog:
+        two_branches.git("reflog", "expire", "--expire=all", "--all")
+    assert is_denied(two_branches)
+
+
+def test_a_waiver_goes_into_the_stash_though_nothing_looked(guarded):
+    guarded.touch_up(CORE, FORMAT)
+    waive(guarded)
+    guarded.git("stash", "-q")
+    guarded.write({CORE: "rate = 9\n", FORMAT: "width = 9\n"})
+    assert is_denied(guarded)
+
+
+def test_a_waiver_outlasts_an_amended_commit_and_a_stash_of_other_files(two_branches):
+    repo = two_branches
+    waive(repo)
+    repo.touch_up(FORMAT)
+    repo.git("stash", "-q")
+    repo.touch_up(CORE)
+    repo.git("commit", "-qa", "--amend", "--no-edit")
+    assert not is_denied(repo)

@@ -29,6 +29,11 @@ def first_parent_line(git: Git, head: str, base: str | None, most: int) -> list[
     return [DatedCommit(commit, int(time)) for time, commit in map(str.split, listing.splitlines())]
 
 
+def last_changed(git: Git, head: str, path: str) -> int:
+    """The time of the latest commit that changed `path`, or 0 if none did."""
+    return int(git.text("rev-list", "--timestamp", "--max-count=1", head, "--", path).partition(" ")[0] or 0)
+
+
 def ordinary_commits(git: Git, head: str, most: int) -> list[str]:
     """The latest commits that have exactly one parent."""
     return git.text("rev-list", "--no-merges", "--min-parents=1", f"--max-count={most}", head, "--").split()

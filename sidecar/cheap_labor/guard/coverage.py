@@ -53,10 +53,9 @@ def completed(
     if project.git:
         doubtful = found_on_disk - baseline.committed.keys()
         unseen = dict.fromkeys(perhaps_only_touched(project.git, doubtful), "filtered")
-        ignored = _ignored_and_written(project, baseline, rules, partners_of(rules, keys) - changed)
-        if unseen or ignored:
-            changed = (changed - unseen.keys()) | ignored
-            unseen |= dict.fromkeys(ignored, "ignored")
+        unseen |= _ignored(project, baseline, rules, keys, partners_of(rules, keys) - changed)
+        if unseen:
+            changed = (changed - unseen.keys()) | {key for key, why in unseen.items() if why == "ignored"}
     return replace(
         coverage,
         changed=changed,
@@ -84,15 +83,36 @@ def gone(project: Project, rules: Rules, keys: set[str]) -> set[str]:
     return absent
 
 
-def _ignored_and_written(project: Project, baseline: Baseline, rules: Rules, missing: set[str]) -> set[str]:
+def _ignored(
+    project: Project, baseline: Baseline, rules: Rules, keys: Collection[str], missing: set[str]
+) -> dict[str, Unseen]:
     """Git keeps no earlier version of an ignored file, so only its time tells whether it changed."""
     untracked = missing - project.tracked() - rules.areas.keys() if missing else ()
     written = {key: found.mtime_ns for key in untracked if (found := files.signature(project.root / key))}
     if not written or baseline.base is None:
-        return set()
+        return {}
     git = project.require_git()
     [base] = ancestry.first_parent_line(git, baseline.base, None, 1)
-    return git.ignored_among([key for key, moment in written.items() if moment / 1e9 >= base.time])
+    unseen: dict[str, Unseen] = {}
+    for partner in git.ignored_among(list(written)):
+        moment = written[partner] / 1e9
+        needing = (key for key in keys if partner in rules.partners(key))
+        is_written = moment >= base.time or all(
+            _is_during_work_on(project, baseline, key, moment) for key in needing
+        )
+        unseen[partner] = "ignored" if is_written else "ignored_and_old"
+    return unseen
+
+
+def _is_during_work_on(project: Project, baseline: Baseline, key: str, moment: float) -> bool:
+    """A commit of other files moves the base, but doesn't end the work on `key`."""
+    assert baseline.base
+    found = files.signature(project.root / key)
+    is_edited = key in project.changed_among(baseline, {key})[0]
+    edited = found.mtime_ns / 1e9 if found and is_edited else time.time()
+    if moment < edited - _OWN_COMMITS_SECONDS:
+        return False
+    return moment >= ancestry.last_changed(project.require_git(), baseline.base, key)
 
 
 def _committed_ahead(baseline: Baseline, rules: Rules, keys: Collection[str]) -> dict[str, set[str]]:

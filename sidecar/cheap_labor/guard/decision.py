@@ -18,7 +18,7 @@ from cheap_labor.project.evidence import Evidence
 Action = Literal["none", "annotate", "warn", "deny"]
 Tier = Literal["ASSERTED", "OBSERVED", "VERIFIED"]
 # An ignored partner that was written lately covers. A filtered one that kept its size does not.
-Unseen = Literal["ignored", "filtered"]
+Unseen = Literal["ignored", "ignored_and_old", "filtered"]
 # Weighs history's suggestions again with the diff, given the judged files and all that are covered.
 Revise = Callable[[Sequence[Suggestion], Sequence[str], Collection[str]], Sequence[Suggestion]]
 

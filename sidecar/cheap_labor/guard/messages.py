@@ -13,7 +13,8 @@ NOTHING_RECORDED = "Nothing is recorded about this file, which doesn't make it s
 
 _LONGEST_QUOTE = 300
 _UNSEEN = {
-    "ignored": "Git ignores {}, so it counts as changed only because it was written since the base.",
+    "ignored": "Git ignores {}, so it counts as changed only because it was written during this work.",
+    "ignored_and_old": "Git ignores {}, and it was last written before this work.",
     "filtered": "Only a git filter can tell whether {} changed, as its size didn't. Stage it if it did.",
 }
 

@@ -2,12 +2,14 @@
 
 import time
 from dataclasses import replace
+from itertools import takewhile
 
 from cheap_labor.base import files
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import waiver_store
 from cheap_labor.consent.waiver_store import Waiver
 from cheap_labor.git import recent_work, refs
+from cheap_labor.git.gateway import Git
 from cheap_labor.git.objects import blob_at
 from cheap_labor.project.baseline import Baseline
 from cheap_labor.project.project import Project
@@ -28,7 +30,8 @@ def waive(project: Project, file: str, partner: str, reason: str) -> None:
         if path not in known and not project.path_keys.exists(path):
             raise project.path_keys.no_such_file(path)
     waiver = Waiver(file, partner, reason.strip(), time.time(), _base_blob(project, baseline, file))
-    waiver_store.record(project.root, replace(waiver, branch=_branch(baseline), chosen_base=baseline.chosen))
+    waiver = replace(waiver, branch=_branch(baseline), chosen_base=baseline.chosen, head=baseline.head)
+    waiver_store.record(project.root, waiver)
     in_force(project, baseline)
     project.changed.emit()
 
@@ -73,7 +76,10 @@ def _followed(
         return False, waiver
     if is_in_change:
         content = files.digest(project.root / waiver.file)
-        may_hold = is_open or _is_same_change(project, baseline, waiver, content)
+        if is_open:
+            may_hold = content == waiver.content or not _was_put_aside(project, baseline, waiver)
+        else:
+            may_hold = _is_same_change(project, baseline, waiver, content)
     else:
         may_hold = not waiver.used and time.time() - waiver.granted <= _UNUSED_SECONDS
     if not may_hold or waiver.base_blob != _base_blob(project, baseline, waiver.file):
@@ -83,8 +89,11 @@ def _followed(
     if not is_in_change:
         return True, waiver
     waiver = replace(waiver, used=True, ended=False, branch=_branch(baseline))
-    if (waiver.content, waiver.head) != (content, baseline.head) or time.time() - waiver.seen > _DAY:
-        waiver = replace(waiver, content=content, head=baseline.head, seen=time.time())
+    on_disk = files.signature(project.root / waiver.file)
+    now = time.time()
+    was_rewritten = on_disk is not None and waiver.seen < on_disk.ctime_ns / 1e9 < now
+    if (waiver.content, waiver.head) != (content, baseline.head) or was_rewritten or now - waiver.seen > _DAY:
+        waiver = replace(waiver, content=content, head=baseline.head, seen=now)
     return True, waiver
 
 
@@ -94,10 +103,38 @@ def _is_same_change(project: Project, baseline: Baseline, waiver: Waiver, conten
         return False
     if waiver.branch == _branch(baseline) or waiver.head == baseline.head:
         return True
-    git = project.git
-    if not (git and waiver.head and baseline.head and git.commit_id(waiver.head)):
+    return project.git is not None and _descends(project.git, baseline.head, waiver.head)
+
+
+def _was_put_aside(project: Project, baseline: Baseline, waiver: Waiver) -> bool:
+    """Whether, since the waiver last held, its change was stashed, or its branch was reset or made anew.
+
+    Other content is then another change, though nothing may have looked while the file was clean.
+    """
+    git, since = project.git, max(waiver.granted, waiver.seen)
+    if git is None:
         return False
-    return refs.merge_base(git, waiver.head, baseline.head) == waiver.head
+    for stash in recent_work.moves_of(git, "refs/stash"):
+        if stash.time < int(since):
+            break
+        if blob_at(git, stash.commit, waiver.file) != blob_at(git, f"{stash.commit}^", waiver.file):
+            return True
+    if not baseline.branch:
+        return False
+
+    def is_later(move: recent_work.Move) -> bool:
+        # A reflog counts whole seconds.
+        return move.time > since or (move.time == int(since) and waiver.head not in (None, move.commit))
+
+    if moves := list(takewhile(is_later, recent_work.moves_of(git, f"refs/heads/{baseline.branch}"))):
+        return any(move.action in ("reset", "branch") for move in moves)
+    return waiver.head not in (None, baseline.head) and not _descends(git, baseline.head, waiver.head)
+
+
+def _descends(git: Git, commit: str | None, ancestor: str | None) -> bool:
+    if not (commit and ancestor and git.commit_id(ancestor)):
+        return False
+    return refs.merge_base(git, ancestor, commit) == ancestor
 
 
 def _with_branch(project: Project, baseline: Baseline, waiver: Waiver) -> Waiver:
