@@ -278,3 +278,13 @@ def test_mavens_repository_is_found_in_the_accounts_home_whatever_home_says(sh, 
     monkeypatch.setattr("pwd.getpwuid", lambda uid: SimpleNamespace(pw_dir=str(home / "account")))
     guarded.write({"pom.xml": ""})
     assert sh("cat ~/account/.m2/repository/a.pom") == "found\n"
+
+
+def test_a_granted_secret_can_be_read_but_not_changed(bridge, guarded):
+    guarded.write({".env": SECRET, ".env.example": "DB_PASSWORD=\n"})
+    cli("grant", "--secret", ".env", cwd=guarded.root)
+    assert bridge.run_command(command="grep", args=["-q", "Zr71", ".env"]).line("exit code") == "0"
+    for script in ("cp .env.example .env", "rm .env", "mv .env.example .env"):
+        reply = bridge.run_command(command="sh", args=["-c", script]).text
+        assert ".env is a secret file" in reply and "grant --secret" not in reply
+    assert guarded.read(".env") == SECRET

@@ -220,6 +220,7 @@ def test_the_most_rules_work_and_more_are_refused_with_the_way_out(sh, guarded):
         sh("echo ran")
     extra_access.add(guarded.root, ExtraAccess(secrets=[folder]))
     assert sh("echo ran") == "ran\n"
+    assert "Read-only" in sh(f"echo x > {folder}/more.pem", "write") and sh("touch tests/made", "write") == ""
 
 
 def test_an_idle_server_is_let_go_and_another_takes_over(sh, monkeypatch):

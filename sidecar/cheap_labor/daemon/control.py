@@ -26,6 +26,7 @@ from cheap_labor.launch.control_calls import (
 )
 from cheap_labor.project.project import Project
 from cheap_labor.redaction.mask import redact
+from cheap_labor.sandbox import terminal_settings
 from cheap_labor.state import Client, SidecarState
 from cheap_labor.timeline import listing
 from cheap_labor.timeline.steps import HUMAN
@@ -85,6 +86,7 @@ class Control(Calls):
     def allow(self, *, folder: str) -> None:
         environment.remember(self._client.env)
         grants.allow(Path(folder))
+        terminal_settings.remember(Path(folder).resolve(), self._client.env)
         self._sidecar.changed.emit()
 
     def revoke(self, *, folder: str) -> RevokeSummary:

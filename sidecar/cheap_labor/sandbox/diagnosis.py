@@ -82,6 +82,11 @@ def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
     found = []
     if f"{policy.scratch}/cache" in output and not policy.caches:
         found.append("In this sandbox XDG_CACHE_HOME and other cache variables point into $TMPDIR.")
+    if names := [name for name in policy.left_out if _is_missed(name, output, policy)]:
+        found.append(
+            f"The user's terminal sets {phrases.listed(names, 5)}, which the sandbox leaves out, as any "
+            "variable that may be secret. Give a test value with `env NAME=value COMMAND`."
+        )
     masked = [paths.relative(policy.root, path) for path in policy.secrets if path not in policy.unreadable]
     if _MAY_BE_A_MASK.search(output) and (names := [name for name in masked if name]):
         found.append(
@@ -89,6 +94,10 @@ def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
             f"the real one, ask the user to run `{_grant('--secret FILE', policy.root)}` in the project."
         )
     return found
+
+
+def _is_missed(name: str, output: str, policy: Policy) -> bool:
+    return name not in policy.variables and name in output and bool(re.search(rf"\b{name}\b", output))
 
 
 def _holds_only_ours(root: str) -> bool:
@@ -114,8 +123,10 @@ def _in_line(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle |
             if path in policy.hidden and (name := paths.relative(root, path)):
                 if Path(path).is_socket():
                     return Obstacle(f"{name} is the socket of a server outside it", "Ask for access=full")
+                if not _DENIED.search(line):
+                    return _unchangeable_secret(name)
                 remedy = _granted_by(f"--secret {shlex.quote(name)}", root)
-                is_unread = path in policy.unreadable and _DENIED.search(line)
+                is_unread = path in policy.unreadable
                 return Obstacle(f"{name} is a secret file", remedy, name if is_unread else None)
     if _READ_ONLY.search(line):
         return _unwritable(line, cwd, access, policy)
@@ -137,6 +148,8 @@ def _unwritable(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacl
     root = policy.root
     protected = (*policy.guarded, *(f"{root}/{name}" for name in GUARDED_BY_CODEX))
     for path in _named_paths(line, cwd):
+        if path in policy.revealed:
+            return _unchangeable_secret(paths.relative(root, path) or path)
         if guarded := next((each for each in protected if paths.relative(each, path) is not None), None):
             name = paths.relative(root, guarded) or guarded
             tools = "git_commit or git_branch" if sensitive.is_inside_git(guarded) else "the edit tools"
@@ -148,6 +161,11 @@ def _unwritable(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacl
     return Obstacle(
         "nothing outside the project and $TMPDIR is writable", _granted_by("--writable DIR", root)
     )
+
+
+def _unchangeable_secret(name: str) -> Obstacle:
+    cause = f"{name} is a secret file by its name, so it can't be changed, moved or deleted"
+    return Obstacle(cause, "Ask the user to do that, or ask for access=full")
 
 
 def _named_paths(line: str, cwd: Path) -> list[str]:

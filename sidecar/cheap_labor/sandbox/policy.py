@@ -1,7 +1,7 @@
 """What a project's sandbox shows, hides and lets be written, and how that is told to Codex."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -66,6 +66,10 @@ class Policy:
     # The hidden files that hold secrets, and those of them that can't even be read as a masked stand-in.
     secrets: tuple[str, ...] = ()
     unreadable: tuple[str, ...] = ()
+    # The secret files that the human has let be read.
+    revealed: tuple[str, ...] = ()
+    # The names of the terminal's variables that aren't passed on.
+    left_out: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def root(self) -> str:

@@ -11,7 +11,14 @@ from cheap_labor.base import environment, files, paths, phrases, state_dirs
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent.grants import allowed_folders
 from cheap_labor.process import namespace, namespace_keeper
-from cheap_labor.sandbox import bubblewrap, extra_access, outside_sockets, toolchains, variables
+from cheap_labor.sandbox import (
+    bubblewrap,
+    extra_access,
+    outside_sockets,
+    terminal_settings,
+    toolchains,
+    variables,
+)
 from cheap_labor.sandbox.bubblewrap import Mount
 from cheap_labor.sandbox.enclosure import Enclosure
 from cheap_labor.sandbox.git_shim import GitShim
@@ -74,6 +81,7 @@ class PolicyBuilder:
         state |= {name: files.signature(self._root / name, follow=True) for name in secrets}
         if access == "write":
             state |= {name: found.guarded[name].inode for name in self._guarded_names(found)}
+            state |= {name: entry.inode for name, entry in found.secrets.items() if name not in secrets}
             state |= {os.path.relpath(path, self._root): "too large to save" for path in self._unsaved}
         return state
 
@@ -86,6 +94,8 @@ class PolicyBuilder:
         private = _private_places(terminal)
         around = Surroundings(terminal, (*writable, *exposed), tuple(granted.folders), means.scratch)
         tools = self._tools.find(found, around)
+        # Not for the tools above, which run outside the sandbox: PYTHONPATH may lead into the project.
+        settings = terminal_settings.of(self._root)
         policy = Policy(
             visible=(*tools.visible, *granted.folders),
             writable=writable,
@@ -93,9 +103,10 @@ class PolicyBuilder:
             hidden=private,
             scratch=means.scratch,
             network="open" if granted.network else means.network,
-            variables=variables.inside(terminal, means.scratch) | tools.variables,
+            variables=variables.inside(settings.passed | terminal, means.scratch) | tools.variables,
             exposed=exposed,
             hosts=tuple(granted.hosts),
+            left_out=tuple(settings.left_out),
         )
         policy, stand_ins = self._with_sensitive_files(policy, found, granted)
         policy = _with_network(policy, means.enclosure)
@@ -125,6 +136,11 @@ class PolicyBuilder:
         hidden = {real: name for real, name in _targets(secrets, private).items() if policy.shows(real)}
         # A link is guarded where it leads, but nothing outside becomes visible through it.
         guarded = [path for path in _targets(protected, private) if paths.is_within(path, policy.writable)]
+        shown = _targets([f"{self._root}/{name}" for name in found.secrets if granted.reveals(name)], private)
+        revealed = [path for path in shown if path not in hidden and paths.is_within(path, policy.writable)]
+        if len(hidden) + len(guarded) + len(revealed) > MOST_RULES:
+            revealed = self._by_folder(revealed)
+        guarded += [path for path in revealed if path not in guarded]
         if (rules := len(hidden) + len(guarded)) > MOST_RULES:
             raise UserError(
                 f"The project has {rules:,} secret or protected files, and the sandbox "
@@ -140,9 +156,18 @@ class PolicyBuilder:
         return replace(
             policy,
             guarded=tuple(guarded),
+            revealed=tuple(revealed),
             hidden=(*private, *hidden, *served),
             secrets=tuple(path for path in hidden if path not in stand_ins or stand_ins[path].is_masked),
         ), stand_ins
+
+    def _by_folder(self, revealed: list[str]) -> list[str]:
+        """For each folder at the project's top, the deepest place that holds all of those in it."""
+        groups: dict[str, list[str]] = {}
+        for path in revealed:
+            top = (paths.relative(self._root, path) or path).partition("/")[0]
+            groups.setdefault(top or path, []).append(path)
+        return [os.path.commonpath(group) for group in groups.values()]
 
     def _guarded_names(self, found: SensitivePaths) -> list[str]:
         """Not the empty folders that come and go, as a command's mount points do."""
@@ -224,7 +249,7 @@ def _with_network(policy: Policy, enclosure: Enclosure | None) -> Policy:
     elif not policy.hosts or policy.network == "none":
         added = variables.OFFLINE
     elif enclosure and policy.network == "project":
-        added = variables.through_proxy(enclosure.proxy_port())
+        added = variables.through_proxy(enclosure.proxy_port(), policy.variables)
     else:
         added = {}  # Codex names its own proxy
     return replace(policy, launcher=tuple(launcher), variables=policy.variables | added)

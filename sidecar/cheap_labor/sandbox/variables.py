@@ -30,14 +30,15 @@ def for_reading(scratch: str) -> dict[str, str]:
     return {name: f"{scratch}/cache/{name}" for name in ("RUFF_CACHE_DIR", "MYPY_CACHE_DIR", "TOX_ENV_DIR")}
 
 
-def through_proxy(port: int) -> dict[str, str]:
+def through_proxy(port: int, given: Mapping[str, str]) -> dict[str, str]:
     address = f"http://127.0.0.1:{port}"
     usual = {"http_proxy": address, "https_proxy": address, "no_proxy": "localhost,127.0.0.1,::1"}
     java = " ".join(f"-D{kind}.proxyHost=127.0.0.1 -D{kind}.proxyPort={port}" for kind in ("http", "https"))
+    maven, gradle = given.get("MAVEN_OPTS", ""), given.get("GRADLE_OPTS", "")
     return {
         **usual,
         **{name.upper(): value for name, value in usual.items()},
         "NODE_USE_ENV_PROXY": "1",
-        "MAVEN_OPTS": f"{java} -Daether.connector.http.useSystemProperties=true",
-        "GRADLE_OPTS": java,
+        "MAVEN_OPTS": f"{maven} {java} -Daether.connector.http.useSystemProperties=true",
+        "GRADLE_OPTS": f"{gradle} {java}",
     }

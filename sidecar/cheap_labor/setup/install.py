@@ -1,5 +1,6 @@
 """Wiring one repository to Codex and the editor."""
 
+import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,6 +11,7 @@ from cheap_labor.base.check_result import CheckResult, as_failure
 from cheap_labor.base.errors import UserError
 from cheap_labor.consent import grants
 from cheap_labor.git.gateway import find_root
+from cheap_labor.sandbox import terminal_settings
 from cheap_labor.setup import extension, installed, launcher, smoke_tests, trust
 from cheap_labor.setup.codex_config import NAME, CodexConfig
 
@@ -68,6 +70,7 @@ def _allow(root: Path, *, is_repeat: bool) -> None:
     else:
         installed.note(root, made_grant=True)
         grants.allow(root)
+        terminal_settings.remember(root, os.environ)
 
 
 def _extension() -> CheckResult:
