@@ -157,6 +157,127 @@ CASES = {
         {"a.md": "Use the last-declared one.\n"},
         [],
     ),
+    "python method that a standard type has too": (
+        {"a.py": "class Note:\n    def read_text(self): ...\n", "b.py": "def f(p):\n    p.read_text()\n"},
+        {"a.py": "class Note: ...\n"},
+        [],
+    ),
+    "python method on objects of evident type": (
+        {
+            "a.py": "class Cart:\n    def add_item(self): ...\n",
+            "b.py": "from a import Cart\nfrom ui import Menu\ndef f(c: Menu):\n    c.add_item()\n"
+            "def g(c: Cart):\n    c.add_item()\n",
+        },
+        {"a.py": "class Cart: ...\n"},
+        ["b.py:6 removed-name"],
+    ),
+    "typescript method that a number has too": (
+        {"a.ts": "export class K {\n  toFixed() {\n  }\n}\n", "b.ts": "const n = 1.5\nn.toFixed(2)\n"},
+        {"a.ts": "export class K {\n}\n"},
+        [],
+    ),
+    "go function left to the builtin": (
+        {
+            "a.go": "package a\n\nfunc min(a, b int) int { return a }\n",
+            "b.go": "package a\n\nvar z = min(1, 2)\n",
+        },
+        {"a.go": "package a\n"},
+        [],
+    ),
+    "c function left to the system": (
+        {
+            "compat.c": "int ffsll(long a) {\n}\n",
+            "b.c": "#include <string.h>\nint f(void) {\n  ffsll(1);\n}\n",
+        },
+        {"compat.c": "int unused;\n"},
+        [],
+    ),
+    "another package of the same version": (
+        {"a.txt": "flask==3.0.2\n", "b.txt": "jinja2==3.0.2\n", "c.txt": "Flask>=3.0.2\n"},
+        {"a.txt": "flask==3.0.3\n"},
+        ["c.txt:1 stale-twin"],
+    ),
+    "javascript made typescript": (
+        {"price.js": "export const netPrice = 1\n", "cart.ts": SCRIPTS["cart.ts"]},
+        {"price.js": None, "price.ts": "export const netPrice = 1\n"},
+        [],
+    ),
+    "file left for each user to make": (
+        {"conf/local.json": "{}\n", "README.md": "Create conf/local.json yourself.\n"},
+        {"conf/local.json": None, ".gitignore": "/conf/*.json\n"},
+        [],
+    ),
+    "go package moved": (
+        GO,
+        {"price/price.go": None, "internal/price/price.go": GO["price/price.go"]},
+        ["main.go:3 stale-import"],
+    ),
+    "folder moved": (
+        {"site/a.txt": "a\n", "Dockerfile": "# the site\nCOPY site/ /x\nCOPY /srv/site/ /y\n"},
+        {"site/a.txt": None, "public/a.txt": "a\n"},
+        ["Dockerfile:2 moved-path"],
+    ),
+    "typescript method outgrows its interface": (
+        {
+            "a.ts": "export interface Repo {\n  find(a: A): B\n}\ninterface Other {\n  find(a: A): B\n}\n",
+            "b.ts": "class Db implements Repo {\n  find(a: A) {\n  }\n}\n",
+        },
+        {"b.ts": "class Db implements Repo {\n  find(a: A, b: A) {\n  }\n}\n"},
+        ["a.ts:2 stale-declaration"],
+    ),
+    "go file renamed": (GO, {"price/price.go": None, "price/net.go": GO["price/price.go"]}, []),
+    "c rename that leaves the prototype": (
+        C,
+        edited(C, "price.c", "int net_", "static int gross_"),
+        ["main.c:3 removed-name"],
+    ),
+    "rust library used by its name": (
+        {
+            "Cargo.toml": '[package]\nname = "my-shop"\n',
+            "src/price.rs": RUST["src/price.rs"],
+            "tests/it.rs": "use my_shop::price::net_price;\n",
+        },
+        edited(RUST, "src/price.rs", "net_", "gross_"),
+        ["tests/it.rs:1 stale-import"],
+    ),
+    "rust call in a macro": (
+        RUST
+        | edited(
+            RUST, "src/main.rs", "net_price(1)", "assert_eq!(net_price(f(1, 2)), 1);\ndbg!(x.net_price(1))"
+        ),
+        edited(RUST, "src/price.rs", "u32)", "u32, tax: u32)"),
+        ["src/main.rs:5 broken-call"],
+    ),
+    "default export given a name": (
+        {"pay.js": "export default function pay() {}\n", "b.js": "import buy from './pay'\n"},
+        {"pay.js": "export function pay() {}\n"},
+        ["b.js:1 stale-import"],
+    ),
+    "python rename beside a __getattr__ that lists other names": (
+        SHOP,
+        {"shop/price.py": "def __getattr__(n):\n    if n in {'a', 'b'}:\n        return globals()[n]\n"},
+        ["shop/cart.py:1 stale-import"],
+    ),
+    "python name left to __getattr__": (
+        SHOP,
+        {"shop/price.py": "def __getattr__(n):\n    if n == 'net_price':\n        return 1\n"},
+        [],
+    ),
+    "python __getattr__ for any name": (
+        SHOP,
+        {"shop/price.py": "def __getattr__(n: str):\n    return 1\n"},
+        [],
+    ),
+    "python parameter of the same name": (
+        SHOP | {"shop/cart.py": BUYER + "def sell(net_price):\n    net_price(1)\n"},
+        edited(SHOP, "shop/price.py", "(amount)", "(amount, tax)"),
+        ["shop/cart.py:5 broken-call"],
+    ),
+    "python use through its module, with a namesake elsewhere": (
+        SHOP | {"shop/cart.py": "from shop import price\nprice.net_price(1)\n", "other.py": PRICE},
+        edited(SHOP, "shop/price.py", "net_", "gross_"),
+        ["shop/cart.py:2 removed-name"],
+    ),
     "version bumped in both": (
         VERSIONS,
         {path: text.replace("4", "5") for path, text in VERSIONS.items()},

@@ -158,3 +158,13 @@ def test_a_clone_without_old_contents_loses_only_twins_says_so_and_fetches_nothi
     assert report["findings"] == [FINDING]
     assert any("shallow or partial" in note for note in report["notes"])
     assert clone.git("count-objects", "-v") == objects
+
+
+def test_a_dismissal_hides_one_line_until_the_signature_changes_again(shop):
+    shop.commit({"a.py": "def pay(a):\n    pass\n", "b.py": "from a import pay\npay(1)\npay(1)\n"})
+    shop.write({"a.py": "def pay(a, b):\n    pass\n"})
+    cli("dismiss", "b.py:2", cwd=shop.root)
+    report = checked(shop)
+    assert ("b.py:2:" in report, "b.py:3:" in report) == (False, True)
+    shop.write({"a.py": "def pay(a, b, c):\n    pass\n"})
+    assert "b.py:2:" in checked(shop)

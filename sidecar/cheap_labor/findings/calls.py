@@ -1,6 +1,7 @@
 """The rules on signatures: `broken-call` and `stale-declaration`."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -86,7 +87,14 @@ def _broken_calls(
         if refers_to(comparison, source, mention, change.path, definition, is_unique=is_unique):
             message = f"`{name}` ({change.path}:{definition.line}) {new.objection(mention.arguments)}."
             yield LineFinding(
-                source.path, mention.line, "broken-call", message, name, change.path, definition.line
+                source.path,
+                mention.line,
+                "broken-call",
+                message,
+                name,
+                change.path,
+                definition.line,
+                demand=new.summary,
             )
 
 
@@ -111,7 +119,11 @@ def _stale_declarations(
         is_sole = len(bodies) == 1 and (
             source.language == "c" or _is_interface_method(source, definition, other)
         )
-        if is_stub or is_sole:
+        if (
+            is_stub
+            or is_sole
+            or (new.fewest > other.signature.most and _implements(change, definition, other))
+        ):
             place = f"{change.path}:{definition.line}"
             message = f"`{other.name}` takes {other.signature.arity} here, but now {new.arity} at {place}."
             yield LineFinding(
@@ -122,13 +134,22 @@ def _stale_declarations(
                 other.name,
                 change.path,
                 definition.line,
+                demand=new.summary,
             )
 
 
 def _is_interface_method(source: Source, definition: Definition, other: Definition) -> bool:
-    """TypeScript lets a method take fewer arguments than its interface says, so it isn't judged."""
+    """TypeScript lets a method take fewer arguments than its interface says, so it has its own test."""
     are_members = definition.owner is not None and other.owner is not None
     return are_members and source.language in ("go", "rust") and is_compound(definition.name)
+
+
+def _implements(change: FileChange, method: Definition, declared: Definition) -> bool:
+    """Whether the method's class says that it implements the declaration's interface."""
+    if not (method.owner and declared.owner):
+        return False
+    heading = rf"\bclass {re.escape(method.owner)}\b[^{{]*\bimplements\b[^{{]*\b{re.escape(declared.owner)}\b"
+    return bool(re.search(heading, change.new or ""))
 
 
 def _stem(path: str) -> str:

@@ -79,19 +79,29 @@ class Comparison:
         return f"moved to {moved[0].path}" if len(moved) == 1 else "is gone"
 
     def paths_ending(self, ending: str) -> list[str]:
-        paths = (*self._tree.paths(), *self._known)
-        return [path for path in paths if f"/{path}".endswith(f"/{ending}") and self.exists(path)]
+        return [path for path in self._paths() if f"/{path}".endswith(f"/{ending}")]
+
+    def folders(self, suffix: str = "") -> set[str]:
+        """Those that directly hold a file whose name ends in `suffix`."""
+        return {path.rpartition("/")[0] for path in self._paths() if path.endswith(suffix)}
+
+    def _paths(self) -> list[str]:
+        unchanged = (path for path in self._tree.paths() if path not in self._known)
+        return [*unchanged, *filter(self.exists, self._known)]
 
     def read(self, paths: Collection[str]) -> dict[str, str]:
         unread = [path for path in paths if path not in self._texts]
         self._texts |= self._tree.texts(unread)
         return {path: text for path in paths if (text := self._texts[path])}
 
+    def text(self, path: str) -> str:
+        return self.read([path]).get(path, "")
+
     def source(self, path: str) -> Source | None:
         if path in self.changes:
             return self.changes[path].after
         grammar = grammar_of(path)
-        if path not in self.other_sources and grammar and (text := self.read([path]).get(path)):
+        if path not in self.other_sources and grammar and (text := self.text(path)):
             earlier = self.earlier_sources.get(path)
             self.other_sources[path] = (
                 earlier if earlier and earlier.text == text else Source(path, text, grammar)

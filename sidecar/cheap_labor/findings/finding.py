@@ -20,6 +20,7 @@ class LineFinding:
     """`path` and `line` still need changing, because of the change at `cause` and `cause_line`.
 
     `subject` is the name, path or value at stake. It may be a secret, so only `message` is ever shown.
+    `demand` is the signature that the line must now fit, and `anchor` tells the line from others in its file.
     """
 
     path: str
@@ -30,8 +31,11 @@ class LineFinding:
     cause: str
     cause_line: int = 1
     commit: str | None = None
+    demand: str = ""
+    anchor: str = ""
 
     @property
     def fingerprint(self) -> str:
         """The same wherever lines move to. It holds no secret."""
-        return files.digest_of(ascii((self.rule, self.path, self.subject, self.cause)).encode())[:24]
+        identity = self.rule, self.path, self.subject, self.cause, self.demand, self.anchor
+        return files.digest_of(ascii(identity).encode())[:24]

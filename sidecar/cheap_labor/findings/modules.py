@@ -3,8 +3,11 @@
 import posixpath
 import re
 import sys
+import tomllib
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
+from cheap_labor.findings.comparison import Comparison
 from cheap_labor.syntax.imports import Import
 from cheap_labor.syntax.source import Source
 
@@ -21,9 +24,14 @@ def module_name(path: str) -> str:
     return posixpath.basename(folder) if stem in _FOLDER_MODULES and folder else stem
 
 
-def files_of(source: Source, module: str, exists: Exists) -> list[str]:
-    """Every file that `module` may mean in `source`."""
-    finders = {"python": _python, "javascript": _javascript, "rust": _rust}
+def files_of(comparison: Comparison, source: Source, module: str, *, before: bool = False) -> list[str]:
+    """Every file that `module` may mean in `source`, after the change or `before` it."""
+    exists = comparison.existed if before else comparison.exists
+    finders: dict[str, Callable[[str, str, Exists], Iterator[str]]] = {
+        "python": _python,
+        "javascript": _javascript,
+        "rust": partial(_rust, comparison),
+    }
     finder = finders.get(source.grammar.family)
     if finder is None or not module:
         return []
@@ -31,9 +39,16 @@ def files_of(source: Source, module: str, exists: Exists) -> list[str]:
     return [path for path in candidates if not path.startswith(("../", "/")) and exists(path)]
 
 
-def file_of(source: Source, module: str, exists: Exists) -> str | None:
-    found = files_of(source, module, exists)
+def file_of(comparison: Comparison, source: Source, module: str, *, before: bool = False) -> str | None:
+    found = files_of(comparison, source, module, before=before)
     return found[0] if len(found) == 1 else None
+
+
+def go_package(comparison: Comparison, path: str) -> str | None:
+    """What an import calls the package that this file is in."""
+    top = next((each for each in _folders_above(path) if comparison.exists(f"{each}go.mod")), "")
+    declared = re.search(r"^module\s+(\S+)", comparison.text(f"{top}go.mod"), re.M)
+    return posixpath.dirname(f"{declared[1]}/{path[len(top) :]}") if declared else None
 
 
 def submodule(source: Source, imported: Import) -> str:
@@ -83,17 +98,33 @@ def _javascript(importer: str, module: str, exists: Exists) -> Iterator[str]:
             yield from (bare + ending, f"{stem}/index{ending}")
 
 
-def _rust(importer: str, module: str, exists: Exists) -> Iterator[str]:
+def _rust(comparison: Comparison, importer: str, module: str, exists: Exists) -> Iterator[str]:
     first, *rest = module.split("::")
+    crate = next((folder for folder in _folders_above(importer) if exists(f"{folder}Cargo.toml")), None)
     if first == "crate":
-        crate = next((folder for folder in _folders_above(importer) if exists(f"{folder}Cargo.toml")), None)
         if crate is None or not importer.startswith(f"{crate}src/") or "/bin/" in importer:
             return
         folder = f"{crate}src"
     elif first in ("self", "super"):
         folder = re.sub(r"(?:(?:^|/)(?:mod|lib|main))?\.rs$", "", importer)
         rest = [".." if part == "super" else part for part in (first, *rest) if part != "self"]
+    elif crate is not None and first == _library_name(comparison.text(f"{crate}Cargo.toml")):
+        folder = f"{crate}src"
     else:
         return
     stem = posixpath.normpath(posixpath.join(folder, *rest))
-    yield from (f"{stem}.rs", f"{stem}/mod.rs", f"{stem}/lib.rs", f"{stem}/main.rs")
+    yield from (f"{stem}.rs", f"{stem}/mod.rs", f"{stem}/lib.rs")
+    if first in ("crate", "self", "super"):
+        yield f"{stem}/main.rs"
+
+
+@lru_cache(maxsize=16)
+def _library_name(manifest: str) -> str | None:
+    """The name by which a package's programs and tests import its library."""
+    try:
+        tables = tomllib.loads(manifest)
+    except tomllib.TOMLDecodeError:
+        return None
+    found = (tables.get("lib"), tables.get("package"))
+    names = (str(each["name"]) for each in found if isinstance(each, dict) and "name" in each)
+    return next((name.replace("-", "_") for name in names), None)

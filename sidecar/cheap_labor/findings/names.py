@@ -1,5 +1,6 @@
 """The rules on names: `stale-import`, `removed-name` and `missing-export`."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -9,17 +10,35 @@ from cheap_labor.findings.file_change import FileChange
 from cheap_labor.findings.finding import LineFinding
 from cheap_labor.findings.references import refers_to
 from cheap_labor.syntax.source import Definition, Source
+from cheap_labor.syntax.standard_names import is_standard_global
 
 _IMPORTING = ("python", "javascript", "rust")
+_LINKED_WITH_C = (
+    ".cc",
+    ".cpp",
+    ".cxx",
+    ".m",
+    ".mm",
+    ".s",
+    ".S",
+    ".asm",
+    ".inc",
+    ".rs",
+    ".go",
+    ".zig",
+    ".y",
+    ".l",
+)
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
 
 
 def words(comparison: Comparison) -> Iterator[str]:
     for change in comparison.causes:
-        yield from _withdrawn(change)
+        yield from (_word_of_import(change, name) for name in _withdrawn(change))
         yield from (each.name for each in _removed(change))
         if _is_deleted_module(change):
             yield modules.module_name(change.path)
+    yield from _deleted_go_packages(comparison)
 
 
 def findings(comparison: Comparison) -> Iterator[LineFinding]:
@@ -31,6 +50,28 @@ def findings(comparison: Comparison) -> Iterator[LineFinding]:
             uses = _uses_of_removed(comparison, change, definition)
             yield from (each for each in uses if (each.path, each.subject) not in told)
         yield from _missing_exports(comparison, change)
+    yield from _imports_of_deleted_go_packages(comparison)
+
+
+def _word_of_import(change: FileChange, name: str) -> str:
+    """A default export is imported under any name."""
+    return modules.module_name(change.path) if name == "default" else name
+
+
+def _deleted_go_packages(comparison: Comparison) -> dict[str, FileChange]:
+    """Each package that has no file left, with one of those that it had."""
+    deleted = [each for each in comparison.causes if each.new is None and each.path.endswith(".go")]
+    left = comparison.folders(".go") if deleted else set()
+    emptied = (each for each in deleted if posixpath.dirname(each.path) not in left)
+    return {package: each for each in emptied if (package := modules.go_package(comparison, each.path))}
+
+
+def _imports_of_deleted_go_packages(comparison: Comparison) -> Iterator[LineFinding]:
+    for package, change in _deleted_go_packages(comparison).items():
+        message = f"This imports {package}, which has no file left: {change.path} {comparison.fate(change)}."
+        for source in comparison.sources_holding(package, "go"):
+            for line in (each.line for each in source.imports if each.module == package):
+                yield LineFinding(source.path, line, "stale-import", message, package, change.path)
 
 
 def _is_deleted_module(change: FileChange) -> bool:
@@ -48,6 +89,8 @@ def _withdrawn(change: FileChange) -> dict[str, int]:
         lines |= {name: line for line in removed for name in _NAME.findall(change.old_lines[line - 1])}
     elif removed:
         lines |= {each.local: each.line for each in before.imports if each.name and each.line in removed}
+    if "module.exports" in after.text:
+        lines.pop("default", None)  # that is what a default import then gets
     return {name: line for name, line in lines.items() if after.offers(name) is False and before.offers(name)}
 
 
@@ -63,8 +106,8 @@ def _imports_of_deleted_module(comparison: Comparison, change: FileChange) -> It
     for source in comparison.sources_holding(modules.module_name(change.path), change.grammar.family):
         for imported in source.imports:
             for module in dict.fromkeys([imported.module, modules.submodule(source, imported)]):
-                was_it = modules.files_of(source, module, comparison.existed) == [change.path]
-                if was_it and not modules.files_of(source, module, comparison.exists):
+                was_it = modules.files_of(comparison, source, module, before=True) == [change.path]
+                if was_it and not modules.files_of(comparison, source, module):
                     if change.path.endswith("__init__.py") and module == imported.module:
                         continue  # the folder may live on as a namespace package
                     message = f"This imports {change.path}, which {comparison.fate(change)}."
@@ -76,14 +119,14 @@ def _imports_of_deleted_module(comparison: Comparison, change: FileChange) -> It
 def _imports_of_withdrawn(comparison: Comparison, change: FileChange) -> Iterator[LineFinding]:
     for name, line in _withdrawn(change).items():
         assert change.grammar
-        for source in comparison.sources_holding(name, change.grammar.family):
+        for source in comparison.sources_holding(_word_of_import(change, name), change.grammar.family):
             for imported in source.imports:
                 if (
                     imported.name != name
-                    or modules.file_of(source, imported.module, comparison.exists) != change.path
+                    or modules.file_of(comparison, source, imported.module) != change.path
                 ):
                     continue
-                if not modules.files_of(source, modules.submodule(source, imported), comparison.exists):
+                if not modules.files_of(comparison, source, modules.submodule(source, imported)):
                     message = f"This imports `{name}` from {change.path}, which no longer offers it."
                     yield LineFinding(
                         source.path,
@@ -100,31 +143,60 @@ def _uses_of_removed(
     comparison: Comparison, change: FileChange, definition: Definition
 ) -> Iterator[LineFinding]:
     assert change.grammar
-    name = definition.name
-    sources = comparison.sources_holding(name, change.grammar.family)
-    if any(_keeps_alive(comparison, source, name) for source in sources):
-        return
+    name, after = definition.name, change.after
     if definition.owner is not None and not definition.stands_alone:
         return
-    if definition.owner is None and change.after and change.after.may_make_names:
+    if definition.owner is None and after and after.may_make(name):
         return
+    sources = comparison.sources_holding(name, change.grammar.family)
+    is_unique = not any(_keeps_alive(comparison, source, definition) for source in sources)
+    # With a namesake about, only a use through the module itself is sure.
+    if not is_unique and not (definition.owner is None and name in _withdrawn(change)):
+        return
+    is_standard = definition.owner is None and is_standard_global(name, change.grammar.family)
+    message = f"This uses `{name}`, which {change.path} no longer defines."
+    cause_line = change.line_now(definition.line)
     for source in sources:
         if any(each.name == name and change.new is None for each in source.imports):
             continue  # the import of the deleted module is the finding
+        may_be_bare = is_unique and not is_standard and _may_see(source, change, name)
         for mention in source.mentions(name):
-            if refers_to(comparison, source, mention, change.path, definition, is_unique=True):
-                message = f"This uses `{name}`, which {change.path} no longer defines."
-                cause_line = change.line_now(definition.line)
+            if mention.qualifier is None and not may_be_bare:
+                continue
+            if refers_to(comparison, source, mention, change.path, definition, is_unique=is_unique):
                 yield LineFinding(
                     source.path, mention.line, "removed-name", message, name, change.path, cause_line
                 )
                 break
 
 
-def _keeps_alive(comparison: Comparison, source: Source, name: str) -> bool:
+def _may_see(source: Source, change: FileChange, name: str) -> bool:
+    """C that includes only the system's headers means the system's function."""
+    if source.language != "c" or source.path == change.path or source.definitions(name):
+        return True
+    stem = re.escape(modules.module_name(change.path))
+    return bool(re.search(rf'#\s*include\s*(?:"|<(?:.*/)?{stem}\.h>)', source.text))
+
+
+def _keeps_alive(comparison: Comparison, source: Source, removed: Definition) -> bool:
     """Whether the file defines the name, or the change itself relies on its being defined somewhere."""
     change = comparison.changes.get(source.path)
-    return any(each.binds or (change and change.adds_line(each.line)) for each in source.mentions(name))
+    prototypes = set()
+    if (
+        source.language == "c"
+        and not removed.is_declaration
+        and not _has_other_body(comparison, removed.name)
+    ):
+        prototypes = {each.line for each in source.definitions(removed.name) if each.is_declaration}
+    return any(
+        (each.binds and each.line not in prototypes) or (change and change.adds_line(each.line))
+        for each in source.mentions(removed.name)
+    )
+
+
+def _has_other_body(comparison: Comparison, name: str) -> bool:
+    """Whether a language that links with C may define the function."""
+    return any(path.endswith(_LINKED_WITH_C) for path in comparison.holders(name))
 
 
 def _missing_exports(comparison: Comparison, change: FileChange) -> Iterator[LineFinding]:
@@ -135,12 +207,12 @@ def _missing_exports(comparison: Comparison, change: FileChange) -> Iterator[Lin
         return
     for imported in source.imports:
         name = imported.name
-        if not name or name == "*" or not change.adds_line(imported.line):
+        if not name or name in ("*", "default") or not change.adds_line(imported.line):
             continue
-        path = modules.file_of(source, imported.module, comparison.exists)
+        path = modules.file_of(comparison, source, imported.module)
         if path is None or path == change.path:
             continue
-        if modules.files_of(source, modules.submodule(source, imported), comparison.exists):
+        if modules.files_of(comparison, source, modules.submodule(source, imported)):
             continue
         target = comparison.source(path)
         if target is None or _plainly_defines(target, name) or target.offers(name) is not False:
@@ -148,9 +220,7 @@ def _missing_exports(comparison: Comparison, change: FileChange) -> Iterator[Lin
         old_target = comparison.changes[path].before if path in comparison.changes else None
         is_old = change.before and any(each[:2] == imported[:2] for each in change.before.imports)
         if not is_old and not (old_target and old_target.offers(name)):
-            message = (
-                f"{change.path}:{imported.line} imports `{name}` from this file, which doesn't offer it."
-            )
+            message = f"This file doesn't offer `{name}`, which {change.path}:{imported.line} now imports."
             line = next((each.line for each in target.definitions(name)), 1)
             yield LineFinding(path, line, "missing-export", message, name, change.path, imported.line)
 

@@ -7,8 +7,11 @@ from cheap_labor.findings import modules
 from cheap_labor.findings.comparison import Comparison
 from cheap_labor.findings.words import is_compound
 from cheap_labor.syntax.source import Definition, Mention, Source
+from cheap_labor.syntax.standard_names import is_standard_member
 
 _SELF = ("self", "cls", "this", "Self")
+_TYPE_SHOWN = r"""\??: *(?P<declared>[^=,);{]+)| *= *(?:(?:new )?(?P<made>(?:\w+\.)*[A-Z]\w*)\(|[\d"'`\[])"""
+_VAGUE_TYPE = re.compile(r"\b(?:[Aa]ny|unknown|object|Self|impl|dyn|[A-Z])\b")
 
 
 def refers_to(
@@ -27,11 +30,13 @@ def refers_to(
         return is_unique and _means_member(comparison, source, mention, path, definition)
     if mention.qualifier is not None:
         return _means_module(comparison, source, mention.qualifier, path, is_unique)
-    if any(each.binds for each in source.mentions(definition.name) if source.path != path):
+    if source.path != path and any(
+        _shadows(source, each, mention, definition.name) for each in source.mentions(definition.name)
+    ):
         return False
     imported = next((each for each in source.imports if each.local == definition.name), None)
     if imported:
-        origin = modules.file_of(source, imported.module, comparison.existed)
+        origin = modules.file_of(comparison, source, imported.module, before=True)
         # Another file of ours can only be passing it on.
         return imported.name == definition.name and (origin == path or (is_unique and origin is not None))
     if source.path == path:
@@ -43,6 +48,13 @@ def refers_to(
     return is_unique and is_compound(definition.name) and _imports_everything(comparison, source)
 
 
+def _shadows(source: Source, other: Mention, mention: Mention, name: str) -> bool:
+    """A prototype in C names the same function again."""
+    prototypes = source.definitions(name) if source.language == "c" else ()
+    is_prototype = any(each.is_declaration and each.line == other.line for each in prototypes)
+    return other.binds_at(mention.line) and not is_prototype
+
+
 def _means_member(
     comparison: Comparison, source: Source, mention: Mention, path: str, member: Definition
 ) -> bool:
@@ -52,36 +64,54 @@ def _means_member(
         return True
     if not is_compound(member.name) or mention.qualifier.startswith("super"):
         return False
+    kind = _evident_type(source, mention.qualifier, mention.line)
+    if member.owner in re.findall(r"\w+", kind or ""):
+        return True
+    if is_standard_member(member.name, source.grammar.family):
+        return False
+    if kind is not None and not _is_own_type(comparison, source, kind):
+        return False
     first = re.split(r"\W", mention.qualifier, maxsplit=1)[0]
     imported = next((each for each in source.imports if each.local.partition(".")[0] == first), None)
     if imported:
-        return bool(modules.files_of(source, imported.module, comparison.existed))
+        return bool(modules.files_of(comparison, source, imported.module, before=True))
     # A capital starts another type, or a global such as `Object`.
     return not first[:1].isupper()
+
+
+def _evident_type(source: Source, variable: str, line: int) -> str | None:
+    """What its latest binding declares or constructs. Empty for a literal, and None if it doesn't show."""
+    bindings = [each.line for each in source.mentions(variable) if each.binds_at(line) and each.line <= line]
+    if not bindings:
+        return None
+    code = source.text.split("\n")[max(bindings) - 1]
+    found = re.search(rf"(?<![\w.]){re.escape(variable)}(?:{_TYPE_SHOWN})", code)
+    kind = (found["declared"] or found["made"] or "") if found else None
+    return None if kind and _VAGUE_TYPE.search(kind) else kind
+
+
+def _is_own_type(comparison: Comparison, source: Source, kind: str) -> bool:
+    """One of the project's may inherit the member, or stand for its owner."""
+    words = set(re.findall(r"\w+", kind))
+    imported = (each for each in source.imports if each.local.partition(".")[0] in words)
+    return any(map(source.definitions, words)) or any(
+        modules.files_of(comparison, source, each.module, before=True) for each in imported
+    )
 
 
 def _means_module(comparison: Comparison, source: Source, qualifier: str, path: str, is_unique: bool) -> bool:
     imported = next((each for each in source.imports if each.local == qualifier), None)
     if source.language == "go":
-        return imported is not None and _is_go_package(comparison, imported.module, posixpath.dirname(path))
+        return imported is not None and imported.module == modules.go_package(comparison, path)
     module = modules.submodule(source, imported) if imported else ""
     if source.language == "rust" and not imported:
         module = qualifier
-    origin = modules.file_of(source, module, comparison.existed)
+    origin = modules.file_of(comparison, source, module, before=True)
     if source.grammar.family == "javascript":
         return origin == path
     return origin == path or (is_unique and origin is not None)
 
 
-def _is_go_package(comparison: Comparison, module: str, folder: str) -> bool:
-    top = folder
-    while top and not comparison.exists(f"{top}/go.mod"):
-        top = posixpath.dirname(top)
-    manifest = posixpath.join(top, "go.mod")
-    declared = re.search(r"^module\s+(\S+)", comparison.read([manifest]).get(manifest, ""), re.M)
-    return declared is not None and module == posixpath.normpath(f"{declared[1]}/{folder[len(top) :]}")
-
-
 def _imports_everything(comparison: Comparison, source: Source) -> bool:
     starred = (each for each in source.imports if each.name == "*")
-    return any(modules.files_of(source, each.module, comparison.existed) for each in starred)
+    return any(modules.files_of(comparison, source, each.module, before=True) for each in starred)

@@ -15,6 +15,7 @@ from cheap_labor.findings.words import is_compound
 _VERSION = r"\d+(?:\.\d+)+(?:-?[a-z]+\.?\d*)?"
 _TOKEN = re.compile(rf"https?://[^\s'\"<>)]+|v?{_VERSION}(?!\w)|\w+(?:-[A-Za-z]\w*)*|\S")
 _QUOTED = re.compile(r"""(["'])([^"'\\]{4,100})\1""")
+_MANIFESTS = ("package.json", "Cargo.toml", "pyproject.toml", "Pipfile", "go.mod")
 _LARGEST_HUNK = 100
 _LONGEST_LINE = 400
 _LEAST_LIKENESS = 0.4
@@ -58,7 +59,7 @@ def findings(comparison: Comparison, told: Collection[tuple[str, str]]) -> Itera
             if (path, value) in told:
                 continue
             for swap in causes.values():
-                if not (line := _likest_line(text, pattern, swap)):
+                if not (line := _likest_line(path, text, pattern, swap)):
                     continue
                 traced += 1
                 if traced > _MOST_TRACED:
@@ -156,15 +157,28 @@ def _pattern(value: str) -> re.Pattern[str]:
     return re.compile(rf"{literal}(?<![\w-]{literal})(?![\w-])")
 
 
-def _likest_line(text: str, pattern: re.Pattern[str], swap: _Swap) -> int | None:
+def _likest_line(path: str, text: str, pattern: re.Pattern[str], swap: _Swap) -> int | None:
     """Of the lines that hold the value, the one that most resembles the line where it changed."""
     old = _TOKEN.findall(swap.old_line)
+    package = _pinned(swap.old_line, swap.old, swap.change.path)
     holding = {
         number: _likeness(old, _TOKEN.findall(line[:_LONGEST_LINE]))
         for number, line in enumerate(text.split("\n"), 1)
-        if pattern.search(line)
+        if pattern.search(line) and (not package or _pinned(line, swap.old, path) in (None, package))
     }
     return max(holding, key=holding.__getitem__, default=None)
+
+
+def _pinned(line: str, version: str, path: str) -> str | None:
+    """The package that a line gives this version to. Two packages may share a number by chance."""
+    if not _is_version(version):
+        return None
+    sign = r"(?:\[[\w,-]*\])? *(?:[=~<>]=|@)"
+    if path.endswith(_MANIFESTS):
+        sign += r"""|"? *[:=] *(?:\{ *version *= *)?"| (?=v)"""
+    found = re.search(rf"(\w[\w.-]*)(?:{sign}) *[v^~]?{re.escape(version)}", line[:_LONGEST_LINE])
+    name = found[1].lower().replace("_", "-") if found else None
+    return None if name is None or "version" in name else name
 
 
 def _message(swap: _Swap, path: str, text: str, commit: str) -> str:

@@ -103,6 +103,8 @@ def _javascript(tokens: Tokens) -> Iterator[Import]:
                 r"import\s+(?:type\s+)?(?:\*\s+as\s+)?([\w$]+)\s*(?:,|from\b)", text_of(statement)
             )
             yield Import(module, None, whole[1] if whole else "", line_of(source))
+            if whole and "*" not in whole[0]:
+                yield Import(module, "default", "", line_of(source))
             for item in _within(statement, "import_specifier export_specifier"):
                 name = field_text(item, "name")
                 yield Import(module, name, field_text(item, "alias") or name, line_of(item))

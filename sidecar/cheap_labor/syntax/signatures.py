@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from cheap_labor.base.phrases import count
 from cheap_labor.syntax.parser import (
+    ancestors,
     field,
     field_text,
     parts,
@@ -16,6 +18,9 @@ from cheap_labor.syntax.parser import (
 _OPTIONAL = {"default_parameter", "typed_default_parameter", "optional_parameter", "assignment_pattern"}
 _SPREAD = {"list_splat", "dictionary_splat", "spread_element", "variadic_argument"}
 _RECEIVER = re.compile(r"(?:&\s*(?:'\w+ +)?)?(?:mut +)?self\b|this *:")
+_STANDARD_MACRO = re.compile(
+    r"(?:debug_)?assert(?:_eq|_ne)?|e?print(?:ln)?|write(?:ln)?|format|panic|vec|dbg"
+)
 _PLAIN_DECORATORS = {"@staticmethod", "@classmethod", "@abstractmethod", "@abc.abstractmethod"}
 
 
@@ -53,12 +58,19 @@ class Signature:
         return None
 
     @property
+    def summary(self) -> str:
+        """Differs when a call has to give something else."""
+        return " ".join([self.arity, *self.names[: self.fewest], *sorted(self.required_keywords)])
+
+    @property
     def arity(self) -> str:
         if self.most == math.inf:
             return f"{self.fewest} or more arguments"
+        if self.fewest == 0 < self.most:
+            return f"at most {count(int(self.most), 'argument')}"
         if self.fewest != self.most:
             return f"{self.fewest} to {self.most} arguments"
-        return "1 argument" if self.most == 1 else f"{self.most} arguments"
+        return count(int(self.most), "argument")
 
 
 def signature_of(definition: Node, language: str) -> Signature | None:
@@ -101,6 +113,21 @@ def arguments_of(call: Node, language: str) -> Arguments | None:
         return None
     keywords = frozenset(field_text(each, "name") for each in given if each.type == "keyword_argument")
     return Arguments(len(given) - len(keywords), keywords)
+
+
+def arguments_in_macro(name: Node) -> Arguments | None:
+    """Those of a plain call inside one of Rust's own macros, where the parser sees only tokens."""
+    before, listed = name.prev_sibling, name.next_sibling
+    macro = next((each for each in ancestors(name) if each.type != "token_tree"), name)
+    if not (
+        listed and text_of(listed).startswith("(") and _STANDARD_MACRO.fullmatch(field_text(macro, "macro"))
+    ):
+        return None
+    tokens = [text_of(each) for each in listed.children[1:-1] if not each.is_extra]
+    # A closure's parameters and a type's have commas of their own.
+    if text_of(before).endswith((".", "::", "fn")) or {"|", "<"}.intersection(tokens):
+        return None
+    return Arguments(tokens[:-1].count(",") + 1 if tokens else 0)
 
 
 def _python_signature(definition: Node) -> Signature | None:

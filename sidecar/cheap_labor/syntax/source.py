@@ -17,9 +17,10 @@ from cheap_labor.syntax.parser import (
     is_field,
     last_line_of,
     line_of,
+    parts,
     text_of,
 )
-from cheap_labor.syntax.signatures import Arguments, Signature, arguments_of, signature_of
+from cheap_labor.syntax.signatures import Arguments, Signature, arguments_in_macro, arguments_of, signature_of
 
 _CALLS = {"call": "function", "call_expression": "function", "new_expression": "constructor"}
 _OWNERS = {"class_definition", "class_body", "object", "interface_body", "object_type", "interface_type"}
@@ -27,12 +28,25 @@ _OWNERS |= {"impl_item", "trait_item", "enum_item"}
 _DECLARATIONS = {"function_signature", "method_signature", "abstract_method_signature", "method_elem"}
 _DECLARATIONS |= {"function_signature_item"}
 _MAKES_NAMES = {
-    "python": re.compile(
-        r"import \*|^def __getattr__|\b(?:globals|locals|vars)\(\)|sys\.modules|\bexec\(", re.M
-    ),
+    "python": re.compile(r"import \*|(?<!return )\b(?:globals|locals|vars)\(\)|sys\.modules|\bexec\("),
     "javascript": re.compile(r"^export (?:type )?\*|^declare ", re.M),
     "rust": re.compile(r"^(?:pub.* )?use .*\*|^[\w:]+!", re.M),
 }
+_FUNCTIONS = {
+    "function_definition",
+    "lambda",
+    "function_declaration",
+    "function_expression",
+    "arrow_function",
+}
+_FUNCTIONS |= {
+    "method_definition",
+    "method_declaration",
+    "func_literal",
+    "function_item",
+    "closure_expression",
+}
+_LISTED_NAMES = re.compile(r"""\w+ (?:==|in) [\s({\[]*(?:["']\w+["'][\s,]*)+[)}\]]?""")
 _NAME = re.compile(r"[\w$]+")
 
 
@@ -54,12 +68,19 @@ class Definition:
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """A name in code. `qualifier` is what stands before its dot, and `arguments` are those of its call."""
+    """A name in code. `qualifier` is what stands before its dot, and `arguments` are those of its call.
+
+    What it binds holds on the lines of `reach`, or in the whole file if that is None.
+    """
 
     line: int
     binds: bool
     qualifier: str | None
     arguments: Arguments | None
+    reach: range | None = None
+
+    def binds_at(self, line: int) -> bool:
+        return self.binds and (self.reach is None or line in self.reach)
 
 
 class Source:
@@ -133,19 +154,29 @@ class Source:
         if self.grammar.family == "javascript":
             if self._exports and name in self._exports:
                 return True
-            return None if self._exports is None or self.may_make_names else False
+            return None if self._exports is None or self.may_make(name) else False
         if any(each.local == name for each in self.imports):
             return True
         if any(each.owner is None for each in self.definitions(name)):
             return True
-        if self.may_make_names or f"global {name}" in self.text:
+        if self.may_make(name) or f"global {name}" in self.text:
             return None
         outermost = (node for node in self._nodes(name) if not self._is_nested(node))
         return None if any(self._mention(node).binds for node in outermost) else False
 
+    def may_make(self, name: str) -> bool:
+        """Whether it may have the name without defining it, as by a macro or by importing everything."""
+        if self._makes_any_name:
+            return True
+        holders = (node.parent for node in self._nodes("__getattr__") if self.language == "python")
+        return any(
+            _may_answer(each, name)
+            for each in holders
+            if each and each.parent and each.parent.type == "module"
+        )
+
     @functools.cached_property
-    def may_make_names(self) -> bool:
-        """Whether it may have names that it doesn't spell out, as by a macro or by importing everything."""
+    def _makes_any_name(self) -> bool:
         pattern = _MAKES_NAMES.get(self.grammar.family)
         return pattern is not None and pattern.search(self.text) is not None
 
@@ -210,7 +241,33 @@ class Source:
         arguments = None
         if kind in _CALLS and is_field(parent, _CALLS[kind], node):
             arguments = arguments_of(parent, self.language)
-        return Mention(line_of(name), binds, qualifier, arguments)
+        elif kind == "token_tree":
+            arguments = arguments_in_macro(name)
+        reach = _reach(name) if binds and not self._definition(name) else None
+        return Mention(line_of(name), binds, qualifier, arguments, reach)
+
+
+def _reach(name: Node) -> range | None:
+    above = ancestors(name)
+    if above[0].type == "keyword_argument":
+        return range(0)
+    if above[0].type == "global_statement":
+        return None
+    functions = (each for each in above if each.type in _FUNCTIONS and not is_field(each, "name", name))
+    return next((range(line_of(each), last_line_of(each) + 1) for each in functions), None)
+
+
+def _may_answer(getattr_function: Node, name: str) -> bool:
+    """False if a module's `__getattr__` only tests for names that it lists, and this isn't among them."""
+    for statement in parts(field(getattr_function, "body")):
+        if statement.type == "if_statement":
+            branches = [statement, *statement.children_by_field_name("alternative")]
+            tests = [field_text(each, "condition") for each in branches]
+            if not all(_LISTED_NAMES.fullmatch(test) and name not in _NAME.findall(test) for test in tests):
+                return True
+        elif "return" in _NAME.findall(text_of(statement)):
+            return True
+    return False
 
 
 def _inherits(node: Node) -> bool:
