@@ -1,16 +1,19 @@
 """Shows a chat one page of a diff, and notes which files the chat has then seen."""
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from cheap_labor.base import paths
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.files import is_settled
 from cheap_labor.base.phrases import one_line, shortened
 from cheap_labor.diff import pages
 from cheap_labor.diff.file_diff import Diff, FileDiff, paths_of
 from cheap_labor.files import diffs
 from cheap_labor.git import commit_range, log
+from cheap_labor.git.background import background_pool
 from cheap_labor.git.commit_range import CommitRange
 from cheap_labor.git.gateway import Git
 from cheap_labor.git.objects import blob_at
@@ -147,12 +150,19 @@ def _compare(timeline: Timeline, workdir: Workdir, path: str, since: str | None,
 
 
 def _with_commit(workdir: Workdir, path: str, commit: str | None, cached: bool) -> _Comparison:
-    """With no `commit`, with HEAD."""
-    project = workdir.project
+    """With no `commit`, with HEAD. Git diffs the files that last differed while it looks again."""
+    project, started = workdir.project, time.time_ns()
+    guess, early = project.latest_change, None
+    if guess and guess.uncommitted and not commit and not cached:
+        early = background_pool.submit(diffs.of_tracked, workdir, guess, path, None)
     change = project.change(find_baseline(project.require_git(), commit) if commit else None)
     keys = workdir.keys_below(change.files, path)
     signatures = scope.signatures(project.root, keys)
-    diff = diffs.of_tracked(workdir, change, path, commit, cached=cached)
+    # A review is bound to `signatures`, so the early diff serves only if no file was edited meanwhile.
+    if early and guess == change and all(is_settled(each, started) for each in signatures.values()):
+        diff = early.result()
+    else:
+        diff = diffs.of_tracked(workdir, change, path, commit, cached=cached)
     if not cached:
         diff = diffs.with_untracked(workdir, change, path, diff)
     return _Comparison(diff, change, keys, signatures)

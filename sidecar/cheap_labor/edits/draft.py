@@ -12,6 +12,7 @@ from cheap_labor.consent.gate import ApprovalRequest
 from cheap_labor.edits import chat_lines, file_edit, replace
 from cheap_labor.edits.changed_file import ChangedFile
 from cheap_labor.files import diffs, text
+from cheap_labor.git.background import background_pool
 from cheap_labor.git.hooks import hook_paths_below
 from cheap_labor.git.operations import hidden_by_sparse_checkout
 from cheap_labor.guard import judge, messages
@@ -36,6 +37,7 @@ class Draft:
 
     def __init__(self, workdir: Workdir) -> None:
         self._workdir = workdir
+        self._hooks = background_pool.submit(hook_paths_below, workdir.project.git, workdir.folder)
         self._files: dict[str, FileEdit] = {}
         self._moved: dict[str, str] = {}
         self._moved_secrets: list[str] = []
@@ -105,7 +107,7 @@ class Draft:
 
     def request(self) -> ApprovalRequest | None:
         """What the human must approve first, if anything."""
-        hooks = hook_paths_below(self._workdir.project.git, self._workdir.folder)
+        hooks = self._hooks.result()
         run_unasked = [
             path
             for path in self.paths

@@ -34,6 +34,7 @@ class Project:
         self.last_used = time.monotonic()
         self.git = Git(root) if is_repository else None
         self.history = LiveHistory(self.git, self.changed.emit) if self.git else None
+        self.latest_change: Change | None = None  # may be out of date
         self.secrets = OwnSecrets(root, self.git)
         self.watcher = Watcher(root, self.git, artifact_path, self.changed.emit)
         self.misfires = Misfires(self.git, self.changed.emit) if self.git else None
@@ -94,7 +95,8 @@ class Project:
 
     def change(self, baseline: Baseline | None = None) -> Change:
         baseline = baseline or self.baseline()
-        return scan(self.git, baseline) if self.git else Change(baseline)
+        change = self.latest_change = scan(self.git, baseline) if self.git else Change(baseline)
+        return change
 
     def changed_among(self, baseline: Baseline, keys: Collection[str]) -> tuple[set[str], set[str]]:
         """Which of `keys` recent work changed; and which only a long branch's old commits did."""
