@@ -110,3 +110,37 @@ def test_a_stash_of_the_jobs_work_stops_it(bridge, codex, guarded):
     codex.model.script(first, meanwhile(lambda: guarded.git("stash", "-q")))
     answer = implement(bridge)
     assert answer.line("state") == "incomplete" and "its changes were stashed: README.md" in answer.text
+
+
+def test_a_change_to_a_secret_file_cannot_be_a_sandboxed_commands(guarded, bridge):
+    guarded.write({".env": "TOKEN=hunter2hunter2\n"})
+    with during_a_command(bridge, guarded) as replies, (guarded.root / ".env").open("a") as file:
+        file.write("PORT=1\n")
+    bridge.rollback(id=replies[0].line("checkpoint"))
+    assert guarded.read(".env").endswith("PORT=1\n") and not (guarded.root / "made").exists()
+
+
+def test_a_repeated_command_runs_again_once_the_human_has_changed_a_file(guarded, bridge):
+    assert "# Shop" in bridge.run_command(command="cat", args=["README.md"]).text
+    guarded.write({"README.md": "by hand\n"})
+    again = bridge.run_command(command="cat", args=["README.md"]).text
+    assert "by hand" in again and "repeats" not in again
+
+
+def test_no_undo_brings_back_the_markers_of_an_aborted_merge(shop, author):
+    shop.commit({"text.txt": TEXT.replace("line 1", "ours")})
+    assert subprocess.run(["git", "merge", "other"], cwd=shop.root, capture_output=True).returncode == 1
+    chat = author(shop.root)
+    step = chat.run({"text.txt": TEXT.replace("line 1", "ours")})
+    time.sleep(0.02)
+    shop.git("merge", "--abort")
+    assert "resolved for is over): text.txt" in str(chat.undo(step))
+    assert shop.git("status", "--porcelain") == ""
+
+
+def test_an_undo_says_that_the_work_was_stashed(guarded, author):
+    chat = author(guarded.root)
+    step = chat.replace("README.md", "Shop", "Store")
+    time.sleep(0.02)
+    guarded.git("stash", "-q")
+    assert "have been stashed" in str(chat.undo(step))

@@ -22,6 +22,8 @@ class Recorder:
     ) -> None:
         self.timeline, self.workdir, self.author, self.job = timeline, workdir, author, job
         self.quarantine = quarantine
+        secret_files = quarantine.watch.known.secrets if quarantine else ()
+        self._read_only = {f"{workdir.folder}/{name}" for name in secret_files}
         self._vouched: set[str] = set()
         self._is_in_background = False
         self._running: list[OpenStep] = []
@@ -45,7 +47,7 @@ class Recorder:
             if not has_started:
                 self._settle(ledger, self._ended())
             running = ledger.begin(self.workdir, self.author, kind, title, self.job)
-            running.is_confined = self.quarantine is not None
+            running.is_confined, running.read_only = self.quarantine is not None, self._read_only
             self._running.append(running)
             return running
 

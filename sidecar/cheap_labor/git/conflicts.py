@@ -23,6 +23,10 @@ _KINDS = {
 }
 
 
+def has_markers(content: bytes) -> bool:
+    return _MARKER.search(content) is not None
+
+
 def unmerged(uncommitted: Mapping[str, Uncommitted]) -> list[str]:
     """The files that git still holds as conflicts, whether or not they have been put right."""
     return [key for key, entry in uncommitted.items() if entry.code in _KINDS]

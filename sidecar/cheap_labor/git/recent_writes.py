@@ -28,6 +28,11 @@ def stash_changed_at(git: Git) -> int:
     return max(_times(git.directories[1], _STASH_TRACES), default=0)
 
 
+def head_logged_at(git: Git) -> int:
+    """A commit, a switch and the end of a merge all write to HEAD's log."""
+    return max(_times(git.directories[0], ["logs/HEAD"]), default=0)
+
+
 def written_or_removed(git: Git, present: Collection[str], gone: Collection[str], since: int) -> set[str]:
     own, shared = git.directories
     traces = [*_times(own, _OWN_TRACES), *_times(shared, ["reftable/tables.list"]), stash_changed_at(git)]

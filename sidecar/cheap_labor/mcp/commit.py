@@ -27,7 +27,7 @@ def git_commit(call: ToolCall, message: str, files: Strings | None = None) -> Re
 
 def _receipt(call: ToolCall, made: MadeCommit) -> Reply:
     prepared = made.prepared
-    files = f"{count(len(made.keys), 'file')}: {listed(made.keys, 12)}"
+    files = f"{count(len(made.keys), 'file')}: {listed(made.keys, 12)}".removesuffix(": ")
     reply = Reply(
         one_line(f"Committed {made.short_id} to {prepared.place} with {files}"),
         warnings=[guard_remarks.findings(call.chat, prepared.decision, 1500)],

@@ -31,6 +31,14 @@ class Deduplicator:
     def __init__(self) -> None:
         self._last: dict[str, _WritingCall] = {}
 
+    def was_answered(self, session: str, request: object) -> bool:
+        """Whether this would be taken for a repeat of a call that has ended."""
+        last = self._last.get(session)
+        return last is not None and last.request == request and last.reply.done() and last.is_repeatable
+
+    def forget(self, session: str) -> None:
+        self._last.pop(session, None)
+
     def start_once(
         self, session: str, request: object, start: Callable[[], Future[Reply]], *, writes: bool
     ) -> tuple[Future[Reply], bool]:

@@ -9,6 +9,7 @@ import anyio
 from anyio.lowlevel import current_token
 from anyio.to_thread import run_sync
 
+from cheap_labor.actions.others_work import others_have_worked
 from cheap_labor.base.errors import UserError, explain
 from cheap_labor.call_log import CallRecord
 from cheap_labor.consent import tokens
@@ -23,6 +24,8 @@ from cheap_labor.state import Client, SidecarState
 
 _LONGEST_CALL = 43.0
 _RUNNING_TOOLS = ("run_command", "implement", "deep_explore", "codex_reply")
+# The same call again is a new question once someone else has changed the files.
+_RESTING_ON_FILES = ("run_command", "rollback")
 
 # A tool may wait a long time, for a job or a person, and goes on after its caller has left. So tools have
 # threads of their own, far more than a few chats use, and can never take those that hooks need.
@@ -41,8 +44,12 @@ class Dispatcher:
 
     async def call(self, name: str, arguments: Mapping[str, Any]) -> Reply:
         record = self._sidecar.calls.received(self._door, name, arguments)
+        session = str(arguments.get("session_token"))
+        may_be_stale = name in _RESTING_ON_FILES and self._repeats.was_answered(session, (name, arguments))
+        if may_be_stale and await run_sync(self._has_new_work, arguments):
+            self._repeats.forget(session)
         future, is_repeat = self._repeats.start_once(
-            str(arguments.get("session_token")),
+            session,
             (name, arguments),
             lambda: _workers.submit(self._run, name, arguments, record),
             writes=name in self._tools and self._tools[name].writes(arguments),
@@ -90,6 +97,12 @@ class Dispatcher:
         if not folder.is_dir() or folder.resolve() != folder:
             raise UserError(f"{folder} was moved or deleted. Call init with the project's new place.")
         return self._sidecar.workdir(folder)
+
+    def _has_new_work(self, arguments: Mapping[str, Any]) -> bool:
+        with suppress(UserError):
+            chat = self._sidecar.chats.of(str(arguments.get("session_token")))
+            return others_have_worked(self._sidecar, self._workdir(arguments), chat.id)
+        return False
 
     def _as_job(self, name: str, future: "Future[Reply]", record: CallRecord) -> Reply:
         if record.folder is None or self._client:

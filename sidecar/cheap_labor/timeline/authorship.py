@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,7 +28,14 @@ class OpenStep:
     paths: frozenset[str] | None = None
     is_confined: bool = True
     is_left_running: bool = False
+    read_only: Container[str] = ()
     ended: float = math.inf
+
+    def may_have_made(self, change: PathChange) -> bool:
+        """A file that is `read_only` to it can still go along with its folder."""
+        if self.is_confined and change.after and change.path in self.read_only:
+            return False
+        return self.may_have_written(change.path)
 
     def may_have_written(self, path: str) -> bool:
         """Of a file, or of a folder that it may have made."""
@@ -50,7 +57,7 @@ def by_author(
     # A patch, which names its files, has the better claim. Among commands the newest has.
     ranked = sorted(running, key=lambda each: (each.paths is None, each.is_left_running, -each.step.number))
     for change in changes:
-        owner = next((each for each in ranked if each.may_have_written(change.path)), None)
+        owner = next((each for each in ranked if each.may_have_made(change)), None)
         if owner:
             claimed.setdefault(owner, []).append(change)
         else:

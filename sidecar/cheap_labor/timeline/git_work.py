@@ -9,7 +9,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from cheap_labor.git import listings, operations
+from cheap_labor.git import listings, operations, recent_writes
 from cheap_labor.git.gateway import Git, GitError, find_root
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.timeline.steps import Step
@@ -31,6 +31,19 @@ class GitWork:
 
     def is_incoming(self, change: PathChange) -> bool:
         return self.has_overtaken(change.path, self._step)
+
+    def may_have_ended_a_merge(self, path: str, earlier: Step) -> bool:
+        repository = self._repository_of(path)
+        if repository is None or repository.stopped:
+            return False
+        return recent_writes.head_logged_at(repository.git) > _moment(earlier)
+
+    def has_stashed(self) -> bool:
+        """Whether the project has a stash that was made or changed since."""
+        git = self._project.git
+        if git is None or recent_writes.stash_changed_at(git) <= _moment(self._step):
+            return False
+        return git.commit_id("refs/stash") is not None
 
     def is_hidden(self, change: PathChange) -> bool:
         repository = self._repository_of(change.path)

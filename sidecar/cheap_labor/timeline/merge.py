@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 from cheap_labor.timeline.contents import Contents
 from cheap_labor.timeline.versions import PathChange, Version
 
-_LARGEST_MERGED = 10 << 20
+LARGEST_MERGED = 10 << 20
 # Finding the most lines in common takes a bit of memory for each pair of lines.
 _MOST_PAIRS = 100_000_000
 
@@ -67,7 +67,7 @@ def _merged(
 
 def _mergeable(contents: Contents, version: Version) -> bytes:
     size = contents.size(version.content)
-    if size is None or size > _LARGEST_MERGED:
+    if size is None or size > LARGEST_MERGED:
         raise Conflict
     content = contents.read(version.content)
     if b"\0" in content:

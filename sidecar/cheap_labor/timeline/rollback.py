@@ -10,6 +10,7 @@ from cheap_labor.base import bridge_folder, paths, sensitive
 from cheap_labor.base.case_folding import Spelling
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import listed, one_line
+from cheap_labor.git.conflicts import has_markers
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.timeline import compare, files_in_use, merge, moves, own_work
 from cheap_labor.timeline.git_work import GitWork
@@ -99,7 +100,11 @@ class RollbackPlanner:
         kept = [each for each in self._later if not goes(each.step) and matters(each)]
         overtaken = {each for each in own if self._git_work.has_overtaken(each.change.path, each.step)}
         self._remark_on_operation({each.change.path for each in overtaken})
-        undoable = [each.change for each in own if each not in overtaken]
+        resolved = {each.change.path for each in own if self._resolved_an_old_conflict(each)}
+        self._remark("Left alone (the merge that it was resolved for is over)", resolved)
+        undoable = [each.change for each in own if each not in overtaken and each.change.path not in resolved]
+        if own and self._git_work.has_stashed():
+            self._result.remarks.append("Changes have been stashed since. What the stash holds stays in it.")
         undoable = self._leave_alone("the sparse checkout decides", undoable, self._git_work.is_hidden)
         self._finish(self._undone(undoable), {each.change.path for each in kept})
         self._remark_by_author("Kept what {} changed", kept)
@@ -110,6 +115,15 @@ class RollbackPlanner:
                 "To take back others' work too, pass everyone=true, which asks the user."
             )
         return self._result
+
+    def _resolved_an_old_conflict(self, own: AuthoredChange) -> bool:
+        """To undo that would bring back the markers, with no merge left for them to belong to."""
+        step, (path, before, _) = own
+        if before is None or not self._git_work.may_have_ended_a_merge(path, step):
+            return False
+        size = self._ledger.contents.size(before.content)
+        is_readable = size is not None and size <= merge.LARGEST_MERGED
+        return is_readable and has_markers(self._ledger.contents.read(before.content))
 
     def _undone(self, own: list[PathChange]) -> list[PathChange]:
         changes, conflicts, ignored = [], [], []
