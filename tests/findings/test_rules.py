@@ -258,6 +258,21 @@ CASES = {
         {"shop/price.py": "def __getattr__(n):\n    if n in {'a', 'b'}:\n        return globals()[n]\n"},
         ["shop/cart.py:1 stale-import"],
     ),
+    "python module that looks at another": (
+        SHOP,
+        {"shop/price.py": "import sys\nMAIN = sys.modules['__main__']\n"},
+        ["shop/cart.py:1 stale-import"],
+    ),
+    "python module that fills itself": (
+        SHOP,
+        {"shop/price.py": "import sys\nfill(sys.modules[__name__])\n"},
+        [],
+    ),
+    "python use through its package": (
+        SHOP | {"shop/cart.py": "import shop\nshop.other.net_price(1)\nshop.price.net_price(1)\n"},
+        edited(SHOP, "shop/price.py", "net_", "gross_"),
+        ["shop/cart.py:3 removed-name"],
+    ),
     "python name left to __getattr__": (
         SHOP,
         {"shop/price.py": "def __getattr__(n):\n    if n == 'net_price':\n        return 1\n"},

@@ -106,6 +106,11 @@ def _means_module(comparison: Comparison, source: Source, qualifier: str, path: 
     module = modules.submodule(source, imported) if imported else ""
     if source.language == "rust" and not imported:
         module = qualifier
+    if source.language == "python" and not imported:
+        # `import a` also gives `a.b`, once anything has imported that.
+        first, _, rest = qualifier.partition(".")
+        package = next((each for each in source.imports if each.local == first and each.module), None)
+        module = f"{modules.submodule(source, package)}.{rest}" if package and rest else ""
     origin = modules.file_of(comparison, source, module, before=True)
     if source.grammar.family == "javascript":
         return origin == path

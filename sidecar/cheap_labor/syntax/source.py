@@ -28,7 +28,9 @@ _OWNERS |= {"impl_item", "trait_item", "enum_item"}
 _DECLARATIONS = {"function_signature", "method_signature", "abstract_method_signature", "method_elem"}
 _DECLARATIONS |= {"function_signature_item"}
 _MAKES_NAMES = {
-    "python": re.compile(r"import \*|(?<!return )\b(?:globals|locals|vars)\(\)|sys\.modules|\bexec\("),
+    "python": re.compile(
+        r"import \*|(?<!return )\b(?:globals|locals|vars)\(\)|sys\.modules.*__name__|\bexec\("
+    ),
     "javascript": re.compile(r"^export (?:type )?\*|^declare ", re.M),
     "rust": re.compile(r"^(?:pub.* )?use .*\*|^[\w:]+!", re.M),
 }
