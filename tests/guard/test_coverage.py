@@ -157,3 +157,4 @@ def test_evidence_that_reproduces_in_part_is_counted_and_not_verified(guarded):
     printed = checked(guarded, "--verify", "--paths", CORE)
     assert "[OBSERVED]" in printed
     assert "1 of 2 evidence commands reproduced" in printed
+    assert "(`git " in printed.partition("Not verified")[2]

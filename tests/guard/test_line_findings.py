@@ -168,3 +168,10 @@ def test_a_dismissal_hides_one_line_until_the_signature_changes_again(shop):
     assert ("b.py:2:" in report, "b.py:3:" in report) == (False, True)
     shop.write({"a.py": "def pay(a, b, c):\n    pass\n"})
     assert "b.py:2:" in checked(shop)
+
+
+def test_findings_without_rules_or_history_say_what_they_rest_on(repo):
+    repo.commit({"a.py": "def pay():\n    pass\n", "b.py": "from a import pay\n"})
+    repo.write({"a.py": "RATE = 1\n"})
+    assert "The line findings come from the diff alone." in checked(repo).splitlines()[0]
+    assert checked(repo, "--format", "github").endswith("cheap-labor: warn, with 1 file checked\n")

@@ -80,7 +80,7 @@ def _print_partners(key: str, evidence: "Evidence") -> None:
             say("")
             rows = [
                 (each.path, f"{each.together:,} of {each.changes:,}", " ".join(each.commits))
-                for each in partners
+                for each in sorted(partners, key=lambda each: -each.together)
             ]
             table((heading, "Commits", "Latest"), rows)
     if not usual and not weaker:

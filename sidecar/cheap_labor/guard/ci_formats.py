@@ -21,7 +21,7 @@ _RULES = {
 
 def github(decision: Decision) -> str:
     """Workflow commands. Each is one line, so no text can start a command of its own."""
-    lines = [_command("warning", messages.unavailable(decision.unavailable))] if decision.unavailable else []
+    lines = [_command("warning", messages.unavailable_in(decision))] if decision.unavailable else []
     by_level: dict[str, list[str]] = {"error": [], "warning": [], "notice": []}
     for finding in decision.findings:
         level = {"deny": "error", "warn": "warning"}.get(finding.action, "notice")
@@ -34,13 +34,13 @@ def github(decision: Decision) -> str:
         if left_out := len(commands[_MOST_ANNOTATIONS:]):
             lines.append(f"{count(left_out, f'more {level}')} left out; `--format json` has them all.")
     return "\n".join(
-        [*lines, f"cheap-labor: {decision.action} on {count(len(decision.assessments), 'file')}"]
+        [*lines, f"cheap-labor: {decision.action}, with {count(len(decision.assessments), 'file')} checked"]
     )
 
 
 def sarif(decision: Decision) -> dict[str, Any]:
     findings = decision.findings
-    remarks = [messages.unavailable(decision.unavailable)] if decision.unavailable else []
+    remarks = [messages.unavailable_in(decision)] if decision.unavailable else []
     remarks += messages.notes(decision)
     if left_out := len(findings[_MOST_RESULTS:]) + len(decision.line_findings[_MOST_RESULTS:]):
         remarks.append(f"{count(left_out, 'more finding')} left out")

@@ -70,7 +70,9 @@ def added(
     findings = [each for each in reading.findings if each.fingerprint not in dismissed]
     notes = list(reading.notes)
     if hidden := len(reading.findings) - len(findings):
-        notes.append(f"The user dismissed {count(hidden, 'line finding')}.")
+        notes.append(
+            f"A person dismissed {count(hidden, 'line finding')}; see `cheap-labor dismiss --reset`."
+        )
     if findings and project.misfires and baseline.base:
         off = project.misfires.rules_off(baseline.base, patience)
         for rule in sorted(off.keys() & {each.rule for each in findings}):

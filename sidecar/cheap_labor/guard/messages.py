@@ -42,7 +42,11 @@ def message(assessment: Assessment) -> str:
         sentences.append(f"Partners covered: {listed(covered)}.")
     if outside := assessment.outside_commit:
         sentences.append(f"Changed with {assessment.path}, but not in this commit: {listed(outside)}.")
-    sentences += [_UNSEEN[why].format(partner) for partner, why in assessment.unseen[:3]]
+    # One that something else covers needs no explaining.
+    unseen = [
+        (each, why) for each, why in assessment.unseen if why == "ignored" or each in assessment.missing
+    ]
+    sentences += [_UNSEEN[why].format(partner) for partner, why in unseen[:3]]
     for suggestion in assessment.mined:
         sentences.append(f"{suggestion.path} is probably missing: {_quoted(suggestion.because)}.")
     if assessment.waived:
@@ -53,7 +57,11 @@ def message(assessment: Assessment) -> str:
         reproduced, tried = assessment.reproduced
         if reproduced:
             sentences.append(f"{reproduced} of {tried} evidence commands reproduced.")
-        failures = [_quoted(each.note) for each in assessment.verifications if not each.reproduced]
+        failures = [
+            _quoted(each.note) + (f" (`{_quoted(evidence.command)}`)" if evidence.command else "")
+            for evidence, each in zip(assessment.evidence, assessment.verifications, strict=False)
+            if not each.reproduced
+        ]
         sentences.append(f"Not verified: {listed(failures, 3)}.")
     return one_line(" ".join(sentences)) or NOTHING_RECORDED
 
@@ -67,7 +75,7 @@ def graded_lines(decision: Decision, budget: int, *, suggest: int) -> list[tuple
     """The lines of `text`, each with how grave it is."""
     lines: list[tuple[Action, str]] = []
     if decision.unavailable:
-        lines.append(("warn", unavailable(decision.unavailable)))
+        lines.append(("warn", unavailable_in(decision)))
     findings = decision.findings
     shown = _within((f"{_label(each)}: {message(each)}" for each in findings), budget)
     lines += [(finding.action, line) for finding, line in zip(findings, shown, strict=False)]
@@ -109,6 +117,12 @@ def notes(decision: Decision) -> list[str]:
 
 def unavailable(cause: str) -> str:
     return f"Guard unavailable: {one_line(cause)}"
+
+
+def unavailable_in(decision: Decision) -> str:
+    """Line findings need neither rules nor history."""
+    said = unavailable(decision.unavailable or "")
+    return f"{said} The line findings come from the diff alone." if decision.line_findings else said
 
 
 def waive_command(decision: Decision) -> str:
