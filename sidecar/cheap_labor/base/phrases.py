@@ -1,11 +1,13 @@
 """Small pieces of phrasing that every door shares."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 # Controls, bidirectional overrides and lone surrogates: each can make text look like something else.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _EMPHASIS = re.compile(r"(?<![\w*(])\*\*(\S(?:[^*\n]*\S)?)\*\*(?![\w*])")
+_SPECIAL_IN_DOUBLE_QUOTES = re.compile(r'["$`\\]')
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -31,6 +33,19 @@ def flattened(prose: str) -> str:
 def plain(prose: str) -> str:
     """What a model wrote, flattened and without Markdown's emphasis."""
     return flattened(_EMPHASIS.sub(r"\1", prose))
+
+
+def command_line(words: Sequence[str]) -> str:
+    """As a person would type it for `sh`. Only a single quote is ever escaped, so masking finds the rest."""
+
+    def quoted(word: str) -> str:
+        if "'" not in word:
+            return shlex.quote(word)
+        if not _SPECIAL_IN_DOUBLE_QUOTES.search(word):
+            return f'"{word}"'
+        return "'" + word.replace("'", r"'\''") + "'"
+
+    return " ".join(map(quoted, words))
 
 
 def one_line(text: str) -> str:

@@ -1,11 +1,11 @@
 """One command of a chat's: how it is started, recorded and reported, whatever its access."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from cheap_labor.base.phrases import command_line
 from cheap_labor.chats import guard_remarks
 from cheap_labor.chats.chat import Chat
 from cheap_labor.commands import copied_masks, results, secret_question
@@ -79,7 +79,7 @@ class Launch:
 
     @property
     def title(self) -> str:
-        return shlex.join(self.command.words)
+        return command_line(self.command.words)
 
     def run(self, job: Job) -> JobOutcome:
         """To its end."""

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 from cheap_labor.base import files, paths
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.grants_file import store
-from cheap_labor.base.phrases import count, one_line
+from cheap_labor.base.phrases import command_line, count, one_line
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 # These say nothing until the word after them.
@@ -55,7 +54,7 @@ class CommandRule:
         return self.first_words(1) if self.access == "write" else None
 
     def __str__(self) -> str:
-        line, access = one_line(shlex.join(self.words)), _ACCESS_IN_WORDS[self.access]
+        line, access = one_line(command_line(self.words)), _ACCESS_IN_WORDS[self.access]
         if self.folder is _ANY_FOLDER:
             return f"every command that starts with `{line}`, {access}"
         if self.folder:

@@ -1,6 +1,5 @@
 """A run that implements: turns of Codex, until the work is verified or going on is a waste."""
 
-import shlex
 import time
 from contextlib import closing
 from dataclasses import dataclass
@@ -174,9 +173,9 @@ class Implementation(CodexRun):
     def _run_verify(self, job: Job, recorder: Recorder, seconds: float) -> CommandResult | None:
         if not self._verify:
             return None
-        job.step(f"Verifying with {shlex.join(self._verify)}")
+        job.step(f"Verifying with {phrases.command_line(self._verify)}")
         command = Command(self._verify, job.folder, seconds)
-        running = recorder.begin("codex", shlex.join(self._verify))
+        running = recorder.begin("codex", phrases.command_line(self._verify))
         result = run_writing(job, self._sandbox, recorder, command, _FAILURE_ROOM)
         running.ended = time.time()
         recorder.settle()

@@ -1,12 +1,11 @@
 """What Codex is told. The first prompt carries what it would otherwise spend requests on reading."""
 
 import re
-import shlex
 from contextlib import suppress
 
 from cheap_labor.base import sensitive
 from cheap_labor.base.errors import UserError
-from cheap_labor.base.phrases import listed
+from cheap_labor.base.phrases import command_line, listed
 from cheap_labor.files import text
 from cheap_labor.guard import judge
 from cheap_labor.guard.file_notes import file_history
@@ -62,8 +61,8 @@ def for_implementing(
     sections = [_EXECUTOR, offline, _tools(workdir, policy), f"# Task\n{redact(task)}"]
     if verify:
         sections.append(
-            f"When you finish, `{redact(shlex.join(verify))}` is run for you, and you hear only if it fails. "
-            "Don't run it yourself."
+            f"When you finish, `{redact(command_line(verify))}` is run for you, "
+            "and you hear only if it fails. Don't run it yourself."
         )
     if plan:
         by_path = {f".codex-bridge/{name}": str(content) for name, content in plan.items()}
@@ -81,7 +80,7 @@ def for_exploring(question: str, path: str) -> str:
 
 
 def for_failure(verify: list[str], failure: str) -> str:
-    return f"`{redact(shlex.join(verify))}` failed. Fix the cause.\n{failure}\n\n{CARRY_ON}"
+    return f"`{redact(command_line(verify))}` failed. Fix the cause.\n{failure}\n\n{CARRY_ON}"
 
 
 def _tools(workdir: Workdir, policy: Policy) -> str:

@@ -1,6 +1,5 @@
 """The result of a run that implements: what matters most first, then as much of the diff as fits."""
 
-import shlex
 from dataclasses import dataclass
 
 from cheap_labor.base import phrases
@@ -52,7 +51,7 @@ class JobReport:
 def verification(verify: list[str] | None, result: CommandResult | None) -> str:
     if not verify:
         return "verify: none was given, so we tested nothing"
-    line = phrases.shortened(shlex.join(verify), 200)
+    line = phrases.shortened(phrases.command_line(verify), 200)
     if result is None:
         return f"verify: not run on the last turn ({line})"
     if result.passed:

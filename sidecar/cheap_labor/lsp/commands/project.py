@@ -1,9 +1,8 @@
 """Commands on the project as a whole: run its tests, and generate workspace.json."""
 
-import shlex
-
 from cheap_labor.actions.rules import regenerate
 from cheap_labor.base.errors import UserError
+from cheap_labor.base.phrases import command_line
 from cheap_labor.evidence import artifact
 from cheap_labor.lsp.commands import rules
 from cheap_labor.lsp.commands.call import CommandCall
@@ -14,7 +13,7 @@ from cheap_labor.project import check_commands
 def run_tests(call: CommandCall) -> None:
     folders = dict.fromkeys([*(each.resolve() for each in call.folder.opened), call.folder.root])
     choices = [
-        Choice((command, folder), shlex.join(command), f"in {folder.name}", "beaker")
+        Choice((command, folder), command_line(command), f"in {folder.name}", "beaker")
         for folder in folders
         for command in check_commands.for_tests(folder)
     ]
