@@ -101,7 +101,7 @@ def test_a_failed_review_takes_the_place_of_the_old_pass(guarded, provider, conn
     editor.row("changes", "Review: PASS")
     provider.status, provider.reply = 500, {"error": {"message": "Overloaded."}}
     editor.confirmed("review")
-    editor.until_shown("changes", "Review failed OpenAI answered with HTTP 500: Overloaded.")
+    editor.until_shown("changes", "Review failed OpenAI answered with HTTP 500: Overloaded. Try again later.")
     assert "PASS" not in editor.words("changes")
 
 

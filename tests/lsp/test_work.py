@@ -9,6 +9,7 @@ from dataclasses import replace
 import pytest
 
 from cheap_labor.demo.fake_model import shell
+from tests.support.codex import DONE
 from tests.support.doors import Bridge, cli, sidecar_pid
 from tests.support.repos import SCHEMA
 from tests.support.sandbox_fixtures import serve
@@ -71,6 +72,13 @@ def test_an_approved_command_that_fails_is_announced_and_gets_no_tick(guarded, c
     assert failure_notice(editor).endswith("exit 3'. No such table")
     assert editor.row("work", "Exit code 3: sh -c")["icon"] == "error"
     assert editor.row("work", "Exit code 3: run_command")["icon"] == "error"
+
+
+def test_an_incomplete_job_is_announced_by_its_cause_alone(guarded, codex, chat, editor):
+    codex.model.script(shell("echo new > made.txt"), DONE, DONE)
+    chat.call("implement", task="Make a file", verify=["sh", "-c", "echo 'No alias'; exit 1"])
+    cause = "The verification fails, and Codex's last turn changed nothing."
+    assert failure_notice(editor) == f"Incomplete: Make a file. {cause}"
 
 
 def test_an_approved_commit_that_a_hook_refuses_is_announced(guarded, chat, editor):

@@ -62,8 +62,7 @@ def of_receipt(receipt: Receipt) -> str:
         *_section("Not checked", verdict.gaps),
         *_section("Evidence", verdict.evidence),
         *_section("Files reviewed", [one_line(key) for key in sorted(receipt.subject.files)]),
-        "",
-        f"The request and the reply are kept in {receipt.folder}",
+        *_section("The request and the reply are kept in", [str(receipt.folder)]),
     ]
     return printable("\n".join(lines))
 

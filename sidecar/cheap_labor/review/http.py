@@ -47,7 +47,7 @@ def _advice(provider: Provider, status: int) -> str:
         )
     if status == 403:
         return f"The key is known, but its project or your region may not use {provider.model}."
-    return "Mend that, or try again later."
+    return "Try again later." if status >= 500 else "Mend that, or try again later."
 
 
 def _post(provider: Provider, request: Mapping[str, Any]) -> tuple[int, bytes]:

@@ -60,7 +60,9 @@ def cause_of(record: JobRecord) -> str:
             line for line in reversed(record.result.strip().split("\n")) if not _FOR_A_MODEL.search(line)
         )
         return shortened(plain(next(lines, "")), 200)
-    return shortened(plain(for_a_person(record.result[:2000])), 300)
+    # A Codex job's cause is followed by the fields of its report.
+    cause = record.result.partition("\n")[0] if record.kind == "implement" else record.result
+    return shortened(plain(for_a_person(cause[:2000])), 300)
 
 
 def for_a_person(message: str) -> str:
