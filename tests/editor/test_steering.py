@@ -55,7 +55,7 @@ def unsaved_text_holds_an_edit_back_and_is_saved_before_a_restore(editor, chat, 
 
     editor.press_button(editor.row(TIMELINE, "ChatGPT"), "Undo This Chat's Work")
     editor.confirm("Save and Continue")
-    expect(editor.dialog).to_contain_text(f"Kept what you changed: {PRICE}")
+    expect(editor.dialog).to_contain_text(f"Keeps what you changed: {PRICE}")
     editor.confirm("Undo")
     eventually(lambda: repo.read(PRICE) == f"{SOURCE}// mine")
     expect(editor.page.locator(".view-line", has_text="rate")).to_contain_text("= 7;")
@@ -88,7 +88,7 @@ def a_step_is_undone_from_the_keyboard(editor, chat, repo):
     editor.command("cheap-labor: Go Back in the Timeline")
     editor.answer("Go back to which step?", "notes.md")
     editor.answer("What about ChatGPT's change to notes.md", "Undo just this")
-    expect(editor.dialog).to_contain_text("Put back: notes.md")
+    expect(editor.dialog).to_contain_text("Puts back: notes.md")
     editor.page.keyboard.press("Enter")
     eventually(lambda: repo.read("notes.md") == "# Notes\n")
     assert repo.read("later.md") == "Right\n"

@@ -1,5 +1,6 @@
 """Requests, as ChatGPT causes them and the human reads and answers them."""
 
+import subprocess
 import time
 
 import pytest
@@ -141,11 +142,34 @@ def test_a_commit_shows_its_diff_the_guards_warning_and_the_open_findings(guarde
 
 
 def test_a_rollback_of_everyones_work_shows_what_the_human_would_lose(guarded, chat, editor):
-    point = chat.checkpoint().line("checkpoint")
+    point = chat.checkpoint(note="All well").line("checkpoint")
+    chat.edit_file(path=SCHEMA, search="1", replace="2")
     guarded.write({"notes.md": "mine\n"})
     editor.run("showApproval", {"id": chat.rollback(id=point, everyone=True).approval})
-    assert "-mine" in editor.text_of(editor.received("window/showDocument")["uri"])
+    page = editor.text_of(editor.received("window/showDocument")["uri"])
+    assert "-mine" in page
     editor.row("work", "notes.md", "deleted")
+    for shown in (page, editor.words("work")):
+        assert "to the checkpoint “All well” of " in shown
+        own = shown.index("Takes back what you changed: notes.md")
+        assert own < shown.index(f"Takes back what ChatGPT changed: {SCHEMA}")
+
+
+def test_a_commit_names_the_changes_that_it_leaves_out(guarded, chat, editor):
+    guarded.write({"notes.md": "mine\n"})
+    chat.edit_file(path=SCHEMA, search="1", replace="2")
+    chat.git_commit(message="More fields")
+    editor.until_shown("work", "Left uncommitted, as no assistant changed them: notes.md")
+
+
+@pytest.mark.parametrize(
+    ("word", "shown"),
+    [("print('a b')", "\"print('a b')\""), ("it's $HOME", r"'it'\''s $HOME'"), ('say "a"', "'say \"a\"'")],
+)
+def test_a_command_is_quoted_as_a_person_would_type_it(guarded, chat, editor, word, shown):
+    chat.run_command(command="echo", args=[word], access="full")
+    editor.row("work", f"Run with no sandbox: echo {shown}")
+    assert subprocess.check_output(["sh", "-c", f"echo {shown}"], text=True) == f"{word}\n"
 
 
 def test_the_palette_opens_a_request_and_then_answers_it(guarded, chat, editor):

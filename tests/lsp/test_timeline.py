@@ -49,8 +49,9 @@ def test_steps_are_grouped_by_author_and_each_opens_its_own_diff(guarded, five_e
 def test_restoring_to_the_oldest_step_gives_the_state_before_it(guarded, five_edits, editor):
     question = editor.confirmed("restore", step(editor, "1. long.txt"))
     assert "Restore everything to before ChatGPT's change to long.txt at" in question["message"]
-    assert "Deleted: new.py, notes.md" in question["detail"]
+    assert "Deletes: new.py, notes.md" in question["detail"]
     assert "Takes back what you changed: long.txt, notes.md" in question["detail"]
+    assert "Takes back what ChatGPT changed: " in question["detail"]
     assert guarded.git("status", "--short") == ""
 
     editor.confirmed("undoStep", editor.row("timeline", "You", "Restored 5 files")["target"])
@@ -59,7 +60,7 @@ def test_restoring_to_the_oldest_step_gives_the_state_before_it(guarded, five_ed
 
 def test_undoing_a_chat_keeps_the_humans_work_and_the_chats_earlier_work(guarded, five_edits, editor):
     question = editor.confirmed("undoChat", step(editor, "2. schema.py"))
-    assert "Kept what you changed: long.txt, notes.md" in question["detail"]
+    assert "Keeps what you changed: long.txt, notes.md" in question["detail"]
     assert guarded.git("status", "--short").split() == ["M", "long.txt", "??", "notes.md"]
     assert guarded.read("long.txt") == LONG.replace("line 1\n", "first\n") + "my line\n"
 
@@ -144,6 +145,19 @@ def test_a_chats_steps_are_grouped_by_task_and_chats_are_told_apart(guarded, cha
     (other, _), (own, second), (same, first) = groups(editor, 3)
     assert (first, second) == ("Add fields", "Widen")
     assert other != own == same
+    question = editor.confirmed("undoChat", editor.row("timeline", own, "Widen")["target"], False)
+    assert f"Keeps what {other} changed: other.py" in question["detail"]
+
+
+def test_a_chats_list_of_steps_is_not_crowded_by_its_tasks(guarded, chat):
+    chat.plan_write(file="TASKS.md", content="".join(f"- [ ] Part {n:02}\n" for n in range(11)))
+    chat.edit_file(path=SCHEMA, search="1", replace="2")
+    for n in range(11):
+        for status in ("in-progress", "done"):
+            chat.task_update(task=f"Part {n:02}", status=status)
+    listed = chat.checkpoints().text
+    assert SCHEMA in listed
+    assert "Part" not in listed
 
 
 def test_a_damaged_timeline_says_so_and_hides_no_request(guarded, chat, connect):

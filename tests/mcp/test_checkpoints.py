@@ -27,7 +27,7 @@ def test_restoring_everyone_asks_even_in_auto_and_lapses_if_the_files_change(gua
     chat.checkpoint()
     guarded.touch_up("README.md")
     waiting = chat.rollback(everyone=True)
-    assert "Takes back what the user changed: README.md" in cli("approve").stdout
+    assert "Takes back what you changed: README.md" in cli("approve").stdout
     guarded.write({"README.md": "typed after the question"})
     chat.lapsed(waiting)
     assert guarded.read("README.md") == "typed after the question"

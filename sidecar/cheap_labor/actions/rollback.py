@@ -1,5 +1,6 @@
 """Rolling back, for a chat or for the human. timeline/rollback.py works out which files change."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -28,9 +29,10 @@ class RolledBack:
 
     rollback: Rollback
     undo_id: str | None
+    reader: str
 
     def __str__(self) -> str:
-        step, details = self.rollback.step, self.rollback.describe()
+        step, details = self.rollback.step, self.rollback.describe(reader=self.reader)
         if self.undo_id is None:
             return f"{details}\nNothing to restore from checkpoint {step.id}.".lstrip()
         return "\n".join(
@@ -88,10 +90,11 @@ class RollbackAction:
 
     def _write(self, ledger: Ledger, planned: Rollback) -> RolledBack:
         if not planned.changes:
-            return RolledBack(planned, None)
+            return RolledBack(planned, None, self.by)
         self._require_saved(planned)
         title = f"to {self.step.id}" if self.only_author else f"everything, to {self.step.id}"
-        return RolledBack(planned, ledger.write(self.workdir, self.by, "rollback", title, planned.changes).id)
+        step = ledger.write(self.workdir, self.by, "rollback", title, planned.changes)
+        return RolledBack(planned, step.id, self.by)
 
     def _require_saved(self, planned: Rollback) -> None:
         self.sidecar.windows.require_saved(self.workdir.folder, planned.files)
@@ -101,10 +104,8 @@ class RollbackAction:
         return any(sensitive.runs_unasked(name) or is_below(name.casefold(), hooks) for name in planned.names)
 
     def _request(self, planned: Rollback) -> ApprovalRequest:
-        whose = "this chat's work" if self.only_author else "everyone's work"
-        title = f"Roll back {whose} in {count(len(planned.changes), 'file')}, to checkpoint {self.step.id}"
-        if self.step.title:
-            title += f" ({self.step.title})"
+        whose = "ChatGPT's own work" if self.only_author else "everyone's work"
+        title = f"Roll back {whose} in {count(len(planned.changes), 'file')}, to {self._point}"
         return ApprovalRequest(
             self.workdir.folder,
             title,
@@ -113,12 +114,20 @@ class RollbackAction:
                 self.only_author is None or planned.head_moved or self._writes_protected(planned)
             ),
             fingerprint=self._fingerprint,
-            remarks=tuple(Remark(one_line(each), "warning") for each in planned.remarks),
+            remarks=tuple(Remark(one_line(each), "warning") for each in planned.remarks_for_human),
             files=tuple(
                 ProposedFile(Path(path), self._content(before), self._content(after))
                 for path, before, after in planned.changes
             ),
         )
+
+    @property
+    def _point(self) -> str:
+        """For the human, who is shown no ids."""
+        when = time.strftime("%b %d, %H:%M:%S", time.localtime(self.step.created))
+        if not self.step.title:
+            return f"how things stood on {when}"
+        return f"{'the checkpoint' if self.step.is_named else 'before'} “{self.step.title}” of {when}"
 
     def _content(self, version: Version | None) -> Content | None:
         timeline = self.sidecar.timelines.of(self.workdir.folder)

@@ -27,10 +27,11 @@ def described(project: Project, commit: PreparedCommit) -> ApprovalRequest:
         *commit.request.remarks,
         *_of_the_guard(commit.decision),
         *_of_reviews(project, change, commit.keys),
+        *map(Remark, commit.choice.remarks()),
         Remark(f"Message: {commit.message.strip()}"),
     )
     proposed = tuple(_file(project, change, commit, key) for key in commit.keys if key in change.uncommitted)
-    lines = [remark.text.replace("\n", "\n    ") for remark in remarks]
+    lines = [remark.text.replace("\n", "\n    ") for remark in remarks] + [""]
     lines += [one_line(f"{each.status} {paths.relative(project.root, str(each.file))}") for each in proposed]
     return replace(commit.request, detail="\n".join(lines), remarks=remarks, files=proposed)
 

@@ -30,7 +30,8 @@ def checkpoint(call: ToolCall, note: str = "") -> Reply:
 @tool("reads")
 def checkpoints(call: ToolCall) -> Reply:
     """List who changed what, and the checkpoints, newest first."""
-    steps = [step for step in listing.newest(call.workdir.folder) if step.kind != "codex"]
+    everything = listing.newest(call.workdir.folder)
+    steps = [step for step in everything if step.kind != "codex" and not step.is_task_mark]
     lines = [
         step.summary(call.chat.id)
         for rank, step in enumerate(steps)
@@ -60,4 +61,4 @@ def rollback(
         return reply_or_ask(call, action.perform_or_ask(), lambda done: Reply(str(done)))
     planned = action.preview()
     files = count(len(planned.changes), "file")
-    return Reply(f"Rolling back to {step.id} would change {files}.", planned.describe(300))
+    return Reply(f"Rolling back to {step.id} would change {files}.", planned.describe(300, chat))

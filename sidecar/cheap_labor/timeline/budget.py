@@ -25,7 +25,7 @@ def is_exceeded(db: sqlite3.Connection) -> bool:
 
 def trim(db: sqlite3.Connection, contents: Contents, steps: list[Step], running: list[Step]) -> None:
     """`steps` are all of them, oldest first. The newest work of ours can always be undone."""
-    work = [step for step in steps if step.kind not in ("task", "task done")]
+    work = [step for step in steps if not step.is_task_mark]
     ours = [step for step in work if step.author != HUMAN or step.kind == "rollback"]
     needed = [*running, *ours[-1:], *steps[-1:]]
     jobs = {step.job for step in needed if step.job}

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,12 +24,16 @@ _MOST_CONFLICTS_NAMED = 20
 
 @dataclass
 class Rollback:
-    """`changes` lead from the files as they are to the files as they will be."""
+    """`changes` lead from the files as they are to the files as they will be.
+
+    A chat's rollback may be put to the human, so the remarks are worded for both.
+    """
 
     step: Step
     folder: Path
     changes: list[PathChange] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    remarks_for_chat: list[str] = field(default_factory=list)
+    remarks_for_human: list[str] = field(default_factory=list)
     head_moved: bool = False
 
     @property
@@ -40,8 +44,12 @@ class Rollback:
     def files(self) -> list[Path]:
         return [Path(change.path) for change in self.changes]
 
-    def describe(self, most: int = 40) -> str:
-        lines = list(self.remarks)
+    def remark(self, text: str, for_human: str | None = None, *, first: bool = False) -> None:
+        for remarks, words in ((self.remarks_for_chat, text), (self.remarks_for_human, for_human or text)):
+            remarks.insert(0 if first else len(remarks), words)
+
+    def describe(self, most: int = 40, reader: str = HUMAN) -> str:
+        lines = list(self.remarks_for_human if reader == HUMAN else self.remarks_for_chat)
         for name, change in zip(self.names[:most], self.changes, strict=False):
             lines.append(f"{'restore' if change.after else 'delete'} {name}")
         if len(self.changes) > most:
@@ -80,8 +88,8 @@ class RollbackPlanner:
         changes = self._leave_alone("the sparse checkout decides", changes, self._git_work.is_sparse_matter)
         self._finish(changes)
         going = {change.path for change in self._result.changes}
-        others = [each for each in self._later if each.step.author != self._reader or self._reader == HUMAN]
-        self._remark_by_author("Takes back what {} changed", [e for e in others if e.change.path in going])
+        taken_back = [each for each in self._later if each.change.path in going]
+        self._remark_by_author("Takes back what {} changed", taken_back)
         return self._result
 
     def own_work(self, author: str, last: Step | None = None) -> Rollback:
@@ -104,14 +112,14 @@ class RollbackPlanner:
         self._remark("Left alone (the merge that it was resolved for is over)", resolved)
         undoable = [each.change for each in own if each not in overtaken and each.change.path not in resolved]
         if own and self._git_work.has_stashed():
-            self._result.remarks.append("Changes have been stashed since. What the stash holds stays in it.")
+            self._result.remark("Changes have been stashed since. What the stash holds stays in it.")
         undoable = self._leave_alone("the sparse checkout decides", undoable, self._git_work.is_hidden)
         self._finish(self._undone(undoable), {each.change.path for each in kept})
-        self._remark_by_author("Kept what {} changed", kept)
+        self._remark_by_author("Kept what {} changed", kept, "Keeps what {} changed")
         if is_partial := any(each.step.author == UNKNOWN for each in kept):
-            self._result.remarks.append("Older steps have lost their authors, so this undo may be partial.")
-        if kept and (is_partial or not own) and self._reader != HUMAN:
-            self._result.remarks.append(
+            self._result.remark("Older steps have lost their authors, so this undo may be partial.")
+        if kept and (is_partial or not own):
+            self._result.remarks_for_chat.append(
                 "To take back others' work too, pass everyone=true, which asks the user."
             )
         return self._result
@@ -180,7 +188,9 @@ class RollbackPlanner:
             lambda change: not staying.isdisjoint(files_in_use.family(change.path)),
         )
         if self._reader != HUMAN:
-            changes = self._leave_alone("only the user may change it", changes, self._is_protected)
+            changes = self._leave_alone(
+                "only the user may change it", changes, self._is_protected, "only you may change it"
+            )
         going = {change.path for change in changes if change.after is None}
         changes = self._leave_alone(
             "something else is in its place", changes, lambda change: self._is_blocked(change, going)
@@ -190,7 +200,7 @@ class RollbackPlanner:
         if then[:2] != now[:2]:
             self._result.head_moved = True
             moved = f"HEAD has moved from {then.place} to {now.place}. Commits and branches stay."
-            self._result.remarks.insert(0, moved)
+            self._result.remark(moved, first=True)
         still = [change.path for change in changes if self._git_work.is_staged(change.path)]
         self._remark("Still staged, as the index is never touched", still)
 
@@ -229,28 +239,54 @@ class RollbackPlanner:
         return any(str(each) not in going for each in inside)
 
     def _leave_alone(
-        self, why: str, changes: list[PathChange], stays: Callable[[PathChange], bool]
+        self,
+        why: str,
+        changes: list[PathChange],
+        stays: Callable[[PathChange], bool],
+        why_for_human: str | None = None,
     ) -> list[PathChange]:
         """Returns the other changes."""
         staying = {change.path for change in changes if stays(change)}
-        self._remark(f"Left alone ({why})", staying)
+        self._remark(f"Left alone ({why})", staying, f"Left alone ({why_for_human or why})")
         return [change for change in changes if change.path not in staying]
 
     def _remark_on_operation(self, incoming: Collection[str]) -> None:
         name = self._git_work.operation_under_way(incoming)
         self._remark(f"Left alone (the {name} under way brought it)", incoming)
 
-    def _remark_by_author(self, heading: str, changes: list[AuthoredChange]) -> None:
-        for author in dict.fromkeys(each.step.author for each in changes):
-            theirs = (each.change for each in changes if each.step.author == author)
+    def _remark_by_author(
+        self, heading: str, changes: list[AuthoredChange], for_human: str | None = None
+    ) -> None:
+        involved = [self._step, *{each.step.author: each.step for each in self._later}.values()]
+        others = [each for each in changes if each.step.author != self._reader]
+        self._result.remarks_for_chat += self._by_author(
+            heading, others, lambda step: author_name(step.author, self._reader)
+        )
+        own_first = sorted(changes, key=lambda each: each.step.author != HUMAN)
+        self._result.remarks_for_human += self._by_author(
+            for_human or heading, own_first, lambda step: step.name_for_human(involved)
+        )
+
+    def _by_author(
+        self, heading: str, changes: list[AuthoredChange], name_of: Callable[[Step], str]
+    ) -> Iterator[str]:
+        by_name: dict[str, list[PathChange]] = {}
+        for step, change in changes:
+            by_name.setdefault(name_of(step), []).append(change)
+        for name, theirs in by_name.items():
             differing = [
                 path for path, history in by_path(theirs).items() if history[0].before != history[-1].after
             ]
-            self._remark(heading.format(author_name(author, self._reader)), differing)
+            if differing:
+                yield f"{heading.format(name)}: {self._listed(differing)}"
 
-    def _remark(self, heading: str, about: Collection[str]) -> None:
+    def _remark(self, heading: str, about: Collection[str], for_human: str | None = None) -> None:
         if about:
-            self._result.remarks.append(f"{heading}: {listed(sorted(set(map(self._name, about))))}")
+            names = self._listed(about)
+            self._result.remark(f"{heading}: {names}", f"{for_human or heading}: {names}")
+
+    def _listed(self, files: Collection[str]) -> str:
+        return listed(sorted(set(map(self._name, files))))
 
     def _name(self, path: str) -> str:
         return str(paths.relative(self._workdir.folder, path))

@@ -1,6 +1,7 @@
 """A step: who did what, and the point on the timeline at which it began."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -59,6 +60,19 @@ class Step:
     @property
     def is_named(self) -> bool:
         return self.kind == "checkpoint"
+
+    @property
+    def is_task_mark(self) -> bool:
+        """It only serves to group the steps around it."""
+        return self.kind in ("task", "task done")
+
+    def name_for_human(self, among: Iterable["Step"] = ()) -> str:
+        """Its author, as in the middle of a sentence. A chat has its number only where there are several."""
+        if not self.is_assistants:
+            return author_name(self.author, HUMAN)
+        name = "Codex" if self.kind in ("job", "codex") else "ChatGPT"
+        has_company = any(each.is_assistants and each.author != self.author for each in among)
+        return f"{name} {self.author[:4]}" if has_company else name
 
     def author_name(self, reader: str) -> str:
         """As the author `reader` is told it."""

@@ -143,7 +143,7 @@ def _roll_back(call: CommandCall, action: RollbackAction, question: str, button:
     if unsaved.save_first(call, shown.files):
         shown = action.preview()
     if not shown.changes:
-        return call.dialogs.say(" ".join(["No file would change.", *shown.remarks]))
+        return call.dialogs.say(" ".join(["No file would change.", *shown.remarks_for_human]))
     call.dialogs.confirm(question, _consequences(call, shown), button)
     with call.dialogs.progress("Restoring files"):
         action.perform(shown)
@@ -155,15 +155,15 @@ def _consequences(call: CommandCall, shown: Rollback) -> str:
     """What goes and what stays."""
     pairs = list(zip(shown.names, shown.changes, strict=True))
     lists = {
-        "Put back": [name for name, change in pairs if change.after],
-        "Deleted": [name for name, change in pairs if not change.after],
+        "Puts back": [name for name, change in pairs if change.after],
+        "Deletes": [name for name, change in pairs if not change.after],
         "Unsaved edits stay in": sorted(
             filter(None, (paths.relative(shown.folder, str(file)) for file in call.window.unsaved))
         ),
     }
     lines = [f"{heading}: {listed(names, _MOST_NAMED)}" for heading, names in lists.items() if names]
     closing = "All other files, commits and what is staged stay. This can be undone."
-    return "\n\n".join(map(one_line, [*lines, *shown.remarks, closing]))
+    return "\n\n".join(map(one_line, [*lines, *shown.remarks_for_human, closing]))
 
 
 def _chosen_steps(call: CommandCall) -> tuple[Step, Step]:

@@ -14,7 +14,7 @@ from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views.rows import INFO, Row, by_project, file_row, joined, row, tree_view, wrapped
 from cheap_labor.timeline import listing
 from cheap_labor.timeline.groups import Group, ListedStep, grouped
-from cheap_labor.timeline.steps import HUMAN, UNKNOWN, Step, author_name
+from cheap_labor.timeline.steps import UNKNOWN, Step
 from cheap_labor.timeline.versions import PathChange
 
 MOST_STEPS = 200
@@ -35,12 +35,8 @@ def groups_of(folder: Folder, most: int) -> list[Group]:
 
 
 def author(step: Step, among: Sequence[Group] = ()) -> str:
-    """A chat is given its number only where there are several."""
-    if not step.is_assistants:
-        return "You" if step.author == HUMAN else "Someone"
-    name = "Codex" if step.kind in ("job", "codex") else "ChatGPT"
-    has_company = any(each.first.is_assistants and each.first.author != step.author for each in among)
-    return f"{name} ({author_name(step.author, HUMAN)})" if has_company else name
+    name = step.name_for_human(each.first for each in among)
+    return name if step.is_assistants else name.capitalize()
 
 
 def deed(listed_step: ListedStep) -> str:
