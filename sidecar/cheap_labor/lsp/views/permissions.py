@@ -10,6 +10,9 @@ from cheap_labor.lsp.folders import Folder
 from cheap_labor.lsp.views.rows import Row, row, tree_view, wrapped
 from cheap_labor.state import SidecarState
 
+# The access of a remembered command comes last, and mustn't be cut off.
+_MOST_ROWS = 40
+
 ICONS: dict[Kind, str] = {"folder": "folder-opened", "answer": "check-all", "sandbox": "shield"}
 
 
@@ -31,6 +34,7 @@ def _rows(permission: Permission) -> list[Row]:
         "ChatGPT may work here" if permission.kind == "folder" else permission.what,
         ICONS[permission.kind],
         depth=2,
+        most=_MOST_ROWS,
         tooltip=permission.what,
         target={"id": permission.id},
         actions=["withdrawPermission"],
