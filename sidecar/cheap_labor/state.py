@@ -60,7 +60,7 @@ class SidecarState:
     def close(self) -> None:
         active = self.jobs.active()
         for job in active:
-            job.cancel()
+            job.cancel("the sidecar was stopped")
         for job in active:
             self.jobs.cancel(job)
         self.sandboxes.close()

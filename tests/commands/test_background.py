@@ -193,3 +193,19 @@ def test_commands_and_jobs_that_end_around_it_leave_it_alone(bridge, codex, guar
     assert "started again" not in bridge.job_wait(job=job).text
     bridge.job_cancel(job=job)
     assert not {".codex", ".aws"} & set(os.listdir(guarded.root))
+
+
+def test_a_socket_in_the_project_is_explained_to_a_later_command(bridge):
+    opened = "import socket, time; s = socket.socket(socket.AF_UNIX); "
+    listen = opened + "s.bind('app.sock'); s.listen(); print('up'); time.sleep(99)"
+    bridge.run_command(command="python3", args=["-c", listen], background=True)
+    text = bridge.run_command(command="python3", args=["-c", opened + "s.connect('app' + '.sock')"]).text
+    assert "app.sock" in text and "only in $TMPDIR" in text
+
+
+def test_a_crash_and_a_stopped_sidecar_are_told_as_such(bridge):
+    bridge.run_command(command="sh", args=["-c", "exit $((1 + 2))"], background=True)
+    job = serve(bridge).line("job")
+    assert "exit 3" in cli("jobs").stdout
+    cli("stop")
+    assert "as the sidecar was stopped" in cli("jobs", job).stdout

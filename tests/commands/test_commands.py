@@ -173,6 +173,9 @@ def test_gits_hook_folder_is_read_only_whatever_its_name(bridge, guarded):
         ("git add -A", "Use git_commit"),
         ("git switch -c new", "git_branch"),
         ("cat .env; exit 1", "each secret in .env reads as [REDACTED]"),
+        ("sed -i s/DB/X/ .env", "can't be replaced"),
+        ("git checkout -- README.md", "For anything else, ask for access=full"),
+        ("python3 -c \"import socket as s; s.socket(s.AF_UNIX).connect('/tmp/a.sock')\"", "in $TMPDIR"),
         ("touch /usr/new", "grant --writable"),
         ("ls ../other", "grant --folder"),
         ("echo 'GET /api/users not found' >&2; cat nothing.txt", None),
@@ -182,6 +185,17 @@ def test_a_failure_names_the_access_to_ask_for(bridge, guarded, script, advice):
     guarded.write({"site.p12": "\0", ".env": "DB_PASSWORD=kq83-Zr71-mmw2\n"})
     text = sh(bridge, script, "write").text
     assert advice in text if advice else "sandbox" not in text
+
+
+def test_git_stash_which_fails_in_silence_is_explained(bridge, guarded):
+    guarded.write({"README.md": "changed\n"})
+    assert ".git is read-only" in bridge.run_command(command="git", args=["stash"]).text
+
+
+def test_a_grant_for_loopback_says_what_reaches_this_machine(bridge, guarded, visit):
+    assert "--network with no host" in cli("grant", "--network", "127.0.0.1", cwd=guarded.root).stdout
+    text = sh(bridge, visit.partition("; no_proxy=")[0] + "; echo from 127.0.0.1; exit 1").text
+    assert "its localhost is its own" in text and "network=true" in text
 
 
 def test_a_copy_of_a_masked_file_is_named(bridge, guarded):

@@ -108,3 +108,25 @@ def test_an_option_is_chosen_and_a_disabled_control_is_reported(bridge, guarded)
     text = bridge.view_page(actions=actions).text
     for expected in ('= "new"', '= "Blue"', '= "XL"', "Action 4 found nothing", "{code: 7}"):
         assert expected in text
+
+
+@needs_browser
+def test_storage_lasts_through_a_reload_but_not_to_the_next_call(bridge, guarded):
+    page = """<p id=out></p><p id=late></p><button onclick="localStorage.kept = 'tea'">Save</button>
+    <button onclick="setTimeout(() => late.innerText = 'arrived', 2000)">Order</button>
+    <a href="/help.html" target=_blank>Help</a><iframe srcdoc="framed words"></iframe>
+    <script>out.innerText = "stored: " + localStorage.kept</script>"""
+    guarded.write({"index.html": page})
+    url = serve(bridge).line("url")
+    actions = [{"click": "Save"}, {"reload": True}, {"click": "Order"}, {"wait": 2}]
+    text = bridge.view_page(actions=actions).text
+    assert "stored: tea" in text and "arrived" in text and "framed words" in text
+    text = bridge.view_page(actions=[{"click": "Help"}]).text
+    assert "stored: undefined" in text and f"was opened for {url}help.html" in text
+
+
+@needs_browser
+def test_a_server_that_has_ended_is_named(bridge):
+    started = serve(bridge)
+    bridge.job_cancel(job=started.line("job"))
+    assert f"job {started.line('job')} has ended" in bridge.refused("view_page", url=started.line("url"))

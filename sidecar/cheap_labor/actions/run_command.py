@@ -21,6 +21,7 @@ from cheap_labor.process.execution import Command
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.sandbox import extra_access, toolchains
 from cheap_labor.sandbox.command_server import NoSandbox
+from cheap_labor.sandbox.diagnosis import INSTEAD_OF_GIT
 from cheap_labor.state import SidecarState
 
 # A reading command that ends this soon never becomes a job.
@@ -137,7 +138,7 @@ def _refuse_if_git_would_write(launch: Launch) -> None:
     if launch.access != "full" and program == "git" and arguments and arguments[0] in _WRITING_IN_GIT:
         raise UserError(
             f".git is read-only in the sandbox, so `git {arguments[0]}` would fail. Nothing was asked "
-            "or run. Use git_commit or git_branch, or ask for access=full."
+            f"or run. {INSTEAD_OF_GIT}."
         )
 
 

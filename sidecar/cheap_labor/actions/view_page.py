@@ -26,7 +26,7 @@ def view_page(
     if not ports:
         raise UserError(
             "No background process of this project is listening. Start its server with run_command and "
-            "background=true, or see its output with job_wait."
+            "background=true, or see its output with job_wait." + _last_ended(sidecar, workdir)
         )
     if not url.strip():
         served = (
@@ -35,7 +35,23 @@ def view_page(
             for each in process.urls.values()
         )
         url = next(served, "/")
-    return page.view(_on_users_port(url, ports), set(ports.values()), actions, width)
+    address = _on_users_port(url, ports)
+    if address is None:
+        origins = listed([f"http://localhost:{port}/" for port in ports.values()])
+        raise UserError(
+            f"{shortened(url, 100)} is no page of this project's. Its background processes serve {origins}."
+            + _last_ended(sidecar, workdir)
+        )
+    return page.view(address, set(ports.values()), actions, width)
+
+
+def _last_ended(sidecar: SidecarState, workdir: Workdir) -> str:
+    records = [job.record for job in sidecar.jobs.listed() if job.folder == workdir.folder]
+    ended = [each for each in records if each.kind == background.KIND and not each.is_active]
+    if not ended:
+        return ""
+    last = max(ended, key=lambda record: record.ended or 0)
+    return f" The background job {last.id} has ended ({shortened(last.title, 60)}), and job_wait tells why."
 
 
 def _served_ports(sidecar: SidecarState, workdir: Workdir) -> dict[int, int]:
@@ -52,7 +68,7 @@ def _served_ports(sidecar: SidecarState, workdir: Workdir) -> dict[int, int]:
     return ports
 
 
-def _on_users_port(url: str, ports: dict[int, int]) -> str:
+def _on_users_port(url: str, ports: dict[int, int]) -> str | None:
     """A path alone is the newest server's. A server's own output may name a port that isn't the user's."""
     typed = url.strip()
     if typed.startswith("/"):
@@ -63,7 +79,4 @@ def _on_users_port(url: str, ports: dict[int, int]) -> str:
         if parts.scheme in ("http", "https") and parts.hostname in _LOOPBACK_NAMES and port:
             host = "127.0.0.1" if parts.hostname == "127.0.0.1" else "localhost"
             return parts._replace(netloc=f"{host}:{port}").geturl()
-    served = listed([f"http://localhost:{port}/" for port in ports.values()])
-    raise UserError(
-        f"{shortened(url, 100)} is no page of this project's. Its background processes serve {served}."
-    )
+    return None

@@ -24,10 +24,12 @@ _ENTER = {"key": "Enter", "code": "Enter", "windowsVirtualKeyCode": 13}
 
 
 class Action(NamedTuple):
-    """Clicks what `click` names, if anything, and then types `text`."""
+    """In this order, each if given: reloads, clicks what `click` names, types `text`, and waits."""
 
     click: str
     text: str
+    reload: bool = False
+    wait_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -76,10 +78,14 @@ class _Tab:
     def take(self, actions: Sequence[Action]) -> str | None:
         """Returns why it stopped short, if it did."""
         for number, action in enumerate(actions, 1):
-            if self._devtools.seconds_left < _READING_SECONDS:
+            if self._devtools.seconds_left < _READING_SECONDS + action.wait_seconds:
                 return f"Time ran out before action {number}."
+            if action.reload:
+                self._devtools.call("Page.reload")
+                self._settle(_LOADING_SECONDS)
             if not self._act(action):
                 return f"Action {number} found nothing to click or choose in {action.click!r}. None followed."
+            self._devtools.listen(min(action.wait_seconds, self._devtools.seconds_left - _READING_SECONDS))
             self._settle(_REACTING_SECONDS)
         return None
 

@@ -32,6 +32,8 @@ class PageEvents:
                     _add(self.console, f"error: {params['entry']['text']}")
             case "Page.javascriptDialogOpening":
                 _add(self.console, f"{params['type']} dialog, accepted: {params['message']}")
+            case "Page.windowOpen":
+                _add(self.console, f"a new tab, which isn't shown, was opened for {params['url']}")
             case "Network.requestWillBeSent" if params.get("type") not in _STREAMS:
                 self._under_way[params["requestId"]] = params["request"]["url"]
             case "Network.responseReceived" if params["response"]["status"] >= 400:

@@ -21,6 +21,7 @@ READ = (
     + _SHARED
     + """
 const shadowed = roots.slice(1).flatMap(root => [...root.children]).filter(isShown);
+const framed = all("iframe").map(frame => frame.contentDocument?.body);
 const describe = element => [
     element.localName + (element.id && "#" + element.id),
     JSON.stringify(labelOf(element).slice(0, 40)),
@@ -32,7 +33,8 @@ const describe = element => [
 return {
     url: location.href,
     title: document.title,
-    text: [document.body, ...shadowed].map(element => element?.innerText ?? "").join("\\n").slice(0, 200000),
+    text: [document.body, ...shadowed, ...framed]
+        .map(element => element?.innerText ?? "").join("\\n").slice(0, 200000),
     controls: controls.slice(0, 200).map(describe),
 };
 }"""

@@ -108,6 +108,8 @@ def grant(
     say(one_line(f"Commands in {root} may also:"))
     for line in lines:
         say(f"  {one_line(line)}")
+    if {"localhost", "127.0.0.1"} & set(wanted.hosts):
+        say("The sandbox's localhost is its own. For this machine's servers, grant --network with no host.")
 
 
 def _refresh_quota() -> None:
@@ -141,7 +143,7 @@ def _job_table(listed: list[JobSummary]) -> None:
             time.strftime("%d %b %H:%M", time.localtime(job["started"])),
             Path(job["folder"]).name,
             job["kind"],
-            job["state"],
+            f"exit {code}" if (code := job.get("exitCode")) else job["state"],
             f"{Tokens(**job['data']['tokens']).total:,}" if "tokens" in job["data"] else "",
             " ".join([shortened(job["title"], 50), *job.get("urls", [])]),
         ]

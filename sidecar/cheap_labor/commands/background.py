@@ -121,7 +121,7 @@ class BackgroundProcess:
         execution = self._execution = started.execution
         try:
             ports = self._ports = self._served_ports(started)
-            with job.on_cancel(lambda: execution.stop("the job was cancelled")), closing(ports):
+            with job.on_cancel(lambda: execution.stop(job.cancelled_because)), closing(ports):
                 if self._await_start(job, started):
                     self._go_on(job, started, files)
         finally:

@@ -54,7 +54,7 @@ class CommandResult:
 
 
 def wait_for(execution: Execution, job: Job) -> None:
-    with job.on_cancel(lambda: execution.stop("the job was cancelled")):
+    with job.on_cancel(lambda: execution.stop(job.cancelled_because)):
         execution.finish()
 
 
@@ -77,7 +77,7 @@ def collect(
         return result
     examined = f"{start}\n{end}"
     obstacle = diagnose(examined, execution.command.cwd, *within) if code else None
-    noted = differences(examined, within[1], has_failed=code != 0)
+    noted = differences(execution.command.words, examined, within[1], has_failed=code != 0)
     return replace(result, obstacle=obstacle, differences=tuple(noted))
 
 

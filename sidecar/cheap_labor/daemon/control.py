@@ -205,5 +205,6 @@ def _job_summary(record: JobRecord) -> JobSummary:
         "state": record.state,
         "started": record.started,
         "urls": record.data.urls if record.is_active else [],
+        "exitCode": record.data.exit_code,
         "data": spending,
     }

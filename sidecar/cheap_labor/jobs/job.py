@@ -40,6 +40,7 @@ class Job:
     def __init__(self, record: JobRecord, gate: Gate, changed: Signal) -> None:
         self.record = record
         self.cancelled = threading.Event()
+        self.cancelled_because = ""
         self.approvals: list[Approval] = []
         self.picked = 0  # the position of what the human chose in their last approval
         self.masking: scope.Scope | None = None  # that of the call which started it
@@ -138,7 +139,9 @@ class Job:
         finally:
             self._on_cancel.remove(stop)
 
-    def cancel(self) -> None:
+    def cancel(self, because: str = "the job was cancelled") -> None:
+        if not self.cancelled.is_set():
+            self.cancelled_because = because
         self.cancelled.set()
         for stop in list(self._on_cancel):
             stop()

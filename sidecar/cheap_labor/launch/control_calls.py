@@ -50,6 +50,7 @@ class JobSummary(TypedDict):
     state: str
     started: float
     urls: list[str]
+    exitCode: int | None
     data: JobSpending
 
 

@@ -73,6 +73,8 @@ class PageAction(BaseModel):
 
     click: str = ""
     type: str = ""
+    reload: bool = False
+    wait: Annotated[float, Field(ge=0, le=20)] = 0
 
 
 @tool("overwrites", repeatable=lambda given: not given.get("actions"))
@@ -82,9 +84,9 @@ def view_page(
     actions: Annotated[list[PageAction], Field(max_length=_MOST_ACTIONS)] | None = None,
     width: Annotated[int, Field(ge=200, le=2560)] = 1280,
 ) -> Reply:
-    """Load a page of a background process afresh: its text, controls, errors and a screenshot. Each action
-    clicks (a label or CSS selector), then types (a newline is Enter)."""
-    wanted = [Action(each.click, each.type) for each in actions or []]
+    """Load a page of a background process: its text, controls, errors and a screenshot. Storage starts empty
+    in each call. An action reloads, clicks (label or CSS), types (newline is Enter), then waits (seconds)."""
+    wanted = [Action(each.click, each.type, each.reload, each.wait) for each in actions or []]
     page = viewing.view_page(call.sidecar, call.workdir, url, wanted, width)
     return Reply(
         f"url: {_line(page.url)}",

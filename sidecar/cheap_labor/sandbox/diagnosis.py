@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,13 @@ from cheap_labor.git import gateway
 from cheap_labor.redaction.mask import MASK
 from cheap_labor.sandbox.policy import GUARDED_BY_CODEX, Access, Policy
 
+INSTEAD_OF_GIT = (
+    "Use git_commit to commit, git_branch to switch, or rollback to undo a step. For anything else, ask for "
+    "access=full"
+)
+_FOR_SOCKETS = (
+    "Commands reach each other's Unix sockets only in $TMPDIR. For the user's own, ask for access=full"
+)
 # A wrong guess ends a job that another turn could have saved, so these are narrow.
 _READ_ONLY = re.compile(r"read-only file ?system|\bEROFS\b", re.IGNORECASE)
 _DENIED = re.compile(r"permission denied|\bEACCES\b|operation not permitted", re.IGNORECASE)
@@ -38,6 +46,8 @@ _REFUSED_FOLDER = re.compile(r"not empty|could conflict|operation cancell?ed", r
 _MAY_BE_A_MASK = re.compile(
     r"REDACTED|\bPEM\b|SSLError|(?i:x509|asn\.?1|base64|private key|\w_(?:key|secret|token)\b)"
 )
+_LOOPBACK = re.compile(r"\blocalhost\b|\b127\.0\.0\.1\b")
+_IN_TMP = re.compile(r"(?<![\w./-])/(?:var/)?tmp/[\w./-]+")
 _WORD = re.compile(r"""[^\s'"`‘’“”:;,()]+""")  # noqa: RUF001  (coreutils quotes names so)
 _QUOTED = re.compile(r"""['"‘]([^'"’\n]+)['"’]""")  # noqa: RUF001
 
@@ -62,14 +72,14 @@ def diagnose(output: str, cwd: Path, access: Access, policy: Policy) -> Obstacle
         if obstacle := _in_line(line[:1000], cwd, access, policy):
             return obstacle
     if policy.network != "open" and _NO_NETWORK.search("\n".join(lines)):
-        return _offline(policy)
+        return _offline(policy, output)
     if "fatal: not a git repository" in output and above and not policy.shows(f"{above}/.git"):
         cause = "the project's repository begins in a folder above it"
         return Obstacle(cause, _granted_by(f"--folder {shlex.quote(str(above))}", root))
     return None
 
 
-def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
+def differences(words: Sequence[str], output: str, policy: Policy, *, has_failed: bool) -> list[str]:
     """What isn't as in the user's terminal, where a command's output touches on it."""
     # Some generators give up with exit code 0.
     if _REFUSED_FOLDER.search(output) and _holds_only_ours(policy.root):
@@ -79,7 +89,7 @@ def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
         ]
     if not has_failed:
         return []
-    found = []
+    found = _unnamed_obstacles(words, output, policy)
     if f"{policy.scratch}/cache" in output and not policy.caches:
         found.append("In this sandbox XDG_CACHE_HOME and other cache variables point into $TMPDIR.")
     if names := [name for name in policy.left_out if _is_missed(name, output, policy)]:
@@ -96,6 +106,26 @@ def differences(output: str, policy: Policy, *, has_failed: bool) -> list[str]:
     return found
 
 
+def _unnamed_obstacles(words: Sequence[str], output: str, policy: Policy) -> list[str]:
+    """Where an error names no file, or a missing one may be missing in a terminal too."""
+    found = []
+    sockets = [name for path in policy.sockets if (name := paths.relative(policy.root, path))]
+    if sockets and _DENIED.search(output) and not any(name in output for name in sockets):
+        found.append(f"The sandbox closes the socket {phrases.listed(sockets, 3)}. {_FOR_SOCKETS}.")
+    if sys.platform == "linux" and _MISSING.search(output):
+        named = _IN_TMP.findall(" ".join([*words, output]))
+        if not all(map(policy.shows, named)):
+            found.append("Each command has an empty /tmp of its own. Share files and sockets in $TMPDIR.")
+    if "cannot rename" in output and _BUSY.search(output):
+        found.append(
+            "In the sandbox a secret or protected file can't be replaced. Ask the user to change it, or ask "
+            "for access=full."
+        )
+    if list(words[:2]) == ["git", "stash"] and not output.strip():
+        found.append(f".git is read-only in the sandbox. {INSTEAD_OF_GIT}.")
+    return found
+
+
 def _is_missed(name: str, output: str, policy: Policy) -> bool:
     return name not in policy.variables and name in output and bool(re.search(rf"\b{name}\b", output))
 
@@ -104,10 +134,12 @@ def _holds_only_ours(root: str) -> bool:
     return set(os.listdir(root)) <= {*GUARDED_BY_CODEX, bridge_folder.NAME}
 
 
-def _offline(policy: Policy) -> Obstacle:
+def _offline(policy: Policy, output: str) -> Obstacle:
     cause = "it reaches no network, and no server on this machine"
     if policy.network == "none":
         cause = "on this system it can open no socket, not even a local one or to a host that was granted"
+    elif policy.hosts and _LOOPBACK.search(output):
+        cause = "its localhost is its own, so a grant for a host doesn't lead to this machine's servers"
     elif policy.hosts:
         cause = f"it reaches only {phrases.listed(policy.hosts, 5)}, through a proxy"
     grant = _grant("--network", policy.root)
@@ -122,7 +154,7 @@ def _in_line(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacle |
         for path in _named_paths(line, cwd):
             if path in policy.hidden and (name := paths.relative(root, path)):
                 if Path(path).is_socket():
-                    return Obstacle(f"{name} is the socket of a server outside it", "Ask for access=full")
+                    return Obstacle(f"{name} is the socket of a server outside it", _FOR_SOCKETS)
                 if not _DENIED.search(line):
                     return _unchangeable_secret(name)
                 remedy = _granted_by(f"--secret {shlex.quote(name)}", root)
@@ -152,8 +184,9 @@ def _unwritable(line: str, cwd: Path, access: Access, policy: Policy) -> Obstacl
             return _unchangeable_secret(paths.relative(root, path) or path)
         if guarded := next((each for each in protected if paths.relative(each, path) is not None), None):
             name = paths.relative(root, guarded) or guarded
-            tools = "git_commit or git_branch" if sensitive.is_inside_git(guarded) else "the edit tools"
-            return Obstacle(f"{name} is read-only in it", f"Use {tools}, or ask for access=full")
+            is_git = sensitive.is_inside_git(guarded)
+            remedy = INSTEAD_OF_GIT if is_git else "Use the edit tools, or ask for access=full"
+            return Obstacle(f"{name} is read-only in it", remedy)
     absolute = [path for path in _named_paths(line, cwd) if path in line]
     is_in_project = not absolute or any(paths.relative(root, path) is not None for path in absolute)
     if access == "read" and is_in_project:

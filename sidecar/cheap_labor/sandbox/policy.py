@@ -68,6 +68,8 @@ class Policy:
     unreadable: tuple[str, ...] = ()
     # The secret files that the human has let be read.
     revealed: tuple[str, ...] = ()
+    # The hidden sockets, whose servers run outside this sandbox.
+    sockets: tuple[str, ...] = ()
     # The names of the terminal's variables that aren't passed on.
     left_out: tuple[str, ...] = field(default=(), compare=False)
 

@@ -157,6 +157,7 @@ class PolicyBuilder:
             policy,
             guarded=tuple(guarded),
             revealed=tuple(revealed),
+            sockets=tuple(served),
             hidden=(*private, *hidden, *served),
             secrets=tuple(path for path in hidden if path not in stand_ins or stand_ins[path].is_masked),
         ), stand_ins

@@ -72,7 +72,8 @@ def find(folder: Path, step_id: str | None, reader: str) -> Step:
     if step is None:
         whose = "" if reader == HUMAN else " of this chat's"
         raise UserError(
-            f"There is no checkpoint or job{whose} yet. `checkpoints` lists the steps; give an id."
+            f"With no id there is no checkpoint or job{whose} to go back to. To undo an edit or a command, "
+            "give the id from its reply, or from `checkpoints`."
         )
     return step
 
