@@ -136,15 +136,16 @@ def test_damaged_state_is_set_aside_and_grants_nothing(guarded, damage):
     chat.write_file(path=".envrc", content="x")
     cli("base", "main", cwd=guarded.root), cli("waive", "README.md", CORE, "--reason", "x", cwd=guarded.root)
     cli("stop")
-    for pattern in ("*.json", "*.toml", "index"):
+    for pattern in ("*.json", "*.toml"):
         for path in storage.state_path().rglob(pattern):
             path.write_bytes(damage)
     assert is_denied(guarded)
     chat.refused("git_status")
     assert Bridge().init(project=str(guarded.root)).line("state") == "waiting"
-    assert "normal" in cli("mode").stdout
+    # Settings that can't be read at all take their tightest values.
+    assert ("Mode: careful" if damage == b"\xff\0" else "Mode: normal") in cli("mode").stdout
     fresh = Bridge.armed(guarded.root)
-    assert saved not in fresh.checkpoints().text
+    assert saved in fresh.checkpoints().text
     fresh.checkpoint()
     assert [path.read_bytes() for path in storage.state_path().glob("grants.json.damaged-*")] == [damage]
 

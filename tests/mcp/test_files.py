@@ -162,7 +162,10 @@ def test_secrets_are_masked_in_every_reply_and_in_the_log(guarded, chat):
         chat.read_file(path="settings.yml", offset=6),
         chat.grep(pattern=".", include="*.yml"),
         chat.git_log(),
-        chat.edit_file(path="settings.yml", search="last: 1", replace="last: 2"),
+    ]
+    edited = chat.edit_file(path="settings.yml", search="last: 1", replace="last: 2").text
+    assert not [secret for secret in SECRETS if secret in edited]
+    answers += [
         chat.call("edit_file", path="settings.yml", search="pasword: x\nurl", replace=""),
         chat.git_diff(),
         chat.git_diff(since=saved),

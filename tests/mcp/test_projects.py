@@ -20,7 +20,7 @@ def test_a_new_folder_waits_for_the_human(guarded):
     armed = Bridge().init(project=str(guarded.root))
     assert all(
         part in armed.text
-        for part in ("Workflow", "Branch main", "src/ (3 files)", f"Fragile: {CORE}", "Use tabs.")
+        for part in ("Workflow", "Branch main", "src/ (3)", f"Fragile: {CORE}", "Use tabs.")
     )
     Bridge(armed.line("session_token")).git_status()
 
