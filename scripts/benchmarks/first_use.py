@@ -56,6 +56,6 @@ def run(lab: Lab) -> None:
         status,
         before=forget_and_open_chat,
     )
-    row("first edit, right after `init`", edit, lab.adding_all(repo), before=forget_and_open_chat)
+    row("first edit, right after `init`", edit, status, before=forget_and_open_chat)
     (repo.root / "first.txt").unlink()
     forget()

@@ -17,7 +17,6 @@ def run(lab: Lab) -> None:
         repo.git("ls-files", "*.py").split("\n"), key=lambda name: (repo.root / name).stat().st_size
     )
     time_edits(lab, repo, chat, sources[len(sources) // 2 :][:: len(sources) // 20][:10])
-    repo.git("reset", "-q", "--hard")
     _many_edits(lab)
     _large_files(lab)
 
@@ -40,10 +39,12 @@ def time_edits(lab: Lab, repo: Repo, chat: Bridge, paths: list[str], runs: int |
         checkpoints.append(chat.checkpoint().line("checkpoint"))
         pack()
 
-    lab.row("`edit_file`", lambda: chat.edit_file(**edit_of(paths[-1])), status, 3, runs=runs)
+    lab.row("`edit_file`", lambda: chat.edit_file(**edit_of(paths[5])), status, 3, runs=runs)
+    lab.row("`edit_file`, a larger file", lambda: chat.edit_file(**edit_of(paths[-1])), status, runs=runs)
     lab.row("`edit_pack`, 10 files", pack, status, runs=runs)
     lab.row("`checkpoint`, after that pack", chat.checkpoint, status, 5, before=pack, runs=runs)
     lab.row("`rollback` of that pack", roll_back, status, 10, before=checkpoint_and_pack, runs=runs)
+    repo.git("checkout", "-q", "--", *paths)
 
 
 def _many_edits(lab: Lab) -> None:
