@@ -14,6 +14,7 @@ from cheap_labor.redaction import scope
 from cheap_labor.redaction.find import find_secrets
 
 _SECONDS = 0.25
+_MOST_EXAMINED = 500
 
 
 class MaskedFiles:
@@ -28,13 +29,15 @@ class MaskedFiles:
         self._large: set[str] = set()
 
     def any_among(self, names: Sequence[str]) -> bool | None:
-        """None if time ran out first. The next call goes on from there."""
+        """None if they are too many to look at, or if time ran out. The next call then goes on from there."""
         here = scope.current()
         known = here.known(False) if here else None
         if known is not self._known:
             self._known, self._clean = known, {}
         if self._masked and any(map(self._is_masked, self._masked.intersection(names))):
             return True
+        if len(names) > _MOST_EXAMINED:
+            return None
         deadline = time.monotonic() + _SECONDS
         top, clean = f"{self._folder}/", self._clean
         for path in names:

@@ -146,7 +146,8 @@ def _gaps(call: ToolCall, query: search.SearchQuery, found: search.SearchResult)
     if found.binary and (call.chat.is_news("binary files aren't searched") or not found.total):
         yield _on_files("Not searched, as binary", found.binary)
     if found.has_masked_values is None:
-        yield "Masked values aren't searched: any secret in these files is left out."
+        if call.chat.is_news("masked values aren't searched") or not found.total:
+            yield "Masked values aren't searched: any secret in these files is left out."
     elif found.has_masked_values:
         yield "Masked values aren't searched, and these files have some."
     if found.not_utf8:
