@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import time
 
 import pytest
 
@@ -166,3 +167,11 @@ def test_an_agents_file_is_given_once_when_it_first_applies(guarded, home):
     (home / "private.md").write_text("private words\n")
     os.symlink(home / "private.md", guarded.root / "src/AGENTS.md")
     assert "private words" not in chat.read_file(path="src/core.py").text
+
+
+def test_a_file_that_becomes_utf16_between_searches_is_still_searched(guarded, chat):
+    guarded.commit({"notes.txt": "plain\n"})
+    time.sleep(0.05)  # so that what git said of its index is kept
+    assert "No matches" in chat.grep(pattern="needle").text
+    guarded.write({"notes.txt": "needle\n".encode("utf-16")})
+    assert "notes.txt:1:needle" in chat.grep(pattern="needle").text

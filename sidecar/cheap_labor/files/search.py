@@ -15,11 +15,9 @@ import regex
 from cheap_labor.base import globs
 from cheap_labor.base.errors import UserError
 from cheap_labor.base.phrases import one_line
-from cheap_labor.files import file_list, notebook, text
+from cheap_labor.files import file_list, literal_filter, notebook, text
 from cheap_labor.files.masked_files import masked_files
 from cheap_labor.files.search_pattern import compile_with_literals
-from cheap_labor.git import worktree
-from cheap_labor.git.background import background_pool
 from cheap_labor.project.workdir import Workdir
 from cheap_labor.redaction.mask import MASK
 
@@ -228,15 +226,12 @@ def _files(top: Path, literals: list[str], ignore_case: bool, examine: _Examine,
     """
     lacking = None
     if literals:
-        git = file_list.git_for(top)
-        lacking = background_pool.submit(
-            worktree.tracked_text_lacking, git, literals, ignore_case=ignore_case
-        )
+        lacking = literal_filter.start(file_list.git_for(top), literals, ignore_case=ignore_case)
     listed = file_list.list_files(top)
     names, nested = listed.files, listed.nested
     kept = examine(below, names)
     if lacking:
-        ruled_out = set(lacking.result()) - kept
+        ruled_out = lacking() - kept
         names = [name for name in names if name not in ruled_out or notebook.is_notebook(name)]
     real = file_list.RealFolders(top)
     found = {

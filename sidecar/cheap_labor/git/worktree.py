@@ -10,14 +10,19 @@ def untracked(git: Git) -> list[str]:
     return git.paths("ls-files", "-z", "--others", "--exclude-standard")
 
 
-def tracked_text_lacking(git: Git, literals: Sequence[str], *, ignore_case: bool) -> list[str]:
-    """The tracked files that hold none of `literals`. Those that git takes for binary are never listed."""
-    args = ["-L", "-I", "-z", "-F", "--no-full-name", "--no-recurse-submodules"]
+def tracked_text_holding(git: Git, literals: Sequence[str], *, ignore_case: bool = False) -> list[str]:
+    """The tracked files that hold one of `literals`. Those that git takes for binary are never listed."""
+    args = ["-l", "-I", "-z", "-F", "--no-full-name", "--no-recurse-submodules"]
     if ignore_case:
         args.append("-i")
     for literal in literals:
         args += ["-e", literal]
     return git.paths("grep", *args, ok=(0, 1))
+
+
+def modified(git: Git) -> list[str]:
+    """The tracked files that differ from the index."""
+    return git.paths("ls-files", "-z", "--modified")
 
 
 def is_folder_ignored(git: Git) -> bool:
