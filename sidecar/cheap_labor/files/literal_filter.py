@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from cheap_labor.base import files
 from cheap_labor.base.stat_cache import StatCache
+from cheap_labor.files import notebook
 from cheap_labor.git import listings, worktree
 from cheap_labor.git.background import background_pool
 from cheap_labor.git.gateway import Git
@@ -35,4 +36,6 @@ def _unmodified_text(git: Git) -> frozenset[str]:
     text = set(worktree.tracked_text_holding(git, [""]))
     others = (name for name in listings.tracked_paths(git) if name not in text)
     empty = [name for name in others if (seen := files.signature(git.folder / name)) and seen.size == 0]
-    return frozenset(text.union(empty).difference(worktree.modified(git)))
+    # A notebook's cells are escaped, so its bytes can lack what they hold.
+    plain = (name for name in text.union(empty) if not notebook.is_notebook(name))
+    return frozenset(plain).difference(worktree.modified(git))

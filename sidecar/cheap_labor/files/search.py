@@ -232,7 +232,7 @@ def _files(top: Path, literals: list[str], ignore_case: bool, examine: _Examine,
     kept = examine(below, names)
     if lacking:
         ruled_out = lacking() - kept
-        names = [name for name in names if name not in ruled_out or notebook.is_notebook(name)]
+        names = [name for name in names if name not in ruled_out]
     real = file_list.RealFolders(top)
     found = {
         name

@@ -27,6 +27,8 @@ _OWNERS = {"class_definition", "class_body", "object", "interface_body", "object
 _OWNERS |= {"impl_item", "trait_item", "enum_item"}
 _DECLARATIONS = {"function_signature", "method_signature", "abstract_method_signature", "method_elem"}
 _DECLARATIONS |= {"function_signature_item"}
+# Looking for these first is far quicker than the pattern.
+_PYTHON_NAME_MAKERS = ("import *", "globals()", "locals()", "vars()", "sys.modules", "exec(")
 _MAKES_NAMES = {
     "python": re.compile(
         r"import \*|(?<!return )\b(?:globals|locals|vars)\(\)|sys\.modules.*__name__|\bexec\("
@@ -179,6 +181,8 @@ class Source:
 
     @functools.cached_property
     def _makes_any_name(self) -> bool:
+        if self.language == "python" and not any(word in self.text for word in _PYTHON_NAME_MAKERS):
+            return False
         pattern = _MAKES_NAMES.get(self.grammar.family)
         return pattern is not None and pattern.search(self.text) is not None
 
