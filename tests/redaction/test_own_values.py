@@ -140,3 +140,10 @@ def test_a_commit_is_refused_a_known_value_and_each_kind_of_secret_file(guarded,
 def test_a_commit_is_refused_a_secret_in_utf16(guarded, chat):
     (guarded.root / "setup.ps1").write_text(f"Connect-Shop {VALUE}\n", "utf-16")
     assert "setup.ps1 holds a secret" in chat.refused("git_commit", message="x", files=["setup.ps1"])
+
+
+def test_an_edits_staged_copy_teaches_no_secret(guarded):
+    line = "aaaa 4711;"
+    guarded.write({"sum.txt": f"{line}\n", ".codex-bridge/staging/0.old.key": f"{line}\n"})
+    chat = Bridge.armed(guarded.root)
+    assert line in chat.read_file(path="sum.txt").text

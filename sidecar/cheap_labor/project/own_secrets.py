@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from cheap_labor.base import files, paths, sensitive, storage
+from cheap_labor.base import bridge_folder, files, paths, sensitive, storage
 from cheap_labor.base.errors import UserError, log
 from cheap_labor.base.folder_walk import FolderWalk
 from cheap_labor.git import secret_history
@@ -121,7 +121,8 @@ class OwnSecrets:
                 if not child.is_dir(follow_symlinks=False):
                     if sensitive.is_secret_file(child.name):
                         found.secret_files.append(folder + child.name)
-                elif sensitive.may_hold_own_files(child.name):
+                # An edit stages copies of ordinary files there, under secret files' names.
+                elif sensitive.may_hold_own_files(child.name) and child.name != bridge_folder.NAME:
                     found.folders.append(f"{folder}{child.name}/")
         return found
 
