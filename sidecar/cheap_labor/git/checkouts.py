@@ -6,7 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from cheap_labor.git import objects
+from cheap_labor.git import listings, objects
 from cheap_labor.git.gateway import Git, GitError, find_root
 
 _WORK_TREE_SETTING = re.compile(rb"^\s*worktree = (.+)$", re.MULTILINE)
@@ -17,7 +17,7 @@ def tracked_below(folder: Path) -> list[str]:
     if find_root(folder) is None:
         return []
     try:
-        return [f"{folder}/{name}" for name in Git(folder).paths("ls-files", "-z")]
+        return [f"{folder}/{name}" for name in listings.tracked_paths(Git(folder))]
     except GitError:
         return []
 

@@ -10,7 +10,6 @@ from cheap_labor.base import paths
 from cheap_labor.timeline import scan, too_large
 from cheap_labor.timeline.contents import Contents
 from cheap_labor.timeline.scan import NO_STAMP, REPOSITORY_STAMP, Found, Scanner
-from cheap_labor.timeline.step_log import range_below
 from cheap_labor.timeline.versions import REPOSITORY, PathChange, Version, unsaved
 
 _READ_ATTEMPTS = 3
@@ -79,10 +78,6 @@ class Present:
     def output_removed_since(self, moment: float, folder: Path) -> list[str]:
         removed = self._scanner.removed_output
         return sorted(path for path in removed if removed[path] >= moment and paths.relative(folder, path))
-
-    def versions_in(self, folder: Path) -> dict[str, Version]:
-        rows = self._db.execute("SELECT * FROM files WHERE path BETWEEN ? AND ?", range_below(folder))
-        return {os.fsdecode(path): Version(content, mode) for path, content, mode, _ in rows}
 
     def _known(self, path: str) -> Version | None:
         row = self._db.execute(
